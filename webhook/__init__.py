@@ -1,0 +1,1 @@
+"""Gatehouse. These modules are internal: the public interface is the `gatehouse` command."""

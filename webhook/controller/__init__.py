@@ -1,0 +1,1 @@
+"""Background work: the supervisor, the reconcilers and certificate rotation."""

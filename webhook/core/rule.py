@@ -1,0 +1,66 @@
+"""How a rule describes itself. Registration, watches, RBAC and the rule reference are derived from this."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from webhook.core.facts import Facts, Source
+from webhook.core.model import Change, Edit, Finding, Object, Resource
+
+
+class Mode(StrEnum):
+    ENFORCE = "enforce"
+    WARN = "warn"
+    OFF = "off"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rule:
+    """A pure, synchronous judgement of one write. It has at least one of `default`, `review` and `check`."""
+
+    id: str
+    summary: str
+    # Markdown for the rule reference: the harm, the fields and the accepted values. Usually the module's docstring.
+    description: str | None
+    resources: Collection[Resource]
+    mode: Mode = Mode.ENFORCE
+    # An update that changes none of these dotted paths is not sent to the webhook.
+    reads: tuple[str, ...] = ("spec",)
+    needs: tuple[Source[Any], ...] = ()
+    # Whether a stored object with a finding is not Ready. That is implied for a rule that is enforced by default.
+    blocks_readiness: bool = False
+
+    # Runs in /mutate, on the object as it was sent.
+    default: Callable[[Change, Facts], Iterable[Edit | Finding]] | None = None
+    # Runs in /mutate, on the edits of all rules: only there is it known where a value came from.
+    review: Callable[[Change, Sequence[Edit]], Iterable[Finding]] | None = None
+    # Runs in /validate on the final object, and in the reconciler on stored ones.
+    check: Callable[[Change, Facts], Iterable[Finding]] | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Hook:
+    """One entry of a webhook configuration: the writes that reach the rules of its resources."""
+
+    name: str
+    resources: Collection[Resource]
+    # Registers every resource of the groups, so that a newer catalog needs no new registration.
+    whole_groups: bool = False
+    # For built-in kinds, whose writes must never wait for us to come back.
+    fail_open: bool = False
+    # CEL match conditions by name, and the same test in Python so that files and direct calls get the same answer.
+    conditions: Mapping[str, str] = field(default_factory=dict)
+    concerns: Callable[[Change], bool] | None = None
+    # Whether the object's name is a secret, to be kept out of every message, log, metric and report.
+    has_secret_name: Callable[[Object], bool] | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Pack:
+    """The rules for one operator. Their ids start with `name` and a dot; each of their resources is in one hook."""
+
+    name: str
+    title: str
+    hooks: tuple[Hook, ...]
+    rules: tuple[Rule, ...]

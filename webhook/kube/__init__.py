@@ -1,0 +1,1 @@
+"""The API client, watch caches, the Lease and Events."""

@@ -1,0 +1,1 @@
+"""The rules on files: reading manifests and writing reports."""

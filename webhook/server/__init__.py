@@ -1,0 +1,1 @@
+"""The HTTPS side: AdmissionReviews in, verdicts out."""
