@@ -1,0 +1,53 @@
+"""`gatehouse registration`."""
+
+import base64
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import typer
+
+from webhook.cli.settings import RuleSettings
+from webhook.core.errors import InputError
+from webhook.core.text import quote
+
+
+def registration(
+    *,
+    url: Annotated[str, typer.Option(metavar="URL", help="Where the API server reaches Gatehouse: https://HOST:PORT.")],
+    ca_file: Annotated[Path, typer.Option(metavar="FILE", help="The CA that signed Gatehouse's certificate.")],
+    rules: RuleSettings,
+) -> None:
+    """Print both webhook configurations, for a server outside the cluster."""
+    import yaml
+
+    from webhook.cli.engines import build_engine
+    from webhook.core.registration import configurations
+
+    _check_url(url)
+    documents = configurations(build_engine(rules), url=url, ca_bundle=_ca_bundle(ca_file))
+    print(yaml.safe_dump_all(documents, sort_keys=False, width=1000), end="")
+
+
+def _check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme == "https" and parts.hostname and not (parts.query or parts.fragment or parts.username)
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InputError(f"--url: {quote(url)} is not valid: expected https://HOST:PORT, with no query or user")
+
+
+def _ca_bundle(path: Path) -> str:
+    from cryptography import x509
+    from cryptography.hazmat.primitives.serialization import Encoding
+
+    from webhook.core.files import read_text
+
+    try:
+        certificates = x509.load_pem_x509_certificates(read_text(path).encode())
+    except ValueError as error:
+        raise InputError(f"--ca-file: {path} holds no PEM certificate") from error
+    # Written anew, so that a private key in the same file is never published.
+    return base64.b64encode(b"".join(each.public_bytes(Encoding.PEM) for each in certificates)).decode()

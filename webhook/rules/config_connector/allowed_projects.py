@@ -1,0 +1,145 @@
+"""One controller identity often reaches many projects, so any team can create a resource in another team's project.
+
+A Namespace annotated `gatehouse.internal/allowed-projects` confines where its resources are placed. The value is a
+comma-separated list of project ids and globs, such as `shop-*, shared-net-1`. An empty list allows no project.
+
+| checked | how |
+| --- | --- |
+| the `project-id` annotation | unless a `projectRef` overrides it |
+| `spec.projectRef`, `spec.parent.projectRef` | `external` must be listed; a `name` must be in the same namespace |
+| `spec.project`, and a `projects/...` path in `spec.parent` or `spec.parentRef.external` | must be listed |
+| an IAM policy's `spec.resourceRef` | the project in `external` must be listed; a `name` must be in the same namespace |
+| a Project object | its `spec.resourceID`, or else its name, must be listed, since it would adopt that project |
+
+References that only read, such as a public image or a shared network, stay free.
+
+**This is a guard rail, and no substitute for IAM.** It does not cover:
+
+- resources and IAM policies on a folder, an organization or a billing account;
+- a resource that lives inside another one named by some other reference, such as a key in a `keyRingRef`;
+- an `external` that does not name its project, such as a bucket's name;
+- objects stored before the annotation was set, including a Project that later references may use;
+- kinds that the catalog does not know;
+- anyone who may edit the Namespace.
+
+A project's number is not matched with its id: list both if both are used.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from webhook.core.facts import Facts
+from webhook.core.fields import Field
+from webhook.core.model import Change, Finding, Path
+from webhook.core.rule import Rule
+from webhook.core.text import quote
+from webhook.rules.config_connector import keys, placement, project_patterns
+from webhook.rules.config_connector.catalog import Catalog, Kind
+from webhook.rules.namespaces import NAMESPACES, Namespace
+
+_PROJECT_IN_PATH = re.compile(r"(?:^|/)projects/([^/]++)")
+_SERVICE_ACCOUNT_DOMAIN = ".iam.gserviceaccount.com"
+
+
+class _Target(NamedTuple):
+    """A project by id, or whatever an object in another namespace stands for. With neither, the namespace's project."""
+
+    path: Path
+    project: str = ""
+    other_namespace: str = ""
+
+
+def rule(catalog: Catalog) -> Rule:
+    return Rule(
+        id="kcc.allowed-projects",
+        summary="Confines a namespace's resources to the projects that its annotation lists.",
+        description=__doc__,
+        resources=catalog.resources,
+        reads=("spec", "metadata.annotations"),
+        needs=(NAMESPACES,),
+        check=lambda change, facts: _check(change, catalog[change], facts),
+    )
+
+
+def _check(change: Change, kind: Kind, facts: Facts) -> Iterator[Finding]:
+    targets = list(_targets(change, kind))
+    if change.old is not None and change.old is not change.new:
+        # An update that places nothing anew must not need the namespace, which may be gone.
+        stored = set(_targets(change.with_object(change.old), kind))
+        targets = [target for target in targets if target not in stored]
+    # A cached namespace is enough to admit, but not to refuse: the list may have just been extended.
+    if targets and any(_outside(targets, facts.require(NAMESPACES, change.namespace))):
+        yield from _outside(targets, facts.require(NAMESPACES, change.namespace, live=True))
+
+
+def _outside(targets: list[_Target], namespace: Namespace) -> Iterator[Finding]:
+    allowed = namespace.annotations.get(keys.ALLOWED_PROJECTS)
+    if allowed is None:
+        return
+    fence = f"namespace {quote(namespace.name)} allows only {quote(allowed)}"
+    for target in targets:
+        project = target.project or namespace.annotations.get(keys.PROJECT_ID) or namespace.name
+        if target.other_namespace:
+            message = f"an object in namespace {quote(target.other_namespace)} may be in any project, and {fence}"
+            yield Finding(target.path, target, message, "refer to it with `external`, which names its project")
+        elif not project_patterns.matcher(allowed)(project):
+            remedy = f"use one of those, or have it added to the namespace's {keys.ALLOWED_PROJECTS}"
+            yield Finding(target.path, target, f"this is in project {quote(project)}, and {fence}", remedy)
+
+
+def _targets(change: Change, kind: Kind) -> Iterator[_Target]:
+    spec = Field(change.new)["spec"]
+    fields = spec.mapping()
+    if kind.kind == "Project":
+        resource_id = spec["resourceID"]
+        if project := placement.bare_id("project", resource_id.text()) or change.name:
+            yield _Target(resource_id.path if resource_id.value else ("metadata", "name"), project)
+    elif fields.get("projectRef") is not None:
+        yield from _project_reference(spec["projectRef"], change)
+    elif (project := change.annotations.get(keys.PROJECT_ID, "")) and not placement.references_in(change.new, kind):
+        yield _Target(keys.path(keys.PROJECT_ID), placement.bare_id("project", project))
+
+    if kind.engine == "iam":
+        yield from _iam_reference(spec["resourceRef"], change)
+    if isinstance(project := fields.get("project", ""), str) and project:
+        yield _Target(("spec", "project"), placement.bare_id("project", project))
+    if isinstance(fields.get("parent"), dict):
+        yield from _project_reference(spec["parent"]["projectRef"], change)
+    elif "parent" in fields:
+        yield from _projects_in(spec["parent"])
+    if "parentRef" in fields:
+        yield from _projects_in(spec["parentRef"]["external"])
+
+
+def _project_reference(reference: Field, change: Change) -> Iterator[_Target]:
+    if external := reference["external"].text():
+        yield _Target(reference["external"].path, placement.bare_id("project", external) or external)
+    yield from _other_namespace(reference, change)
+
+
+def _iam_reference(reference: Field, change: Change) -> Iterator[_Target]:
+    kind = reference["kind"].text()
+    if kind == "Project":
+        yield from _project_reference(reference, change)
+        if not reference["external"].text() and not reference["name"].text():
+            yield _Target(reference.path)
+    elif kind not in ("Folder", "Organization", "BillingAccount"):
+        yield from _projects_in(reference["external"])
+        yield from _other_namespace(reference, change)
+
+
+def _other_namespace(reference: Field, change: Change) -> Iterator[_Target]:
+    namespace = reference["namespace"]
+    if namespace.text() not in ("", change.namespace):
+        yield _Target(namespace.path, reference["name"].text(), namespace.text())
+
+
+def _projects_in(resource_name: Field) -> Iterator[_Target]:
+    text = resource_name.text()
+    # "-" and "_" stand for "whichever project holds it".
+    if (found := _PROJECT_IN_PATH.search(text)) and found[1] not in ("-", "_"):
+        yield _Target(resource_name.path, found[1])
+    if "@" in text and text.endswith(_SERVICE_ACCOUNT_DOMAIN):
+        project, _, domain = text.removesuffix(_SERVICE_ACCOUNT_DOMAIN).rpartition("@")[2].partition(".")
+        yield _Target(resource_name.path, f"{domain}:{project}" if domain else project)
