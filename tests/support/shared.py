@@ -1,4 +1,4 @@
-"""The folder beside the checkout that holds recorded decisions and the operators' own CRDs, which are not ours to ship."""
+"""The folder beside the checkout with recorded decisions and the operators' own CRDs, which are not ours to ship."""
 
 from pathlib import Path
 

@@ -8,7 +8,7 @@ comma-separated list of project ids and globs, such as `shop-*, shared-net-1`. A
 | the `project-id` annotation | unless a `projectRef` overrides it |
 | `spec.projectRef`, `spec.parent.projectRef` | `external` must be listed; a `name` must be in the same namespace |
 | `spec.project`, and a `projects/...` path in `spec.parent` or `spec.parentRef.external` | must be listed |
-| an IAM policy's `spec.resourceRef` | the project in `external` must be listed; a `name` must be in the same namespace |
+| an IAM policy's `spec.resourceRef` | the same, for the project that `external` names |
 | a Project object | its `spec.resourceID`, or else its name, must be listed, since it would adopt that project |
 
 References that only read, such as a public image or a shared network, stay free.

@@ -39,7 +39,7 @@ class Kind(KindFacts, frozen=True, kw_only=True):
     plural: _Name
     # The served versions, the stored one first.
     versions: Annotated[tuple[_Name, ...], msgspec.Meta(min_length=1)]
-    # A `direct` kind without `references` whose schema requires `spec.projectRef`. Config Connector gives it no default.
+    # A `direct` kind without `references` whose schema requires `spec.projectRef`.
     requires_project: bool = False
     # Dotted paths below `spec` that cannot change. `[]` stands for each item of a list, or at the end for its length.
     fixed: tuple[str, ...] = ()

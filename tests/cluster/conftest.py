@@ -1,0 +1,12 @@
+import pytest
+
+from tests.support.tools import require_binary
+from tools.controlplane import ControlPlane
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """A control plane of the module's own, with no CRD and no webhook."""
+    require_binary("kube-apiserver")
+    with ControlPlane(tmp_path_factory.mktemp("cluster")) as control_plane:
+        yield control_plane

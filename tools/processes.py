@@ -1,0 +1,72 @@
+"""Child processes on loopback, and waiting for them."""
+
+import random
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_handed_out: set[int] = set()
+
+
+def free_port() -> int:
+    """A port below the ephemeral range, so that no outgoing connection takes it before it is bound."""
+    while True:
+        port = random.SystemRandom().randrange(12000, 30000)
+        with socket.socket() as probe:
+            if port not in _handed_out and probe.connect_ex(("127.0.0.1", port)):
+                _handed_out.add(port)
+                return port
+
+
+def wait_for(condition: Callable[[], T | None], what: str, timeout: float = 60) -> T:
+    """Polls until `condition` gives something true, and returns that."""
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {timeout:g} s for {what}")
+        time.sleep(0.03)
+    return result
+
+
+class Process:
+    def __init__(self, command: Sequence[object], log: Path, env: Mapping[str, str] | None = None) -> None:
+        self.log = log
+        with log.open("ab") as output:
+            self.popen = subprocess.Popen(
+                [str(part) for part in command], stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env
+            )
+
+    def wait_until(self, condition: Callable[[], object], what: str) -> None:
+        """Like `wait_for`, but gives up at once, with the log, when the process has ended."""
+
+        def holds() -> object:
+            if self.popen.poll() is not None:
+                raise RuntimeError(f"the process ended before {what}:\n{self.log.read_text()[-3000:]}")
+            return condition()
+
+        wait_for(holds, what, timeout=120)
+
+    def kill(self) -> None:
+        self.popen.kill()
+        self.popen.wait()
+
+    def terminate(self) -> int:
+        self.popen.terminate()
+        return self.popen.wait(60)
+
+    @property
+    def cpu_seconds(self) -> float:
+        return (
+            sum(int(stat.read_text().split()[0]) for stat in Path(f"/proc/{self.popen.pid}/task").glob("*/schedstat"))
+            / 1e9
+        )
+
+    @property
+    def resident_mib(self) -> float:
+        status = Path(f"/proc/{self.popen.pid}/status").read_text()
+        return int(status.partition("VmRSS:")[2].split()[0]) / 1024
