@@ -1,0 +1,86 @@
+"""Finds the line of every field, by reading a document a second time. Only a document with a finding pays for that."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import yaml
+
+from webhook.core.model import Path
+from webhook.offline import scalars
+from webhook.offline.yaml_values import is_merge_key
+
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s"{}\[\],:]++')
+
+
+class Outline(NamedTuple):
+    """Where a value's key or list item starts, counted from 0, and the same for what it holds."""
+
+    line: int
+    members: dict[str | int, "Outline"]
+
+    def line_of(self, path: Path) -> int:
+        """For a field that is absent, the line of the nearest one above it."""
+        outline = self
+        for step in path:
+            if step not in outline.members:
+                break
+            outline = outline.members[step]
+        return outline.line
+
+
+def yaml_outline(text: str) -> Outline:
+    """Takes a document that is known to be readable, as `json_outline` does."""
+    next_event: Any = yaml.CBaseLoader(text).get_event
+    anchors: dict[str | None, Outline] = {}
+
+    def outline(event: Any, line: int) -> Outline:
+        if type(event) is yaml.AliasEvent:
+            return Outline(line, anchors.get(event.anchor, Outline(line, {})).members)
+        members: dict[str | int, Outline] = {}
+        if type(event) is yaml.SequenceStartEvent:
+            while type(item := next_event()) is not yaml.SequenceEndEvent:
+                members[len(members)] = outline(item, item.start_mark.line)
+        elif type(event) is yaml.MappingStartEvent:
+            while type(key := next_event()) is not yaml.MappingEndEvent:
+                value = outline(next_event(), key.start_mark.line)
+                if is_merge_key(key):
+                    for merged in reversed(value.members.values()) if 0 in value.members else [value]:
+                        members.update(merged.members)
+                elif type(key) is yaml.ScalarEvent:
+                    members[key.value if key.style or key.tag else scalars.as_key(scalars.resolve(key.value))] = value
+        result = Outline(line, members)
+        if event.anchor:
+            anchors[event.anchor] = result
+        return result
+
+    _stream, _document, root = next_event(), next_event(), next_event()
+    return outline(root, root.start_mark.line)
+
+
+def json_outline(text: str) -> Outline:
+    tokens = _json_tokens(text)
+
+    def outline(token: str, line: int) -> Outline:
+        members: dict[str | int, Outline] = {}
+        if token in ("{", "["):
+            for member, member_line in tokens:
+                if member in ("}", "]"):
+                    break
+                if token == "{":
+                    members[json.loads(member)] = outline(next(tokens)[0], member_line)
+                else:
+                    members[len(members)] = outline(member, member_line)
+        return Outline(line, members)
+
+    return outline(*next(tokens))
+
+
+def _json_tokens(text: str) -> Iterator[tuple[str, int]]:
+    line = 0
+    for match in _JSON_TOKEN.finditer(text):
+        if match[0] == "\n":
+            line += 1
+        else:
+            yield match[0], line
