@@ -1,0 +1,40 @@
+"""Which Services and Ingresses are Tailscale's: once in CEL for the API server, and once in Python."""
+
+from webhook.core.model import Change
+from webhook.rules.tailscale.resources import INGRESS
+
+EXPOSE = "tailscale.com/expose"
+HOSTNAME = "tailscale.com/hostname"
+PROXY_GROUP_ANNOTATION = "tailscale.com/proxy-group"
+TAGS = "tailscale.com/tags"
+TARGET_FQDN = "tailscale.com/tailnet-fqdn"
+TARGET_IP = "tailscale.com/tailnet-ip"
+
+_CLASS = "tailscale"
+# The operator still acts on the last, which is the former name of `TARGET_IP`.
+_TARGETS = (TARGET_FQDN, TARGET_IP, "tailscale.com/ts-tailnet-target-ip")
+
+# Optional selection throughout: a condition that reads an absent field fails, and the hook is then skipped.
+SERVICE_CONDITION = " || ".join(
+    [
+        f"object.metadata.?annotations[?'{EXPOSE}'].orValue('') == 'true'",
+        *(f"object.metadata.?annotations[?'{target}'].orValue('') != ''" for target in _TARGETS),
+        "(object.?spec.?type.orValue('') == 'LoadBalancer'"
+        f" && object.spec.?loadBalancerClass.orValue('') == '{_CLASS}')",
+    ]
+)
+INGRESS_CONDITION = f"object.?spec.?ingressClassName.orValue('') == '{_CLASS}'"
+
+
+def belongs_to_tailscale(change: Change) -> bool:
+    """Checks ask this too: the faults of an object that was not Tailscale's are new once it becomes so."""
+    spec = change.new.get("spec")
+    if not isinstance(spec, dict):
+        spec = {}
+    if change.kind == INGRESS.kind:
+        return spec.get("ingressClassName") == _CLASS
+    return (
+        change.annotations.get(EXPOSE) == "true"
+        or any(change.annotations.get(target) for target in _TARGETS)
+        or (spec.get("type") == "LoadBalancer" and spec.get("loadBalancerClass") == _CLASS)
+    )
