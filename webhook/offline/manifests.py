@@ -27,14 +27,12 @@ class Manifest(NamedTuple):
     def line_of(self, path: Path = ()) -> int:
         return self.document.line_of(self.path + path)
 
-    @property
-    def place(self) -> str:
-        return f"{self.file}:{self.line_of()}"
+    def place(self, path: Path = ()) -> str:
+        return f"{self.file}:{self.line_of(path)}"
 
-    def says_the_same_as(self, other: "Manifest") -> bool:
-        # To ==, 1 and true are the same.
-        mine, theirs = (msgspec.json.encode(each.object, order="deterministic") for each in (self, other))
-        return mine == theirs
+    def content(self) -> bytes:
+        """For comparing objects, since to `==` 1 and true are the same."""
+        return msgspec.json.encode(self.object, order="deterministic")
 
 
 def is_meant_as_manifest(value: object) -> bool:

@@ -53,8 +53,8 @@ def read_facts(paths: Sequence[str]) -> list[Object]:
             raise InputError(str(Flaw(manifest.file, manifest.line_of(finding.path), message)))
         (group, _, kind), key = type_of(manifest.object), Key.of(manifest.object)
         first = seen.setdefault((group, kind, key), manifest)
-        if key.name and first is not manifest and not first.says_the_same_as(manifest):
-            raise InputError(f"{manifest.place}: this {kind} is defined differently at {first.place}; keep one")
+        if key.name and first is not manifest and first.content() != manifest.content():
+            raise InputError(f"{manifest.place()}: this {kind} is defined differently at {first.place()}; keep one")
     return [manifest.object for manifest in manifests]
 
 

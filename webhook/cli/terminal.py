@@ -1,0 +1,43 @@
+"""Output for the commands on files. Colour and a progress bar appear only on a terminal."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+import typer
+
+from webhook.offline.reports import text
+from webhook.offline.results import Run
+
+# Fewer are read before a bar could be seen.
+_FILES_WORTH_A_BAR = 500
+
+
+def write(stream: TextIO, content: str) -> None:
+    """In UTF-8 whatever the locale, since that is what kubectl and the reports' readers expect."""
+    stream.buffer.write(content.encode())
+    stream.buffer.flush()
+
+
+def write_findings(run: Run) -> None:
+    """For a command whose standard output holds something else."""
+    if run.notices or run.skipped:
+        write(sys.stderr, text.report(run, paint_for(sys.stderr)))
+
+
+def paint_for(stream: TextIO) -> text.Paint:
+    return (lambda content, colour: typer.style(content, fg=colour)) if _takes_escapes(stream) else text.plain
+
+
+def progress(files: Sequence[str]) -> Iterable[str]:
+    if len(files) < _FILES_WORTH_A_BAR or not _takes_escapes(sys.stderr):
+        return files
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(files, description="Reading", console=Console(stderr=True), transient=True)
+
+
+def _takes_escapes(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"

@@ -1,0 +1,1 @@
+"""What the commands on files print, one module a format."""

@@ -1,0 +1,50 @@
+"""What `mutate` prints: the defaulted objects, or only the defaults."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from webhook.core import patch
+from webhook.core.text import format_path, printable
+from webhook.offline.escaping import as_json, as_lines
+from webhook.offline.reports.json import VERSION, reference
+from webhook.offline.reports.text import Paint
+from webhook.offline.results import Outcome, Run
+from webhook.offline.writer import as_yaml
+
+
+def objects_as_yaml(run: Run) -> str:
+    return as_yaml(outcome.defaulted for outcome in run.outcomes)
+
+
+def objects_as_json(run: Run) -> str:
+    return as_json({"apiVersion": "v1", "kind": "List", "items": [outcome.defaulted for outcome in run.outcomes]})
+
+
+def diff_as_text(run: Run, paint: Paint) -> str:
+    return "\n".join(as_lines(list(_diff(outcome, paint))) for outcome in run.outcomes if outcome.edits)
+
+
+def diff_as_json(run: Run) -> str:
+    changes = [
+        {
+            "file": printable(outcome.manifest.file),
+            "line": outcome.manifest.line_of(),
+            "object": reference(outcome.subject),
+            "patch": patch.operations(outcome.change.new, outcome.edits),
+        }
+        for outcome in run.outcomes
+        if outcome.edits
+    ]
+    return as_json({"version": VERSION, "changes": changes})
+
+
+def _diff(outcome: Outcome, paint: Paint) -> Iterator[str]:
+    yield f"{printable(outcome.manifest.place())}: {outcome.subject}"
+    for edit in outcome.edits:
+        before: Any = outcome.change.new
+        for key in edit.path:
+            before = before.get(key) if isinstance(before, dict) else None
+        if before is not None:
+            yield paint(f"- {format_path(edit.path)}: {json.dumps(before)}", "red")
+        yield paint(f"+ {format_path(edit.path)}: {json.dumps(edit.value)}", "green") + f"  # {edit.source}"

@@ -1,0 +1,72 @@
+"""SARIF 2.1.0, as code scanning takes it."""
+
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import quote
+
+from webhook.core.model import Object
+from webhook.core.rule import Rule
+from webhook.core.verdict import MALFORMED
+from webhook.offline.escaping import as_json
+from webhook.offline.results import DUPLICATE, NO_OBJECTS, UNREADABLE, Notice, Run, Severity
+
+_BUILT_IN = {
+    MALFORMED: "The API server could not decode the object's metadata.",
+    UNREADABLE: "A file or a document cannot be read.",
+    DUPLICATE: "Two different documents define one object.",
+    NO_OBJECTS: "The input holds no object.",
+}
+
+
+def report(run: Run, rules: Iterable[Rule]) -> str:
+    descriptors = [
+        *(_descriptor(rule.id, rule.summary, rule.description) for rule in rules),
+        *(_descriptor(rule_id, summary) for rule_id, summary in _BUILT_IN.items()),
+    ]
+    invocation = {
+        "executionSuccessful": run.exit_code != 2,
+        "exitCode": run.exit_code,
+        # Code scanning refuses a result that has no location.
+        "toolExecutionNotifications": [
+            {"level": "error", "message": _message(notice.text)} for notice in run.notices if not notice.file
+        ],
+    }
+    sarif_run = {
+        "tool": {"driver": {"name": "gatehouse", "version": version("gatehouse"), "rules": descriptors}},
+        "invocations": [invocation],
+        "results": [_result(notice) for notice in run.notices if notice.file],
+    }
+    return as_json(
+        {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [sarif_run]}
+    )
+
+
+def _descriptor(rule_id: str, summary: str, description: str | None = None) -> Object:
+    return {
+        "id": rule_id,
+        "shortDescription": {"text": summary},
+        "fullDescription": {"text": summary},
+        "help": {"text": description or summary, "markdown": description or summary},
+    }
+
+
+def _result(notice: Notice) -> Object:
+    path = Path(notice.file)
+    location = {
+        "artifactLocation": {"uri": path.as_uri() if path.is_absolute() else quote(path.as_posix())},
+        "region": {"startLine": notice.line or 1},
+    }
+    return {
+        "ruleId": notice.rule,
+        "level": "warning" if notice.severity is Severity.WARNING else "error",
+        "message": _message(notice.text),
+        "locations": [{"physicalLocation": location}],
+    }
+
+
+def _message(text: str) -> Object:
+    """In a message, `{0}` is a placeholder and `[text](target)` a link."""
+    if "](" in text:
+        text = text.replace("\\", "\\\\").replace("[", r"\[").replace("]", r"\]")
+    return {"text": text.replace("{", "{{").replace("}", "}}")}

@@ -1,0 +1,52 @@
+"""The report for people: one line a finding, in the form that editors and terminals link to a file."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from webhook.core.text import count
+from webhook.offline.escaping import as_lines
+from webhook.offline.results import Notice, Run, Severity
+
+# Takes a text and the name of a colour.
+Paint = Callable[[str, str], str]
+
+_LABELS = {
+    Severity.ERROR: ("error", "red"),
+    Severity.WARNING: ("warning", "yellow"),
+    Severity.UNEVALUATED: ("could not evaluate", "magenta"),
+}
+
+
+def plain(text: str, _colour: str) -> str:
+    return text
+
+
+def report(run: Run, paint: Paint = plain) -> str:
+    last = paint(summary(run), "red" if run.exit_code else "green")
+    return findings(run, paint) + ("\n" if run.notices else "") + last + "\n"
+
+
+def findings(run: Run, paint: Paint = plain) -> str:
+    return as_lines([_line(notice, paint) for notice in run.notices])
+
+
+def _line(notice: Notice, paint: Paint) -> str:
+    parts = (notice.place, paint(*_LABELS[notice.severity]), notice.subject, f"[{notice.rule}] {notice.detail}")
+    return ": ".join(str(part) for part in parts if part)
+
+
+def summary(run: Run) -> str:
+    tally = [count(run.counts[Severity.ERROR], "error"), count(run.counts[Severity.WARNING], "warning")]
+    if unevaluated := run.counts[Severity.UNEVALUATED]:
+        tally.append(f"{unevaluated} not evaluated")
+    text = f"{count(len(run.outcomes), 'object')} in {count(run.files, 'file')}: {', '.join(tally)}."
+    if run.skipped:
+        reasons = ", ".join(f"{why}: {number}" for why, number in Counter(each.reason for each in run.skipped).items())
+        text += f" {count(len(run.skipped), 'file')} skipped ({reasons})."
+    return text + (" With --strict, warnings fail." if run.strict and run.counts[Severity.WARNING] else "")
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Columns as kubectl prints them."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return as_lines(["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows])
