@@ -54,9 +54,10 @@ def _repeated_keys(data: list[Field]) -> Iterator[Finding]:
 
 def _sources(item: Field) -> Iterator[Finding]:
     reference = item["sourceRef"]
-    sources = [
-        str(each.path[-1]) for each in (item["extract"], item["find"], reference["generatorRef"]) if each.present
-    ]
+    candidates = {"extract": item["extract"], "find": item["find"], "generatorRef": reference["generatorRef"]}
+    sources = [name for name, source in candidates.items() if source.present]
+    if not isinstance(item["extract"].value, dict | None):
+        yield item["extract"].wrong_type("a map")
     if len(sources) > 1:
         yield item.finding(f"{' and '.join(sources)} exclude each other", "give each an item of its own")
     if not sources and not reference.present:

@@ -1,6 +1,6 @@
 """Which Services and Ingresses are Tailscale's: once in CEL for the API server, and once in Python."""
 
-from webhook.core.model import Change
+from webhook.core.model import Change, Object
 from webhook.rules.tailscale.resources import INGRESS
 
 EXPOSE = "tailscale.com/expose"
@@ -28,13 +28,19 @@ INGRESS_CONDITION = f"object.?spec.?ingressClassName.orValue('') == '{_CLASS}'"
 
 def belongs_to_tailscale(change: Change) -> bool:
     """Checks ask this too: the faults of an object that was not Tailscale's are new once it becomes so."""
-    spec = change.new.get("spec")
-    if not isinstance(spec, dict):
-        spec = {}
+    spec = _map_in(change.new, "spec")
     if change.kind == INGRESS.kind:
         return spec.get("ingressClassName") == _CLASS
+    annotations = _map_in(_map_in(change.new, "metadata"), "annotations")
     return (
-        change.annotations.get(EXPOSE) == "true"
-        or any(change.annotations.get(target) for target in _TARGETS)
+        # An unquoted `true` never gets past an API server, but in a file it is worth a finding.
+        annotations.get(EXPOSE) in ("true", True)
+        or any(annotations.get(target) for target in _TARGETS)
         or (spec.get("type") == "LoadBalancer" and spec.get("loadBalancerClass") == _CLASS)
     )
+
+
+def _map_in(parent: Object, key: str) -> Object:
+    """Unlike `Field`, this never raises: the engine asks about an object before any rule runs."""
+    value = parent.get(key)
+    return value if isinstance(value, dict) else {}
