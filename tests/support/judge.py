@@ -1,0 +1,76 @@
+"""Runs one rule pack and returns what it says, as whole messages."""
+
+import copy
+
+import yaml
+
+from webhook.core.engine import Engine
+from webhook.core.facts import StoredFacts
+from webhook.core.model import Change
+
+WRONG_VALUES = (None, True, 0, -7, 1.5, 10**30, "", "text", [], [None], ["text"], [{}], [[]], {}, {"key": [1]})
+
+
+class Judge:
+    def __init__(self, pack, *mode_settings):
+        self.engine = Engine([pack], mode_settings)
+
+    def facts(self, objects, *, complete=True):
+        return StoredFacts.of(self.engine.sources, objects, complete=complete)
+
+    def admit(self, new, *, old=None, cluster=(), complete=True):
+        """Each problem as `deny` or `warn`, then its text."""
+        problems = self.engine.admit(Change.of(new, old), self.facts(cluster, complete=complete)).problems
+        assert not [problem.error for problem in problems if problem.crashed]
+        return [f"{'deny' if problem.denies else 'warn'} {problem}" for problem in problems]
+
+    def assess(self, stored, *, cluster=()):
+        """Each problem of a stored object as `unready` or `remark`, then its text."""
+        problems = self.engine.assess(stored, self.facts(cluster))
+        assert not [problem.error for problem in problems if problem.crashed]
+        return [f"{'unready' if problem.blocks_readiness else 'remark'} {problem}" for problem in problems]
+
+    def samples(self, folder):
+        """What is said of each manifest in a folder, by file name, for those of which anything is."""
+        manifests = [
+            (file.name, obj) for file in folder.iterdir() for obj in yaml.safe_load_all(file.read_text()) if obj
+        ]
+        assert manifests
+        said = {}
+        for name, obj in manifests:
+            for line in self.admit(obj, complete=False):
+                said.setdefault(name, []).append(line)
+        return said
+
+    def crashes(self, examples, cluster=()):
+        """The errors met with each wrong value at each field of the examples, and then of the cluster's objects."""
+        problems = []
+        facts = self.facts(cluster)
+        for example in examples:
+            for broken in with_wrong_values(example):
+                self.engine.has_secret_name(broken)
+                for new, old in ((broken, None), (broken, example), (example, broken)):
+                    problems += self.engine.admit(Change.of(new, old), facts).problems
+                problems += self.engine.assess(broken, facts)
+        for fact in cluster:
+            for broken in with_wrong_values(fact):
+                facts = self.facts([*cluster, broken])
+                problems += [each for example in examples for each in self.engine.assess(example, facts)]
+        assert problems
+        return [problem.error for problem in problems if problem.crashed]
+
+
+def with_wrong_values(value):
+    """Copies of a map or a list, each with one field replaced, at any depth."""
+    for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+        nested = with_wrong_values(child) if isinstance(child, dict | list) else ()
+        for replacement in (*WRONG_VALUES, *nested):
+            changed = copy.copy(value)
+            changed[key] = replacement
+            yield changed
+
+
+def manifest(resource, name, spec, *, status=None, **metadata):
+    namespace = {"namespace": "otter"} if resource.namespaced else {}
+    obj = {"apiVersion": resource.api_version, "kind": resource.kind, "metadata": {"name": name} | namespace | metadata}
+    return obj | {"spec": spec} | ({"status": status} if status else {})
