@@ -53,6 +53,12 @@ def test_what_the_operator_admits_and_cannot_sync_only_warns(said):
     assert said(secretStoreRef=None, data=[], dataFrom=[{"sourceRef": GENERATOR}]) == []
 
 
+@pytest.mark.parametrize("earlier", [["a"] * 32, ["a" * 512] * 2], ids=["many", "long"])
+def test_the_work_spent_on_patterns_is_bounded(said, earlier):
+    items = [{"find": {"name": {"regexp": each}}} for each in (*earlier, "*")]
+    assert (len(said(dataFrom=items[1:])), len(said(dataFrom=items))) == (1, 0)
+
+
 def test_every_pair_of_policies(said):
     def undeletable(outcome, creation):
         return [

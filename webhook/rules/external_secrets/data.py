@@ -10,7 +10,7 @@ in every namespace. In `spec`, or in `spec.externalSecretSpec`:
 - its `sourceRef`, if it has one, has `storeRef` or `generatorRef`.
 
 Two faults that the operator admits get a warning: items with no store to read from, and a `find.name.regexp` that is
-not a Go regular expression.
+not a Go regular expression. Only the first 32 patterns, of 1,024 characters in all, are examined.
 """
 
 from collections.abc import Iterator
@@ -25,8 +25,9 @@ from webhook.core.text import quote
 from webhook.rules.external_secrets.resources import CLUSTER_EXTERNAL_SECRET, EXTERNAL_SECRET
 from webhook.rules.external_secrets.specs import deletion_policy, secret_spec, store_references
 
-# A pattern can take milliseconds to compile, and a warning is not worth a timeout.
+# Compiling patterns can be made slow, and a warning is not worth holding up other requests.
 _MAX_PATTERNS = 32
+_MAX_PATTERN_TEXT = 1024
 
 
 def _check(change: Change, _: Facts) -> Iterator[Finding]:
@@ -68,7 +69,10 @@ def _sources(item: Field) -> Iterator[Finding]:
 
 def _patterns(data_from: list[Field]) -> Iterator[Finding]:
     patterns = (item["find"]["name"]["regexp"] for item in data_from)
+    budget = _MAX_PATTERN_TEXT
     for pattern in islice(filter(Field.text, patterns), _MAX_PATTERNS):
+        if (budget := budget - len(pattern.text())) < 0:
+            return
         if error := regexes.syntax_error(pattern.text()):
             message = f"{quote(pattern.value)} is not a regular expression: {error}"
             yield pattern.finding(message, 'use Go\'s syntax, in which ".*" matches anything', advisory=True)
