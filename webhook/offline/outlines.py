@@ -9,7 +9,7 @@ import yaml
 
 from webhook.core.model import Path
 from webhook.offline import scalars
-from webhook.offline.yaml_values import is_merge_key
+from webhook.offline.yaml_values import editor_lines, is_merge_key
 
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s"{}\[\],:]++')
 
@@ -33,6 +33,7 @@ class Outline(NamedTuple):
 def yaml_outline(text: str) -> Outline:
     """Takes a document that is known to be readable, as `json_outline` does."""
     next_event: Any = yaml.CBaseLoader(text).get_event
+    lines = editor_lines(text)
     anchors: dict[str | None, Outline] = {}
 
     def outline(event: Any, line: int) -> Outline:
@@ -41,10 +42,10 @@ def yaml_outline(text: str) -> Outline:
         members: dict[str | int, Outline] = {}
         if type(event) is yaml.SequenceStartEvent:
             while type(item := next_event()) is not yaml.SequenceEndEvent:
-                members[len(members)] = outline(item, item.start_mark.line)
+                members[len(members)] = outline(item, lines[item.start_mark.line])
         elif type(event) is yaml.MappingStartEvent:
             while type(key := next_event()) is not yaml.MappingEndEvent:
-                value = outline(next_event(), key.start_mark.line)
+                value = outline(next_event(), lines[key.start_mark.line])
                 if is_merge_key(key):
                     for merged in reversed(value.members.values()) if 0 in value.members else [value]:
                         members.update(merged.members)
@@ -56,7 +57,7 @@ def yaml_outline(text: str) -> Outline:
         return result
 
     _stream, _document, root = next_event(), next_event(), next_event()
-    return outline(root, root.start_mark.line)
+    return outline(root, lines[root.start_mark.line])
 
 
 def json_outline(text: str) -> Outline:

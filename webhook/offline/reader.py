@@ -125,8 +125,10 @@ def _read_flawless(paths: Sequence[str]) -> list[Manifest]:
 def _list_files(paths: Sequence[str], exclude: Sequence[str], tree: Tree) -> dict[str, bool]:
     """Each file once, however often it is reached, with whether it was named."""
 
+    globs = [prefix + glob.rstrip("/") for glob in exclude for prefix in ("", "*/")]
+
     def excluded(path: str) -> bool:
-        return any(fnmatchcase(path, each) or fnmatchcase(path, f"*/{each}") for each in exclude)
+        return any(fnmatchcase(path, glob) for glob in globs)
 
     files: dict[str, bool] = {}
     first_names: dict[object, str] = {}

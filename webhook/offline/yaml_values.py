@@ -4,6 +4,9 @@ PyYAML's composer is of no use here: it recurses in C without a limit, refuses a
 merges in another order than kubectl. Events also stop the parser at the first sign of an input that is too deep.
 """
 
+import re
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 import yaml
@@ -18,6 +21,7 @@ _DEPTH_GUARD = MAX_DEPTH + 4
 # What a value counts for beside its text, when an alias repeats it.
 _VALUE_SIZE = 8
 _UNFINISHED = object()
+_LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 
 
 class Builder:
@@ -25,8 +29,8 @@ class Builder:
 
     def __init__(self, text: str, alias_budget: int) -> None:
         self.alias_budget = alias_budget
-        self._text = text.encode()
-        self._next_event: Any = yaml.CBaseLoader(self._text).get_event
+        self._text = text
+        self._next_event: Any = yaml.CBaseLoader(text).get_event
         self._anchors: dict[str, Any] = {}
         # By id. Each entry holds its value, so that the id is not used again.
         self._measured: dict[int, tuple[int, int, object]] = {}
@@ -45,22 +49,28 @@ class Builder:
                 )
                 raise Unreadable(message, extra.start_mark.line)
             return value
+        except Unreadable as error:
+            error.line = editor_lines(self._text)[error.line]
+            raise
         except yaml.MarkedYAMLError as error:
             raise self._syntax_error(error) from None
         except yaml.reader.ReaderError as error:
-            line = self._text.count(b"\n", 0, error.position)
+            line = self._text.encode().count(b"\n", 0, error.position)
             raise Unreadable(f"invalid YAML: {error.reason}", line) from None
         except UnicodeDecodeError:
             raise Unreadable("invalid YAML: a tag is not UTF-8") from None
 
     def _syntax_error(self, error: yaml.MarkedYAMLError) -> Unreadable:
-        last_line = self._text.count(b"\n") - 1
+        lines = editor_lines(self._text)
+        last_line = len(lines) - 2
         line = error.problem_mark.line if error.problem_mark else 0
         # An unclosed quote or bracket, or a key with no colon, is noticed only further down.
         if error.context_mark and (line > last_line or "simple key" in str(error.context)):
             line = error.context_mark.line
         problem = " ".join(filter(None, [error.problem, error.context]))
-        return Unreadable(f"invalid YAML: {problem}", min(line, last_line))
+        # While it looks ahead, a recent libyaml may reach a depth limit of its own.
+        message = TOO_DEEP if "nesting depth" in problem else f"invalid YAML: {problem}"
+        return Unreadable(message, lines[min(line, last_line)])
 
     def _value(self, event: Any, depth: int, *, is_key: bool = False) -> Any:
         kind = type(event)
@@ -97,12 +107,14 @@ class Builder:
         mapping: dict[str, Any] = {}
         while type(event := self._next_event()) is not MappingEndEvent:
             key = self._value(event, depth, is_key=True)
-            value = self._value(self._next_event(), depth)
+            value = self._value(start := self._next_event(), depth)
             if key == "<<" and is_merge_key(event):
                 # Unlike in the YAML specification, a merge also overrides the keys above it.
-                for merged in reversed(value) if isinstance(value, list) else [value]:
+                for merged in reversed(value) if type(start) is SequenceStartEvent else [value]:
                     if not isinstance(merged, dict):
-                        raise Unreadable("<< merges only a map or a list of maps", event.start_mark.line)
+                        raise Unreadable(
+                            "<< merges only a map or a list of maps that is written in place", event.start_mark.line
+                        )
                     mapping.update(merged)
             else:
                 mapping[key] = value
@@ -146,3 +158,10 @@ def is_merge_key(event: yaml.Event) -> bool:
     if not isinstance(event, ScalarEvent) or event.value != "<<":
         return False
     return event.implicit[0] or event.tag == scalars.MERGE_TAG
+
+
+def editor_lines(text: str) -> Sequence[int]:
+    """For each line as libyaml counts them, the one that an editor shows: only libyaml breaks at NEL, LS and PS."""
+    if text.isascii() and "\r" not in text:
+        return range(text.count("\n") + 1)
+    return list(accumulate((each[-1] == "\n" for each in _LINE_BREAK.findall(text)), initial=0))

@@ -1,0 +1,19 @@
+from tests.offline.commands import gatehouse
+from webhook.cli.engines import build_engine
+from webhook.cli.settings import RuleSettings
+
+
+def test_the_table_has_every_rule_with_its_mode_and_summary():
+    code, out, _ = gatehouse("rules")
+    assert code == 0
+    assert [line.split(maxsplit=2) for line in out.splitlines()] == [
+        ["RULE", "MODE", "SUMMARY"],
+        *([rule.id, rule.mode, rule.summary] for rule in build_engine(RuleSettings()).rules),
+    ]
+
+
+def test_json_shows_the_mode_in_force_beside_the_default():
+    report = gatehouse("rules", "-o", "json", "--mode", "kcc.par*=off").json
+    modes = {rule["id"]: (rule["mode"], rule["defaultMode"]) for rule in report["rules"]}
+    assert report["version"] == 1
+    assert (modes["kcc.parent"], modes["kcc.fixed-field"]) == (("off", "enforce"), ("warn", "warn"))

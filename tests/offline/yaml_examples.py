@@ -1,0 +1,87 @@
+"""YAML with the value that kubectl gives it. The tests on a real cluster hold these answers to account."""
+
+REFUSED = object()
+
+VALUES = {
+    **dict.fromkeys(["y", "Y", "yes", "on", "ON", "True"], True),
+    **dict.fromkeys(["n", "N", "no", "Off", "FALSE"], False),
+    **dict.fromkeys(["~", "null", "NULL", ""], None),
+    **{
+        text: text
+        for text in "yEs 1:30 22:22 2024-01-05 2024-13-45 2024-01-05T10:00:00Z = << 1e999 0x 0x1p3 ._5 1.2.3 ٣".split()  # noqa: SIM905
+    },
+    "1e3": 1000,
+    "1.0e3": 1000,
+    "1234e56": 1.234e59,
+    "0o17": 15,
+    "089": 89,
+    "0123": 83,
+    "0x1F": 31,
+    "-0b101": -5,
+    "0b-101": -5,
+    "1_000": 1000,
+    "+.5": 0.5,
+    "-.5": -0.5,
+    ".5_5": 0.55,
+    "1.0": 1,
+    "-0.0": 0,
+    "9007199254740993": 2**53 + 1,
+    "9223372036854775807": 2**63 - 1,
+    "9223372036854775809": float(2**63),
+    "1234567890123456789.0": 1234567890123456800,
+    "0x1FFFFFFFFFFFFFFFF": "0x1FFFFFFFFFFFFFFFF",
+    "9" * 5000: "9" * 5000,
+    "'y'": "y",
+    '"1e3"': "1e3",
+    "{on: 1, 1: 2, y: 3}": {"1": 2, "true": 3},
+    "{1.0: a, 1e6: b, 0.1: c, 3.14159265358979: d, 0x10: e, .inf: f, 1e-5: g, 123456.0: h}": {
+        "1": "a",
+        "1e+06": "b",
+        "0.1": "c",
+        "3.1415927": "d",
+        "16": "e",
+        ".inf": "f",
+        "1e-05": "g",
+        "123456": "h",
+    },
+    "{a: 1, a: 2}": {"a": 2},
+    "{a: 2, <<: {a: 1}}": {"a": 1},
+    "{<<: {a: 1}, a: 2}": {"a": 2},
+    "{<<: [{a: 1}, {a: 2, b: 3}]}": {"a": 1, "b": 3},
+    "{'<<': {a: 1}}": {"<<": {"a": 1}},
+    "[&a 1, *a, &a 2, *a]": [1, 1, 2, 2],
+    "[&a {k: [1]}, {<<: *a, b: *a}]": [{"k": [1]}, {"k": [1], "b": {"k": [1]}}],
+    "[&a k, {*a : 1}]": ["k", {"k": 1}],
+    "!!binary aGk=": "hi",
+    "!secret 123": "123",
+    "!secret {a: 1}": {"a": 1},
+    "! 123": "123",
+    "!!str 123": "123",
+    "!!int '123'": 123,
+    "!!float 1": 1,
+    "!!set {a, b}": {"a": None, "b": None},
+    "!!python/object/apply:os.getcwd []": [],
+    **dict.fromkeys(
+        [
+            ".inf",
+            "-.Inf",
+            ".nan",
+            "{~: 1}",
+            "{[a]: 1}",
+            "{{ .Values.name }}",
+            "{18446744073709551615: 1}",
+            "{<<: 1}",
+            "[&a [{k: 1}], {<<: *a}]",
+            "!!int abc",
+            "!!binary '%'",
+            "*missing",
+            "&a [*a]",
+            '"\\ud800"',
+        ],
+        REFUSED,
+    ),
+}
+
+
+def sample(value, name="sample"):
+    return f"apiVersion: example.com/v1\nkind: Sample\nmetadata: {{name: {name}}}\nspec:\n  value: {value}\n"
