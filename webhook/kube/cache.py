@@ -1,0 +1,139 @@
+"""Keeps a store in step with the API server.
+
+The library's watch neither relists after a 410 nor notices a connection that went silent, and its informer retries a
+refused watch hundreds of times a second. Hence this loop.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import aclosing
+from typing import Generic, TypeVar
+
+import structlog
+
+from webhook.core.facts import Source, Store
+from webhook.core.model import Key, Object
+from webhook.kube.client import ApiError, Client
+from webhook.kube.pacing import backoff
+from webhook.kube.resources import CRD, crd_name
+
+T = TypeVar("T")
+
+# The API server no longer has our resourceVersion, or after a restore does not have it yet.
+_MUST_RELIST = (410, 504)
+
+log = structlog.get_logger()
+
+
+class Cache(Generic[T]):
+    def __init__(
+        self, client: Client, source: Source[T], *, watch_timeout: float, namespace: str = "", labels: str = ""
+    ) -> None:
+        self.source = source
+        self.store = Store(source)
+        # Set once the kind has been listed, or found not to be installed. It stays set through an outage.
+        self.synced = asyncio.Event()
+        # Called with the key and the kept values before and after, when they differ.
+        self.listeners: list[Callable[[Key, T | None, T | None], None]] = []
+        self._client = client
+        self._namespace = namespace
+        self._query = {"labelSelector": labels} if labels else {}
+        if source.only_name:
+            self._query["fieldSelector"] = f"metadata.name={source.only_name}"
+        self._watch_seconds = max(1, round(watch_timeout))
+        self._version = ""
+        self._confirmed_at = time.monotonic()
+
+    @property
+    def age(self) -> float:
+        """Seconds since the API server last showed that the store is current."""
+        return time.monotonic() - self._confirmed_at
+
+    async def run(self) -> None:
+        self._version = ""
+        failures = 0
+        while True:
+            started = time.monotonic()
+            try:
+                if not self._version:
+                    await self._list()
+                await self._watch()
+            except ApiError as error:
+                await self._recover(error)
+            # Whatever ends at once is retried ever more slowly, even if it ends without an error.
+            healthy = self._confirmed_at - started > min(1, self._watch_seconds / 2)
+            failures = 0 if healthy else failures + 1
+            if failures:
+                await asyncio.sleep(backoff(failures, first=0.1, longest=5))
+
+    async def _list(self) -> None:
+        vanished = {*self.store.values, *self.store.unreadable}
+        resource, metadata_only = self.source.resource, self.source.metadata_only
+        async for items, version in self._client.pages(
+            resource, self._namespace, self._query, metadata_only=metadata_only
+        ):
+            listed_at = version
+            for item in items:
+                vanished.discard(key := Key.of(item))
+                self._set(key, item)
+        self._version, self._confirmed_at = listed_at, time.monotonic()
+        self.store.complete = True
+        for key in vanished:
+            self._set(key, None)
+        self.synced.set()
+
+    async def _watch(self) -> None:
+        async for event, obj in self._client.watch(
+            self.source.resource,
+            self._namespace,
+            {**self._query, "resourceVersion": self._version},
+            seconds=self._watch_seconds,
+            metadata_only=self.source.metadata_only,
+        ):
+            self._version, self._confirmed_at = obj["metadata"]["resourceVersion"], time.monotonic()
+            if event != "BOOKMARK":
+                self._set(Key.of(obj), None if event == "DELETED" else obj)
+        # A quiet kind may get no bookmark at all, so a watch that ends in good order counts as proof of life.
+        self._confirmed_at = time.monotonic()
+
+    async def _recover(self, error: ApiError) -> None:
+        if error.status in _MUST_RELIST:
+            self._version = ""
+        elif error.status == 404 and (name := crd_name(self.source.resource)):
+            # Perhaps only our version is not served, so this does not show that there are no such objects.
+            self._version, self.store.complete = "", False
+            for key in [*self.store.values, *self.store.unreadable]:
+                self._set(key, None)
+            self.synced.set()
+            await self._wait_for_crd(name)
+        else:
+            log.warning("watch failed", kind=self.source.resource.kind, error=str(error))
+
+    async def _wait_for_crd(self, name: str) -> None:
+        """Returns when the CRD exists, or after one watch period."""
+        query = {"fieldSelector": f"metadata.name={name}"}
+        try:
+            installed, version = [page async for page in self._client.pages(CRD, "", query, metadata_only=True)][0]
+            self._confirmed_at = time.monotonic()
+            if installed:
+                return
+            query["resourceVersion"] = version
+            events = self._client.watch(CRD, "", query, seconds=self._watch_seconds, metadata_only=True)
+            async with aclosing(events):
+                async for event, _ in events:
+                    if event != "BOOKMARK":
+                        break
+            self._confirmed_at = time.monotonic()
+        except ApiError as error:
+            log.warning("watch failed", kind=CRD.kind, error=str(error))
+
+    def _set(self, key: Key, obj: Object | None) -> None:
+        before = self.store.values.get(key)
+        if obj is None:
+            self.store.remove(key)
+        else:
+            self.store.put(key, obj)
+        if self.listeners and (after := self.store.values.get(key)) != before:
+            for listener in self.listeners:
+                listener(key, before, after)

@@ -1,0 +1,108 @@
+"""Leader election on a Lease.
+
+The library's asyncio elector cannot create its Lease, compares wall clocks, and leaves a leader that is cut off
+working for ever. Here each replica times the Lease on its own monotonic clock, and a leader stops after two thirds of
+the duration without a renewal, well before anyone else may take over.
+"""
+
+import asyncio
+import contextlib
+import math
+import time
+from collections.abc import Callable, Coroutine
+from datetime import UTC, datetime
+
+import structlog
+
+from webhook.core.model import Key, Object
+from webhook.kube.client import ApiError, Client
+from webhook.kube.resources import LEASE
+
+log = structlog.get_logger()
+
+
+class Lease:
+    def __init__(self, client: Client, key: Key, *, identity: str, duration: float) -> None:
+        self._client = client
+        self._key = key
+        self._identity = identity
+        self._duration = duration
+        self._retry_period = duration * 2 / 15
+        self._held_until = 0.0
+        self._seen: Object | None = None
+        self._seen_at = 0.0
+
+    @property
+    def held(self) -> bool:
+        """Also right in a process that was frozen, whose timers have not fired yet."""
+        return time.monotonic() < self._held_until
+
+    async def run(self, lead: Callable[[], Coroutine[None, None, None]]) -> None:
+        """Runs `lead` whenever the Lease is ours. When cancelled, ends `lead` and only then releases the Lease."""
+        try:
+            while True:
+                while not await self._claim():
+                    await asyncio.sleep(self._retry_period)
+                log.info("became the leader", identity=self._identity)
+                async with asyncio.TaskGroup() as tasks:
+                    leading = tasks.create_task(lead())
+                    await self._keep()
+                    leading.cancel()
+                log.warning("gave up leading, because the Lease could not be renewed")
+        finally:
+            if self.held:
+                self._held_until = 0
+                await self._release()
+
+    async def _keep(self) -> None:
+        while self.held:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(self._held_until - time.monotonic()):
+                    await asyncio.sleep(self._retry_period)
+                    await self._claim()
+
+    async def _claim(self) -> bool:
+        """Acquires or renews the Lease, unless another holds it."""
+        # Counted from before the call: the others count from when they see its result, which is later.
+        started = time.monotonic()
+        try:
+            stored = await self._client.get(LEASE, self._key)
+            if stored is None:
+                if self._held_by_another(self._seen or {}):
+                    # Someone deleted it, and its holder does not know yet.
+                    return False
+                metadata = {"namespace": self._key.namespace, "name": self._key.name}
+                await self._client.create(LEASE, {"metadata": metadata, "spec": self._claimed({})})
+            elif self._held_by_another(stored.get("spec", {})):
+                self._held_until = 0
+                return False
+            else:
+                await self._client.update(LEASE, {**stored, "spec": self._claimed(stored.get("spec", {}))})
+        except ApiError as error:
+            if error.status != 409:
+                log.warning("the Lease could not be claimed", error=str(error))
+            return False
+        self._seen, self._held_until = None, started + self._duration * 2 / 3
+        return self.held
+
+    def _held_by_another(self, spec: Object) -> bool:
+        if spec != self._seen:
+            self._seen, self._seen_at = spec, time.monotonic()
+        expires = self._seen_at + float(spec.get("leaseDurationSeconds", self._duration))
+        return spec.get("holderIdentity", "") not in ("", self._identity) and time.monotonic() < expires
+
+    def _claimed(self, spec: Object) -> Object:
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        if spec.get("holderIdentity") != self._identity:
+            transitions = spec.get("leaseTransitions", -1) + 1
+            spec = {"holderIdentity": self._identity, "acquireTime": now, "leaseTransitions": transitions}
+        return {**spec, "renewTime": now, "leaseDurationSeconds": math.ceil(self._duration)}
+
+    async def _release(self) -> None:
+        try:
+            async with asyncio.timeout(self._retry_period):
+                stored = await self._client.get(LEASE, self._key)
+                if stored and stored["spec"].get("holderIdentity") == self._identity:
+                    await self._client.patch(LEASE, stored, {"spec": {"holderIdentity": None}})
+        except (ApiError, TimeoutError) as error:
+            log.warning("the Lease could not be released, and will expire", error=str(error))
