@@ -1,0 +1,28 @@
+"""Every limit on what a caller may ask of the server. docs/limits.md states them."""
+
+MIB = 1 << 20
+
+# An object is at most 3 MiB, but Go writes `<` in six bytes and an update carries the object twice.
+MAX_BODY_BYTES = 32 * MIB
+# Of all bodies that are arriving or waiting for a live read.
+MAX_HELD_BYTES = 96 * MIB
+# Decoding takes about 70 bytes for each map or list, so bytes alone would not bound memory.
+MAX_VALUES = 4_000_000
+MAX_HEADER_BYTES = 64 * 1024
+MAX_CONNECTIONS = 1000
+
+# From a request's first byte to the end of its answer.
+REQUEST_SECONDS = 10
+# The API server drops an idle connection after 90 s. Closing one first would race with its next call, which fails.
+IDLE_SECONDS = 120
+# Connections are recycled, so that a new replica gets its share of the calls.
+CONNECTION_AGE_SECONDS = 300
+
+MAX_LIVE_READS = 256
+LIVE_READ_SECONDS = 4.0
+
+MAX_PROBLEMS_LISTED = 100
+MAX_PROBLEM_LENGTH = 1000
+# Past about 4,096 characters in all, the API server cuts warnings short and drops the rest.
+MAX_WARNINGS_LENGTH = 4000
+MAX_UID_LENGTH = 256

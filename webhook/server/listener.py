@@ -1,0 +1,123 @@
+"""Serves an application with uvicorn, adding the limits on connections that uvicorn lacks."""
+
+import asyncio
+import contextlib
+import socket
+import ssl
+import time
+from collections.abc import Iterator
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from webhook.core.errors import InputError
+from webhook.server import limits
+
+
+def bind(host: str, port: int) -> socket.socket:
+    """Claims an address without listening yet. An empty host means every interface, in IPv4 and IPv6."""
+    dual_stack = not host and socket.has_dualstack_ipv6()
+    sock = socket.socket(socket.AF_INET6 if dual_stack or ":" in host else socket.AF_INET)
+    try:
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        if dual_stack:
+            sock.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+        sock.bind((host, port))
+    except (OSError, TypeError) as error:
+        sock.close()
+        raise InputError(f"cannot listen on {host}:{port}: {getattr(error, 'strerror', error)}") from error
+    return sock
+
+
+class _Connection(HttpToolsProtocol):
+    """Notes when it must be done. One sweep a second enforces that, which is cheaper than a timer for each request."""
+
+    expires = 0.0
+    idle = True
+    _header_bytes = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._rest()
+
+    def data_received(self, data: bytes) -> None:
+        if self.idle:
+            self.idle, self.expires = False, time.monotonic() + limits.REQUEST_SECONDS
+        cycle = self.cycle
+        super().data_received(data)
+        if self.cycle is not cycle:
+            self._header_bytes = 0
+        elif cycle is None or not cycle.more_body:
+            self._header_bytes += len(data)
+            if self._header_bytes > limits.MAX_HEADER_BYTES:
+                self.transport.abort()
+
+    def on_message_complete(self) -> None:
+        super().on_message_complete()
+        if self.cycle.response_complete:
+            # The rest of a body that was refused early has now been discarded.
+            self.cycle.more_body = False
+            self._rest()
+
+    def on_response_complete(self) -> None:
+        super().on_response_complete()
+        if self.cycle.response_complete:
+            self.cycle.body.clear()
+            if not self.cycle.more_body:
+                self._rest()
+
+    def _rest(self) -> None:
+        self.idle, self.expires = True, time.monotonic() + limits.IDLE_SECONDS
+
+
+class Listener(uvicorn.Server):
+    def __init__(self, app: ASGIApp, sock: socket.socket, tls: ssl.SSLContext | None = None) -> None:
+        self._socket = sock
+        super().__init__(
+            uvicorn.Config(
+                app,
+                http=_Connection,
+                ws="none",
+                lifespan="off",
+                interface="asgi3",
+                ssl_context_factory=(lambda *_: tls) if tls else None,
+                timeout_keep_alive=limits.IDLE_SECONDS,
+                limit_connection_max_age=limits.CONNECTION_AGE_SECONDS,
+                timeout_graceful_shutdown=limits.REQUEST_SECONDS,
+                log_config=None,
+                access_log=False,
+                proxy_headers=False,
+                server_header=False,
+                date_header=False,
+            )
+        )
+
+    async def listen(self) -> None:
+        await self.serve([self._socket])
+
+    def stop(self, *, after: float = 0) -> None:
+        """Until then, calls are served and each answer closes its connection."""
+        self.config.timeout_lame_duck = after  # type: ignore[assignment]
+        self.should_exit = True
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % 10 == 0:
+            self._sweep()
+        return await super().on_tick(counter)
+
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The manager handles signals, since it has more to stop than this."""
+        yield
+
+    def _sweep(self) -> None:
+        """Drops overdue connections and, past the limit, those idle the longest, so that hoarding locks nobody out."""
+        now = time.monotonic()
+        connections = [each for each in self.server_state.connections if isinstance(each, _Connection)]
+        surplus = len(connections) - limits.MAX_CONNECTIONS
+        if surplus > 0:
+            connections.sort(key=lambda each: (not each.idle, each.expires))
+        for position, connection in enumerate(connections):
+            if position < surplus or connection.expires < now:
+                connection.transport.abort()

@@ -1,0 +1,54 @@
+"""Metrics of admission. Every label takes its values from a fixed set, never from a request."""
+
+from collections import Counter as Tally
+from collections.abc import Iterator, Sequence
+
+from prometheus_client import CollectorRegistry, Counter, Histogram
+from prometheus_client.core import CounterMetricFamily
+from prometheus_client.registry import Collector
+
+from webhook.core.verdict import Problem
+
+_BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 5)
+
+
+class AdmissionMetrics(Collector):
+    def __init__(self, registry: CollectorRegistry) -> None:
+        # A plain tally, because looking up a labelled counter costs as much as a rule does.
+        self._requests: Tally[tuple[str, str, str, str]] = Tally()
+        duration = Histogram(
+            "gatehouse_admission_duration_seconds",
+            "Time from a request's headers to its answer.",
+            ["route"],
+            buckets=_BUCKETS,
+            registry=registry,
+        )
+        self._durations = {route: duration.labels(route) for route in ("mutate", "validate")}
+        self._findings = Counter(
+            "gatehouse_findings_total", "Findings at admission: deny or warn.", ["rule", "action"], registry=registry
+        )
+        self._crashes = Counter("gatehouse_rule_crashes_total", "Rules that crashed.", ["rule"], registry=registry)
+        self.live_reads = Counter(
+            "gatehouse_live_reads_total", "Namespace reads: found, missing or failed.", ["outcome"], registry=registry
+        )
+        registry.register(self)
+
+    def count_request(self, route: str, kind: str, operation: str, outcome: str, seconds: float) -> None:
+        self._requests[route, kind, operation, outcome] += 1
+        self._durations[route].observe(seconds)
+
+    def count_problems(self, problems: Sequence[Problem]) -> None:
+        for problem in problems:
+            self._findings.labels(problem.rule, "deny" if problem.denies else "warn").inc()
+            if problem.crashed:
+                self._crashes.labels(problem.rule).inc()
+
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        requests = CounterMetricFamily(
+            "gatehouse_admission_requests_total",
+            "Requests by outcome: allowed, defaulted, denied, error, invalid or shed.",
+            labels=["route", "kind", "operation", "outcome"],
+        )
+        for labels, total in self._requests.items():
+            requests.add_metric(labels, total)
+        yield requests

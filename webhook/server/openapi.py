@@ -1,0 +1,86 @@
+"""The OpenAPI document. FastAPI cannot derive it from plain ASGI routes, so it comes from the codec's own types."""
+
+import msgspec
+
+from webhook.core.model import Edit, Finding, Object
+from webhook.core.verdict import Problem, Verdict
+from webhook.server import response
+from webhook.server.limits import MAX_BODY_BYTES, MIB
+from webhook.server.review import V1, AdmissionReview
+
+_UID = "705ab4f5-6393-11e8-b7cc-42010a800002"
+_POLICY = ("metadata", "annotations", "cnrm.cloud.google.com/management-conflict-prevention-policy")
+_PROJECT = ("metadata", "annotations", "cnrm.cloud.google.com/project-id")
+
+_TOPIC = {
+    "apiVersion": "pubsub.cnrm.cloud.google.com/v1beta1",
+    "kind": "PubSubTopic",
+    "metadata": {"name": "orders", "namespace": "shop"},
+}
+_DEFAULTED = Verdict(
+    edits=[
+        Edit(_PROJECT, "acme-shop-prod", "namespace annotation project-id"),
+        Edit(_POLICY, "none", "built-in default"),
+    ]
+)
+_BUCKET = {
+    "apiVersion": "storage.cnrm.cloud.google.com/v1beta1",
+    "kind": "StorageBucket",
+    "metadata": {"name": "receipts", "namespace": "shop", "annotations": {_POLICY[2]: "always"}},
+}
+_DENIED = Verdict(
+    problems=[
+        Problem(
+            "kcc.conflict-policy",
+            Finding(_POLICY, "always", '"always" is no conflict policy', 'use "none" or "resource"'),
+            True,
+        )
+    ]
+)
+
+
+def document(version: str) -> Object:
+    _, schemas = msgspec.json.schema_components(
+        [AdmissionReview, response.AnsweredReview], ref_template="#/components/schemas/{name}"
+    )
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Gatehouse", "version": version, "description": "A Kubernetes admission webhook."},
+        "paths": {
+            "/mutate": _operation("mutate", "Fill in what an object inherits", _TOPIC, _DEFAULTED),
+            "/validate": _operation("validate", "Check the final object", _BUCKET, _DENIED),
+        },
+        "components": {"schemas": schemas},
+    }
+
+
+def _operation(name: str, summary: str, obj: Object, verdict: Verdict) -> Object:
+    request = {
+        "apiVersion": V1,
+        "kind": "AdmissionReview",
+        "request": {"uid": _UID, "operation": "CREATE", "object": obj},
+    }
+    answer = msgspec.json.decode(response.encode(V1, response.for_verdict(_UID, verdict, obj)))
+    timeout = {"name": "timeout", "in": "query", "description": "How long the caller waits, such as 5s."}
+    return {
+        "post": {
+            "operationId": name,
+            "summary": summary,
+            "parameters": [timeout | {"schema": {"type": "string"}}],
+            "requestBody": {"required": True, "content": _content("AdmissionReview", request)},
+            "responses": {
+                "200": {
+                    "description": "The verdict. In `status`, 403 is a denial and 503 an error to retry.",
+                    "content": _content("AnsweredReview", answer),
+                },
+                "400": {"description": "The body is not an AdmissionReview. `detail` says why."},
+                "413": {"description": f"The body is larger than {MAX_BODY_BYTES // MIB} MiB."},
+                "429": {"description": "Overloaded. Try again after `Retry-After` seconds."},
+            },
+        }
+    }
+
+
+def _content(schema: str, example: Object) -> Object:
+    reference = {"$ref": f"#/components/schemas/{schema}"}
+    return {"application/json": {"schema": reference, "examples": {"create": {"value": example}}}}

@@ -1,0 +1,104 @@
+"""Encodes the answer to an AdmissionReview."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+
+from webhook.core import patch
+from webhook.core.model import Edit, Object
+from webhook.core.text import printable, shorten
+from webhook.core.verdict import Problem, Verdict
+from webhook.server.limits import MAX_PROBLEM_LENGTH, MAX_PROBLEMS_LISTED, MAX_WARNINGS_LENGTH
+
+# With `force`, Flux deletes and recreates an object whose error holds either phrase. That would delete a database.
+_RECREATES_UNDER_FLUX = re.compile(r"(?<=is)\s(?=immutable)|(?<=immutable)\s(?=field)", re.IGNORECASE)
+
+_encode = msgspec.json.Encoder().encode
+
+
+class RetryDetails(msgspec.Struct, rename="camel"):
+    retry_after_seconds: int
+
+
+class Status(msgspec.Struct, omit_defaults=True):
+    code: int
+    reason: str
+    message: str
+    details: RetryDetails | None = None
+
+
+class AdmissionResponse(msgspec.Struct, rename="camel", omit_defaults=True):
+    uid: str
+    allowed: bool
+    status: Status | None = None
+    patch_type: Literal["JSONPatch"] | None = None
+    patch: bytes | None = None
+    warnings: list[str] | None = None
+    audit_annotations: dict[str, str] | None = None
+
+
+class AnsweredReview(msgspec.Struct, rename="camel"):
+    api_version: str
+    kind: str
+    response: AdmissionResponse
+
+
+def encode(api_version: str, response: AdmissionResponse) -> bytes:
+    return _encode(AnsweredReview(api_version, "AdmissionReview", response))
+
+
+def for_verdict(uid: str, verdict: Verdict, obj: Object) -> AdmissionResponse:
+    response = AdmissionResponse(uid, True)
+    if verdict.problems:
+        if denials := [problem for problem in verdict.problems if problem.denies]:
+            response = denied(uid, _list(denials))
+        response.warnings = _warnings([problem for problem in verdict.problems if not problem.denies]) or None
+    if verdict.edits and response.allowed:
+        response.patch_type, response.patch = "JSONPatch", _encode(patch.operations(obj, verdict.edits))
+        response.audit_annotations = {"defaults": _record(verdict.edits)}
+    return response
+
+
+def denied(uid: str, message: str) -> AdmissionResponse:
+    return AdmissionResponse(uid, False, Status(403, "Forbidden", _harmless(message)))
+
+
+def unavailable(uid: str, message: str) -> AdmissionResponse:
+    """The API server passes this on with Retry-After. An HTTP error in its place would admit under `Ignore`."""
+    return AdmissionResponse(uid, False, Status(503, "ServiceUnavailable", _harmless(message), RetryDetails(1)))
+
+
+def _harmless(message: str) -> str:
+    return _RECREATES_UNDER_FLUX.sub("-", message)
+
+
+def _line(problem: Problem) -> str:
+    return shorten(printable(str(problem)), MAX_PROBLEM_LENGTH)
+
+
+def _list(denials: Sequence[Problem]) -> str:
+    lines = [_line(problem) for problem in denials[:MAX_PROBLEMS_LISTED]]
+    if len(denials) == 1:
+        return lines[0]
+    more = f", the first {len(lines)}" if len(lines) < len(denials) else ""
+    return "\n  ".join([f"{len(denials)} problems{more}:", *lines])
+
+
+def _warnings(problems: Sequence[Problem]) -> list[str]:
+    lines: list[str] = []
+    length = 0
+    for problem in problems:
+        line = _harmless(_line(problem))
+        length += len(line)
+        if length > MAX_WARNINGS_LENGTH:
+            return [*lines, f"and {len(problems) - len(lines)} more; `gatehouse check` lists them"]
+        lines.append(line)
+    return lines
+
+
+def _record(edits: Sequence[Edit]) -> str:
+    return _encode(
+        [{"field": ".".join(edit.path), "value": edit.value, "from": edit.source} for edit in edits]
+    ).decode()

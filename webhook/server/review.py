@@ -1,0 +1,127 @@
+"""Decodes an AdmissionReview."""
+
+import re
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from webhook.core.model import Change, metadata_map, metadata_text, type_of
+from webhook.core.nesting import MAX_DEPTH, nests_too_deeply
+from webhook.core.text import quote
+from webhook.server.limits import MAX_UID_LENGTH, MAX_VALUES
+
+V1 = "admission.k8s.io/v1"
+V1BETA1 = "admission.k8s.io/v1beta1"
+
+_TOO_DEEP = f"the object nests more than {MAX_DEPTH} levels deep"
+_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]++|[\]}]++|:', re.DOTALL)
+_MAX_TOKENS_SEARCHED = 250_000
+
+
+class GroupVersionKind(msgspec.Struct):
+    group: str = ""
+    version: str = ""
+    kind: str = ""
+
+
+class UserInfo(msgspec.Struct):
+    username: str = ""
+
+
+class AdmissionRequest(msgspec.Struct, rename="camel"):
+    """Only `uid` is required. `kind` and `namespace` default to what the object says."""
+
+    uid: Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_UID_LENGTH)]
+    operation: Literal["CREATE", "UPDATE", "DELETE", "CONNECT"] | None = None
+    kind: GroupVersionKind | None = None
+    sub_resource: str | None = None
+    namespace: str | None = None
+    user_info: UserInfo | None = None
+    object: Any = None
+    old_object: Any = None
+
+
+class AdmissionReview(msgspec.Struct, rename="camel"):
+    api_version: Literal["admission.k8s.io/v1", "admission.k8s.io/v1beta1"]
+    kind: Literal["AdmissionReview"]
+    request: AdmissionRequest
+
+
+class NotAReview(Exception):
+    """The body is no AdmissionReview, so there is no uid to answer to."""
+
+
+class Unreadable(Exception):
+    """A review whose object cannot be judged. It must get a denial: on an HTTP error, a fail-open hook admits it."""
+
+    def __init__(self, api_version: str, uid: str, reason: str) -> None:
+        super().__init__(reason)
+        self.api_version = api_version
+        self.uid = uid
+
+
+_decode = msgspec.json.Decoder(AdmissionReview).decode
+
+
+def decode(body: bytes) -> AdmissionReview:
+    if len(body) > MAX_VALUES and sum(map(body.count, (b",", b"[", b"{"))) > MAX_VALUES:
+        raise _without_decoding(body, f"the review holds more than {MAX_VALUES:,} values")
+    try:
+        review = _decode(body)
+    except RecursionError:
+        raise _without_decoding(body, _TOO_DEEP) from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        if "at `$.request.object" in str(error) or "at `$.request.oldObject" in str(error):
+            raise _without_decoding(body, f"the object cannot be decoded: {error}") from None
+        raise NotAReview(str(error) if body else "it is empty") from None
+    if nests_too_deeply(review.request.object):
+        raise Unreadable(review.api_version, review.request.uid, _TOO_DEEP)
+    return review
+
+
+def kind_of(request: AdmissionRequest) -> tuple[str, str, str]:
+    """The group, version and kind."""
+    if (stated := request.kind) and stated.kind:
+        return stated.group, stated.version, stated.kind
+    obj = request.object or request.old_object
+    return type_of(obj) if isinstance(obj, dict) else ("", "", "")
+
+
+def change_of(review: AdmissionReview, group: str, version: str, kind: str) -> Change:
+    """The write that a CREATE or an UPDATE describes."""
+    request = review.request
+    new, old = request.object, None if request.operation == "CREATE" else request.old_object
+    fault = ""
+    if not isinstance(new, dict):
+        fault = f"request.object must be a map, not {quote(new)}"
+    elif not kind:
+        fault = "neither the request nor the object names a kind"
+    elif not isinstance(old, dict) and (old is not None or request.operation == "UPDATE"):
+        fault = f"request.oldObject of an UPDATE must be a map, not {quote(old)}"
+    if fault:
+        raise Unreadable(review.api_version, request.uid, fault)
+    namespace = request.namespace or metadata_text(new, "namespace")
+    user = request.user_info.username if request.user_info else ""
+    return Change(group, version or type_of(new)[1], kind, namespace, new, old, user, metadata_map(new, "annotations"))
+
+
+def _without_decoding(body: bytes, reason: str) -> Exception:
+    """Finds the uid by counting brackets. The API server puts it first, so this seldom reads far."""
+    api_version, depth, section = V1, 0, b""
+    key = previous = b""
+    for _, match in zip(range(_MAX_TOKENS_SEARCHED), _TOKEN.finditer(body), strict=False):
+        token = match[0]
+        if token == b":":
+            key = previous
+            section = key if depth == 1 else section
+        elif token[:1] != b'"':
+            depth += len(token) if token[:1] in b"[{" else -len(token)
+        elif previous == b":" and (depth, key, token) == (1, b'"apiVersion"', f'"{V1BETA1}"'.encode()):
+            api_version = V1BETA1
+        elif previous == b":" and (depth, section, key) == (2, b'"request"', b'"uid"'):
+            try:
+                return Unreadable(api_version, msgspec.json.decode(token[: MAX_UID_LENGTH + 2], type=str), reason)
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                break
+        previous = token
+    return NotAReview(f"{reason}, and request.uid was not found")
