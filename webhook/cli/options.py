@@ -40,6 +40,10 @@ class Setting(NamedTuple):
         return get_args(self.annotation)[1]
 
     @property
+    def shown_default(self) -> str:
+        return ("on" if self.default else "off") if self.type is bool else str(self.default or "")
+
+    @property
     def repeatable(self) -> bool:
         return get_origin(self.type) is tuple
 
@@ -92,7 +96,7 @@ def _parameter(name: str, annotation: Any) -> inspect.Parameter:
 def _flag(setting: Setting) -> inspect.Parameter:
     # Flags arrive as text and default to None, so that all three origins are converted and checked in one way.
     is_switch = setting.type is bool
-    shown = ("on" if setting.default else "off") if is_switch else str(setting.default or "")
+    shown = setting.shown_default
     option = typer.Option(
         f"--{setting.key}/--no-{setting.key}" if is_switch else f"--{setting.key}",
         help=setting.about.description + (f" [default: {shown}]" if shown else ""),

@@ -1,0 +1,124 @@
+"""Gets, creates, updates and deletes what is provisioned for an object, and touches nothing else."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import msgspec
+
+from webhook.controller.adapter import CLASS_LABEL, ProvisioningFailed
+from webhook.core.model import DOMAIN, Key, Object, Resource, metadata_map
+from webhook.kube.client import Client
+
+ORIGIN_LABEL = f"{DOMAIN}/origin"
+PARENT_ANNOTATION = f"{DOMAIN}/parent"
+# The label and annotation keys that we set. Keys that others add are left to them, so no two controllers fight.
+_OUR_KEYS_ANNOTATION = f"{DOMAIN}/managed-keys"
+
+# Deployment tools prune whatever carries their tracking label and is not in their source.
+_NOT_PROPAGATED = (
+    "app.kubernetes.io/instance",
+    "applyset.kubernetes.io/part-of",
+    "argocd.argoproj.io/instance",
+    CLASS_LABEL,
+)
+
+
+class Owner(NamedTuple):
+    parent: Object
+    # The value of the origin label on its children.
+    origin: str
+
+
+class Children:
+    def __init__(self, client: Client, namespace: str) -> None:
+        self._client = client
+        self._namespace = namespace
+        # For each child, a digest of what was wanted and of the content that it was last found to give.
+        self._settled: dict[tuple[Resource, str], bytes] = {}
+
+    async def get(self, resource: Resource, name: str, owner: Owner) -> Object | None:
+        """None also for an object of that name that is not the owner's."""
+        child = await self._client.get(resource, Key(self._namespace, name))
+        return child if child and _owns(owner, child) else None
+
+    async def matching(self, resource: Resource, selector: str) -> list[Object]:
+        pages = self._client.pages(resource, self._namespace, {"labelSelector": selector})
+        return [child async for children, _ in pages for child in children]
+
+    async def owned(self, resource: Resource, owner: Owner) -> list[Object]:
+        return await self.matching(resource, f"{ORIGIN_LABEL}={owner.origin}")
+
+    async def find(self, resource: Resource, name: str, owner: Owner) -> Object | None:
+        """The child, or None if its name is free. Fails if the name is taken by something that is not the owner's."""
+        child = await self._client.get(resource, Key(self._namespace, name))
+        if child and not _owns(owner, child):
+            raise ProvisioningFailed(not_ours(resource, child))
+        return child
+
+    async def apply(
+        self, resource: Resource, wanted: Object, stored: Object | None, owner: Owner, *, dry_run: bool = False
+    ) -> None:
+        """Makes `stored`, as `find` gave it, into `wanted`. Nothing is written if it already is."""
+        body = self._body(resource, wanted, stored, owner)
+        memo = (resource, wanted["metadata"]["name"])
+        if stored is None:
+            result = await self._client.create(resource, body, dry_run=dry_run)
+        elif _content(body) == _content(stored) or self._settled.get(memo) == _digest(body, stored):
+            return
+        else:
+            # Only the API server knows the defaults that it fills in, so it is asked what a write would store.
+            result = await self._client.update(resource, body, dry_run=True)
+            if not dry_run and _content(result) != _content(stored):
+                result = await self._client.update(resource, body)
+        if not dry_run:
+            self._settled[memo] = _digest(body, result)
+
+    async def delete(self, resource: Resource, child: Object, *, foreground: bool = False) -> None:
+        self._settled.pop((resource, child["metadata"]["name"]), None)
+        if "deletionTimestamp" not in child["metadata"]:
+            await self._client.delete(resource, child, foreground=foreground)
+
+    def _body(self, resource: Resource, wanted: Object, stored: Object | None, owner: Owner) -> Object:
+        inherited = {
+            key: value for key, value in metadata_map(owner.parent, "labels").items() if key not in _NOT_PROPAGATED
+        }
+        ours = {
+            "labels": {**inherited, **metadata_map(wanted, "labels"), ORIGIN_LABEL: owner.origin},
+            "annotations": {**metadata_map(wanted, "annotations"), PARENT_ANNOTATION: Key.of(owner.parent).name},
+        }
+        earlier = _our_earlier_keys(stored or {})
+        metadata = {**(stored or wanted)["metadata"], "namespace": self._namespace}
+        metadata.pop("managedFields", None)
+        for field, entries in ours.items():
+            others = {k: v for k, v in metadata_map(stored or {}, field).items() if k not in earlier.get(field, ())}
+            metadata[field] = others | entries
+        keys = {field: sorted(entries) for field, entries in ours.items()}
+        metadata["annotations"][_OUR_KEYS_ANNOTATION] = msgspec.json.encode(keys).decode()
+        return {**wanted, "apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata}
+
+
+def not_ours(resource: Resource, child: Object) -> str:
+    key = Key.of(child)
+    return f"{resource.kind} {key.namespace}/{key.name} lacks the right {ORIGIN_LABEL} label, so it is left alone"
+
+
+def _owns(owner: Owner, child: Object) -> bool:
+    return metadata_map(child, "labels").get(ORIGIN_LABEL) == owner.origin
+
+
+def _our_earlier_keys(stored: Object) -> Mapping[str, list[str]]:
+    try:
+        return msgspec.json.decode(
+            metadata_map(stored, "annotations").get(_OUR_KEYS_ANNOTATION, "{}"), type=dict[str, list[str]]
+        )
+    except msgspec.DecodeError:
+        return {}
+
+
+def _content(obj: Object) -> list[object]:
+    return [metadata_map(obj, "labels"), metadata_map(obj, "annotations"), obj.get("spec"), obj.get("data")]
+
+
+def _digest(body: Object, stored: Object) -> bytes:
+    return hashlib.sha256(msgspec.json.encode([_content(body), _content(stored)], order="deterministic")).digest()
