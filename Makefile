@@ -1,0 +1,45 @@
+PYTHON ?= python3
+PORT ?= 9443
+METRICS_PORT ?= 8080
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: run test lint cluster generate bench soak image-test
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+run: $(INSTALLED)
+	@echo "In another terminal:"
+	@echo "  curl --cacert certs/ca.crt https://localhost:$(PORT)/mutate -d @examples/reviews/topic.json"
+	$(BIN)/gatehouse serve --facts examples/cluster --port $(PORT) --metrics-addr 127.0.0.1:$(METRICS_PORT) \
+		--log-format console --zap-time-encoding rfc3339
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/python -m tools.binaries
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+cluster: $(INSTALLED)
+	$(BIN)/python -m tools.cluster
+
+generate: $(INSTALLED)
+	$(BIN)/python -m tools.generate
+
+bench: $(INSTALLED)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(BIN)/python -m benchmarks.admission
+	$(BIN)/python -m benchmarks.offline
+
+soak: $(INSTALLED)
+	$(BIN)/python -m benchmarks.soak
+
+image-test:
+	tools/image-test.sh

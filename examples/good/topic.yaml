@@ -1,0 +1,5 @@
+apiVersion: pubsub.cnrm.cloud.google.com/v1beta1
+kind: PubSubTopic
+metadata:
+  name: orders
+  namespace: shop

@@ -1,0 +1,97 @@
+{{/* Names are fixed. A cluster has one Gatehouse, because the order of webhooks rests on the configuration's name. */}}
+
+{{- define "gatehouse.selector" -}}
+app.kubernetes.io/name: gatehouse
+{{- end }}
+
+{{- define "gatehouse.labels" -}}
+{{ include "gatehouse.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+{{- end }}
+
+{{- define "gatehouse.metadata" -}}
+name: gatehouse
+namespace: {{ .Release.Namespace }}
+labels:
+  {{- include "gatehouse.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "gatehouse.subjects" -}}
+subjects:
+  - kind: ServiceAccount
+    name: gatehouse
+    namespace: {{ .Release.Namespace }}
+{{- end }}
+
+{{/* What is derived from the rules, as JSON, with a newer catalog's API groups in place of the shipped one's. */}}
+{{- define "gatehouse.derived" -}}
+{{- $derived := .Files.Get "files/derived.yaml" | fromYaml }}
+{{- with .Values.configConnector.catalog }}
+  {{- $groups := list }}
+  {{- range required "configConnector.catalog is not the output of `gatehouse catalog`" (fromJson .).kinds }}
+    {{- $groups = append $groups .group }}
+  {{- end }}
+  {{- $pack := $derived.packs.configConnector }}
+  {{- $rules := $pack.audit }}
+  {{- range concat $pack.mutating $pack.validating }}
+    {{- $rules = concat $rules .rules }}
+  {{- end }}
+  {{- range $rules }}
+    {{- if has "*" .resources }}
+      {{- $_ := set . "apiGroups" ($groups | uniq | sortAlpha) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- toJson $derived }}
+{{- end }}
+
+{{- define "gatehouse.config" -}}
+{{- $modes := list }}
+{{- range $rule, $mode := .Values.modes }}
+  {{- $modes = append $modes (printf "%s=%s" $rule ($mode | default "off")) }}
+{{- end }}
+{{- range $name, $pack := (.Files.Get "files/derived.yaml" | fromYaml).packs }}
+  {{- if not (get $.Values.packs $name) }}
+    {{- $modes = append $modes (printf "%s.*=off" $pack.prefix) }}
+  {{- end }}
+{{- end }}
+{{- $fixed := dict
+  "version" 1
+  "mode" $modes
+  "bind-address" ""
+  "port" .Values.port
+  "metrics-addr" (printf ":%d" (int .Values.metricsPort))
+  "system-namespace" .Release.Namespace
+  "enable-leader-election" true
+  "config-connector-namespace" .Values.configConnector.namespace
+  "tls-mode" .Values.tls.mode
+  "tls-secret" .Values.tls.secretName
+  "enable-connector-provisioner" .Values.provisioner.enabled }}
+{{- if .Values.configConnector.catalog }}
+  {{- $_ := set $fixed "catalog" "/etc/gatehouse/config/catalog.json" }}
+{{- end }}
+{{- if .Values.tls.clientCAConfigMap }}
+  {{- $_ := set $fixed "client-ca-file" "/etc/gatehouse/client-ca/ca.crt" }}
+{{- end }}
+{{- if .Values.provisioner.enabled }}
+  {{- $_ := set $fixed "proxy-namespace" .Values.provisioner.namespace }}
+  {{- if .Values.provisioner.oauthSecret }}
+    {{- $_ := set $fixed "oauth-client-id-file" "/etc/gatehouse/oauth/client_id" }}
+    {{- $_ := set $fixed "oauth-client-secret-file" "/etc/gatehouse/oauth/client_secret" }}
+  {{- else }}
+    {{- $_ := set $fixed "auth-key-secret" .Values.provisioner.authKeySecret }}
+  {{- end }}
+{{- end }}
+{{- $config := dict "shutdown-delay" "10s" }}
+{{- range $key, $value := .Values.settings }}
+  {{- $key = replace "_" "-" $key }}
+  {{- if or (hasKey $fixed $key) (eq $key "service-name") }}
+    {{- fail (printf "settings.%s is set by the chart: use its own value for it" $key) }}
+  {{- end }}
+  {{- $_ := set $config $key $value }}
+{{- end }}
+{{- range $key, $value := $fixed }}
+  {{- $_ := set $config $key $value }}
+{{- end }}
+{{- toYaml $config }}
+{{- end }}

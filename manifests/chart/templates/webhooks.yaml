@@ -1,0 +1,35 @@
+{{- $derived := include "gatehouse.derived" . | fromJson }}
+{{- $exempt := concat (list "kube-system" .Release.Namespace) .Values.exemptNamespaces | uniq }}
+{{- $selector := dict "matchExpressions" (list (dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $exempt)) }}
+{{- range $step, $route := dict "mutating" "mutate" "validating" "validate" }}
+{{- $service := dict "namespace" $.Release.Namespace "name" "gatehouse" "port" $.Values.port "path" (printf "/%s" $route) }}
+{{- $webhooks := list }}
+{{- range $name, $pack := $derived.packs }}
+  {{- if get $.Values.packs $name }}
+    {{- range get $pack $step }}
+      {{- $_ := set . "clientConfig" (dict "service" $service) }}
+      {{- $_ := set . "namespaceSelector" $selector }}
+      {{- if eq .failurePolicy "Fail" }}
+        {{- $_ := set . "failurePolicy" $.Values.failurePolicy }}
+      {{- end }}
+      {{- range .matchConditions }}
+        {{- $_ := set . "expression" (replace ":cnrm-system:" (printf ":%s:" $.Values.configConnector.namespace) .expression) }}
+      {{- end }}
+      {{- $webhooks = append $webhooks . }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: {{ title $step }}WebhookConfiguration
+metadata:
+  name: {{ get $derived.names $step }}
+  labels:
+    {{- include "gatehouse.labels" $ | nindent 4 }}
+  {{- if eq $.Values.tls.mode "cert-manager" }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/gatehouse
+  {{- end }}
+webhooks:
+  {{- toYaml $webhooks | nindent 2 }}
+{{- end }}

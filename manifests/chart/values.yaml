@@ -1,0 +1,87 @@
+image:
+  # No image is published. docs/install.md shows how to build and push one.
+  repository: registry.example.com/gatehouse
+  # By default the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 2
+# Private GKE clusters let the control plane reach nodes only on 443 and 10250.
+port: 10250
+metricsPort: 8080
+
+# A pack that is off has no webhook, no watch and no RBAC.
+packs:
+  configConnector: true
+  tailscale: true
+  externalSecrets: true
+  teleport: true
+
+# Rule ids or globs, each with enforce, warn or off. They apply in sorted order, so an id beats a glob.
+modes: {}
+
+# For the operators' own kinds. The hooks on Namespaces, Services and Ingresses always fail open.
+failurePolicy: Fail
+# Beside kube-system and the release's own namespace.
+exemptNamespaces: []
+
+configConnector:
+  # Updates by Config Connector's accounts in this namespace never reach Gatehouse.
+  namespace: cnrm-system
+  # A newer catalog: --set-file configConnector.catalog=catalog.json. Its API groups are registered too.
+  catalog: ""
+
+tls:
+  # self-managed, cert-manager or existing-secret
+  mode: self-managed
+  secretName: gatehouse-tls
+  # For cert-manager. Without one, the chart makes a private CA.
+  issuerRef: {}
+  # A ConfigMap whose ca.crt must have signed the API server's client certificate.
+  clientCAConfigMap: ""
+
+# Further settings by the names of their flags, such as `loglevel: debug`. See docs/settings.md.
+settings: {}
+
+# Runs Connectors' proxies, in a cluster without Tailscale's operator. See docs/provisioner.md.
+provisioner:
+  enabled: false
+  namespace: gatehouse-proxies
+  createNamespace: true
+  # One of these two: a Secret in the release's namespace with client_id and client_secret,
+  oauthSecret: ""
+  # or a Secret in the proxies' namespace with authkey.
+  authKeySecret: ""
+
+resources:
+  requests:
+    cpu: 100m
+    memory: 128Mi
+  # No CPU limit: a throttled webhook delays every write.
+  limits:
+    memory: 768Mi
+
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+podAnnotations: {}
+podLabels: {}
+
+podDisruptionBudget:
+  enabled: true
+
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers. An empty list admits anyone to that port, since the API server's address differs by cluster.
+  webhookFrom: []
+  metricsFrom: []
+
+serviceMonitor:
+  enabled: false
+  labels: {}
+
+prometheusRule:
+  enabled: false
+  labels: {}

@@ -1,0 +1,1230 @@
+# Written by `make generate`. Do not edit.
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: gatehouse
+  namespace: gatehouse-system
+  labels:
+    app.kubernetes.io/name: gatehouse
+    app.kubernetes.io/version: 0.1.0
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: gatehouse
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: gatehouse
+  namespace: gatehouse-system
+  labels:
+    app.kubernetes.io/name: gatehouse
+    app.kubernetes.io/version: 0.1.0
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: gatehouse
+  namespace: gatehouse-system
+  labels:
+    app.kubernetes.io/name: gatehouse
+    app.kubernetes.io/version: 0.1.0
+data:
+  config.yaml: |
+    bind-address: ""
+    config-connector-namespace: cnrm-system
+    enable-connector-provisioner: false
+    enable-leader-election: true
+    metrics-addr: :8080
+    mode: []
+    port: 10250
+    shutdown-delay: 10s
+    system-namespace: gatehouse-system
+    tls-mode: self-managed
+    tls-secret: gatehouse-tls
+    version: 1
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gatehouse
+  labels:
+    app.kubernetes.io/name: gatehouse
+    app.kubernetes.io/version: 0.1.0
+rules:
+- apiGroups:
+  - ''
+  resources:
+  - namespaces
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - accesscontextmanager.cnrm.cloud.google.com
+  - aiplatform.cnrm.cloud.google.com
+  - alloydb.cnrm.cloud.google.com
+  - analytics.cnrm.cloud.google.com
+  - apigateway.cnrm.cloud.google.com
+  - apigee.cnrm.cloud.google.com
+  - apigeeregistry.cnrm.cloud.google.com
+  - apihub.cnrm.cloud.google.com
+  - apikeys.cnrm.cloud.google.com
+  - appengine.cnrm.cloud.google.com
+  - apphub.cnrm.cloud.google.com
+  - appoptimize.cnrm.cloud.google.com
+  - artifactregistry.cnrm.cloud.google.com
+  - asset.cnrm.cloud.google.com
+  - assuredworkloads.cnrm.cloud.google.com
+  - automl.cnrm.cloud.google.com
+  - backupdr.cnrm.cloud.google.com
+  - batch.cnrm.cloud.google.com
+  - beyondcorp.cnrm.cloud.google.com
+  - bigquery.cnrm.cloud.google.com
+  - bigqueryanalyticshub.cnrm.cloud.google.com
+  - bigquerybiglake.cnrm.cloud.google.com
+  - bigqueryconnection.cnrm.cloud.google.com
+  - bigquerydatapolicy.cnrm.cloud.google.com
+  - bigquerydatatransfer.cnrm.cloud.google.com
+  - bigquerymigration.cnrm.cloud.google.com
+  - bigqueryreservation.cnrm.cloud.google.com
+  - bigtable.cnrm.cloud.google.com
+  - billing.cnrm.cloud.google.com
+  - billingbudgets.cnrm.cloud.google.com
+  - binaryauthorization.cnrm.cloud.google.com
+  - blockchainnodeengine.cnrm.cloud.google.com
+  - certificatemanager.cnrm.cloud.google.com
+  - ces.cnrm.cloud.google.com
+  - cloudasset.cnrm.cloud.google.com
+  - cloudbuild.cnrm.cloud.google.com
+  - clouddeploy.cnrm.cloud.google.com
+  - clouddms.cnrm.cloud.google.com
+  - cloudfunctions.cnrm.cloud.google.com
+  - cloudfunctions2.cnrm.cloud.google.com
+  - cloudidentity.cnrm.cloud.google.com
+  - cloudids.cnrm.cloud.google.com
+  - cloudiot.cnrm.cloud.google.com
+  - cloudquota.cnrm.cloud.google.com
+  - cloudscheduler.cnrm.cloud.google.com
+  - cloudsecuritycompliance.cnrm.cloud.google.com
+  - cloudtalentsolution.cnrm.cloud.google.com
+  - cloudtasks.cnrm.cloud.google.com
+  - colab.cnrm.cloud.google.com
+  - composer.cnrm.cloud.google.com
+  - compute.cnrm.cloud.google.com
+  - configcontroller.cnrm.cloud.google.com
+  - configdelivery.cnrm.cloud.google.com
+  - configdeployment.cnrm.cloud.google.com
+  - connectors.cnrm.cloud.google.com
+  - contactcenterinsights.cnrm.cloud.google.com
+  - container.cnrm.cloud.google.com
+  - containeranalysis.cnrm.cloud.google.com
+  - containerattached.cnrm.cloud.google.com
+  - contentwarehouse.cnrm.cloud.google.com
+  - datacatalog.cnrm.cloud.google.com
+  - dataflow.cnrm.cloud.google.com
+  - dataform.cnrm.cloud.google.com
+  - datafusion.cnrm.cloud.google.com
+  - datalabeling.cnrm.cloud.google.com
+  - datalineage.cnrm.cloud.google.com
+  - datamigration.cnrm.cloud.google.com
+  - dataplex.cnrm.cloud.google.com
+  - dataproc.cnrm.cloud.google.com
+  - datastore.cnrm.cloud.google.com
+  - datastream.cnrm.cloud.google.com
+  - deploymentmanager.cnrm.cloud.google.com
+  - developerconnect.cnrm.cloud.google.com
+  - devicestreaming.cnrm.cloud.google.com
+  - dialogflow.cnrm.cloud.google.com
+  - dialogflowcx.cnrm.cloud.google.com
+  - discoveryengine.cnrm.cloud.google.com
+  - dlp.cnrm.cloud.google.com
+  - dns.cnrm.cloud.google.com
+  - documentai.cnrm.cloud.google.com
+  - edgecontainer.cnrm.cloud.google.com
+  - edgenetwork.cnrm.cloud.google.com
+  - essentialcontacts.cnrm.cloud.google.com
+  - eventarc.cnrm.cloud.google.com
+  - filestore.cnrm.cloud.google.com
+  - firebase.cnrm.cloud.google.com
+  - firebasedatabase.cnrm.cloud.google.com
+  - firebasehosting.cnrm.cloud.google.com
+  - firebasestorage.cnrm.cloud.google.com
+  - firestore.cnrm.cloud.google.com
+  - geminidataanalytics.cnrm.cloud.google.com
+  - gkebackup.cnrm.cloud.google.com
+  - gkehub.cnrm.cloud.google.com
+  - gkemulticloud.cnrm.cloud.google.com
+  - grafeas.cnrm.cloud.google.com
+  - healthcare.cnrm.cloud.google.com
+  - hypercomputecluster.cnrm.cloud.google.com
+  - iam.cnrm.cloud.google.com
+  - iap.cnrm.cloud.google.com
+  - identityplatform.cnrm.cloud.google.com
+  - kms.cnrm.cloud.google.com
+  - licensemanager.cnrm.cloud.google.com
+  - livestream.cnrm.cloud.google.com
+  - logging.cnrm.cloud.google.com
+  - managedkafka.cnrm.cloud.google.com
+  - mapmanagement.cnrm.cloud.google.com
+  - memcache.cnrm.cloud.google.com
+  - memorystore.cnrm.cloud.google.com
+  - metastore.cnrm.cloud.google.com
+  - migrationcenter.cnrm.cloud.google.com
+  - mlengine.cnrm.cloud.google.com
+  - modelarmor.cnrm.cloud.google.com
+  - monitoring.cnrm.cloud.google.com
+  - netapp.cnrm.cloud.google.com
+  - networkconnectivity.cnrm.cloud.google.com
+  - networkmanagement.cnrm.cloud.google.com
+  - networksecurity.cnrm.cloud.google.com
+  - networkservices.cnrm.cloud.google.com
+  - notebooks.cnrm.cloud.google.com
+  - orgpolicy.cnrm.cloud.google.com
+  - osconfig.cnrm.cloud.google.com
+  - oslogin.cnrm.cloud.google.com
+  - parametermanager.cnrm.cloud.google.com
+  - privateca.cnrm.cloud.google.com
+  - privilegedaccessmanager.cnrm.cloud.google.com
+  - pubsub.cnrm.cloud.google.com
+  - pubsublite.cnrm.cloud.google.com
+  - rapidmigrationassessment.cnrm.cloud.google.com
+  - recaptchaenterprise.cnrm.cloud.google.com
+  - redis.cnrm.cloud.google.com
+  - resourcemanager.cnrm.cloud.google.com
+  - run.cnrm.cloud.google.com
+  - saasservicemgmt.cnrm.cloud.google.com
+  - secretmanager.cnrm.cloud.google.com
+  - securesourcemanager.cnrm.cloud.google.com
+  - securitycenter.cnrm.cloud.google.com
+  - securitycentermanagement.cnrm.cloud.google.com
+  - servicedirectory.cnrm.cloud.google.com
+  - servicenetworking.cnrm.cloud.google.com
+  - serviceusage.cnrm.cloud.google.com
+  - sourcerepo.cnrm.cloud.google.com
+  - spanner.cnrm.cloud.google.com
+  - speech.cnrm.cloud.google.com
+  - sql.cnrm.cloud.google.com
+  - sqladmin.cnrm.cloud.google.com
+  - storage.cnrm.cloud.google.com
+  - storageinsights.cnrm.cloud.google.com
+  - storagetransfer.cnrm.cloud.google.com
+  - tags.cnrm.cloud.google.com
+  - testing.cnrm.cloud.google.com
+  - tpu.cnrm.cloud.google.com
+  - transcoder.cnrm.cloud.google.com
+  - translate.cnrm.cloud.google.com
+  - vectorsearch.cnrm.cloud.google.com
+  - vertexai.cnrm.cloud.google.com
+  - videostitcher.cnrm.cloud.google.com
+  - vision.cnrm.cloud.google.com
+  - visionai.cnrm.cloud.google.com
+  - vmwareengine.cnrm.cloud.google.com
+  - vpcaccess.cnrm.cloud.google.com
+  - workflowexecutions.cnrm.cloud.google.com
+  - workflows.cnrm.cloud.google.com
+  - workloadmanager.cnrm.cloud.google.com
+  - workstations.cnrm.cloud.google.com
+  resources:
+  - '*'
+  verbs:
+  - list
+- apiGroups:
+  - ''
+  resources:
+  - namespaces
+  verbs:
+  - list
+- apiGroups:
+  - external-secrets.io
+  resources:
+  - secretstores
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - external-secrets.io
+  resources:
+  - clustersecretstores
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - external-secrets.io
+  resources:
+  - externalsecrets
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - external-secrets.io
+  resources:
+  - clusterexternalsecrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - external-secrets.io
+  resources:
+  - pushsecrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - events
+  verbs:
+  - create
+  - get
+  - patch
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - clusterexternalsecrets.external-secrets.io
+  - clustersecretstores.external-secrets.io
+  - externalsecrets.external-secrets.io
+  - pushsecrets.external-secrets.io
+  - secretstores.external-secrets.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - external-secrets.io
+  resources:
+  - clusterpushsecrets
+  verbs:
+  - list
+- apiGroups:
+  - tailscale.com
+  resources:
+  - proxyclasses
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - servicemonitors.monitoring.coreos.com
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - tailscale.com
+  resources:
+  - proxyclasses/status
+  verbs:
+  - update
+- apiGroups:
+  - tailscale.com
+  resources:
+  - connectors
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - tailscale.com
+  resources:
+  - connectors/status
+  verbs:
+  - update
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - connectors.tailscale.com
+  - proxyclasses.tailscale.com
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - tailscale.com
+  resources:
+  - proxygroups
+  verbs:
+  - list
+- apiGroups:
+  - ''
+  resources:
+  - services
+  verbs:
+  - list
+- apiGroups:
+  - networking.k8s.io
+  resources:
+  - ingresses
+  verbs:
+  - list
+- apiGroups:
+  - resources.teleport.dev
+  resources:
+  - teleportprovisiontokens
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - teleportprovisiontokens.resources.teleport.dev
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - mutating-webhook.cnrm-gatehouse
+  resources:
+  - mutatingwebhookconfigurations
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - validating-webhook.cnrm-gatehouse
+  resources:
+  - validatingwebhookconfigurations
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: gatehouse
+  labels:
+    app.kubernetes.io/name: gatehouse
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: gatehouse
+subjects:
+- kind: ServiceAccount
+  name: gatehouse
+  namespace: gatehouse-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: gatehouse
+  namespace: gatehouse-system
+  labels:
+    app.kubernetes.io/name: gatehouse
+    app.kubernetes.io/version: 0.1.0
+rules:
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+  - get
+  - patch
+  - update
+- apiGroups:
+  - ''
+  resources:
+  - secrets
+  resourceNames:
+  - gatehouse-tls
+  verbs:
+  - get
+  - list
+  - watch
+  - update
+- apiGroups:
+  - ''
+  resources:
+  - secrets
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: gatehouse
+  namespace: gatehouse-system
+  labels:
+    app.kubernetes.io/name: gatehouse
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: gatehouse
+subjects:
+- kind: ServiceAccount
+  name: gatehouse
+  namespace: gatehouse-system
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: gatehouse
+  namespace: gatehouse-system
+  labels:
+    app.kubernetes.io/name: gatehouse
+    app.kubernetes.io/version: 0.1.0
+spec:
+  selector:
+    app.kubernetes.io/name: gatehouse
+  ports:
+  - name: webhook
+    port: 10250
+    targetPort: webhook
+  - name: metrics
+    port: 8080
+    targetPort: metrics
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: gatehouse
+  namespace: gatehouse-system
+  labels:
+    app.kubernetes.io/name: gatehouse
+    app.kubernetes.io/version: 0.1.0
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: gatehouse
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: gatehouse
+        app.kubernetes.io/version: 0.1.0
+      annotations:
+        gatehouse.internal/config-checksum: 7e4bf105d2e5da321a37195589fe48938e4b8bdfbf46501535e963f627ecc120
+    spec:
+      serviceAccountName: gatehouse
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 30
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: gatehouse
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: gatehouse
+      containers:
+      - name: gatehouse
+        image: registry.example.com/gatehouse:0.1.0
+        imagePullPolicy: IfNotPresent
+        args:
+        - serve
+        - --config=/etc/gatehouse/config/config.yaml
+        ports:
+        - name: webhook
+          containerPort: 10250
+        - name: metrics
+          containerPort: 8080
+        startupProbe:
+          httpGet:
+            path: /healthz
+            port: metrics
+          periodSeconds: 1
+          failureThreshold: 120
+        readinessProbe:
+          httpGet:
+            path: /readyz
+            port: metrics
+          periodSeconds: 2
+          timeoutSeconds: 3
+        livenessProbe:
+          httpGet:
+            path: /healthz
+            port: metrics
+          timeoutSeconds: 5
+        resources:
+          limits:
+            memory: 768Mi
+          requests:
+            cpu: 100m
+            memory: 128Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop:
+            - ALL
+        volumeMounts:
+        - name: config
+          mountPath: /etc/gatehouse/config
+          readOnly: true
+      volumes:
+      - name: config
+        configMap:
+          name: gatehouse
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: mutating-webhook.cnrm-gatehouse
+  labels:
+    app.kubernetes.io/name: gatehouse
+    app.kubernetes.io/version: 0.1.0
+webhooks:
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gatehouse
+      namespace: gatehouse-system
+      path: /mutate
+      port: 10250
+  failurePolicy: Fail
+  matchConditions:
+  - expression: request.operation != 'UPDATE' || !(request.userInfo.username in ['system:serviceaccount:cnrm-system:cnrm-controller-manager', 'system:serviceaccount:cnrm-system:cnrm-deletiondefender'] || request.userInfo.username.startsWith('system:serviceaccount:cnrm-system:cnrm-controller-manager-'))
+    name: not-an-update-by-config-connector
+  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?spec != oldObject.?spec
+    name: changes-what-rules-read
+  - expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
+    name: not-the-last-finalizer
+  name: config-connector.gatehouse.internal
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - gatehouse-system
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - accesscontextmanager.cnrm.cloud.google.com
+    - aiplatform.cnrm.cloud.google.com
+    - alloydb.cnrm.cloud.google.com
+    - analytics.cnrm.cloud.google.com
+    - apigateway.cnrm.cloud.google.com
+    - apigee.cnrm.cloud.google.com
+    - apigeeregistry.cnrm.cloud.google.com
+    - apihub.cnrm.cloud.google.com
+    - apikeys.cnrm.cloud.google.com
+    - appengine.cnrm.cloud.google.com
+    - apphub.cnrm.cloud.google.com
+    - appoptimize.cnrm.cloud.google.com
+    - artifactregistry.cnrm.cloud.google.com
+    - asset.cnrm.cloud.google.com
+    - assuredworkloads.cnrm.cloud.google.com
+    - automl.cnrm.cloud.google.com
+    - backupdr.cnrm.cloud.google.com
+    - batch.cnrm.cloud.google.com
+    - beyondcorp.cnrm.cloud.google.com
+    - bigquery.cnrm.cloud.google.com
+    - bigqueryanalyticshub.cnrm.cloud.google.com
+    - bigquerybiglake.cnrm.cloud.google.com
+    - bigqueryconnection.cnrm.cloud.google.com
+    - bigquerydatapolicy.cnrm.cloud.google.com
+    - bigquerydatatransfer.cnrm.cloud.google.com
+    - bigquerymigration.cnrm.cloud.google.com
+    - bigqueryreservation.cnrm.cloud.google.com
+    - bigtable.cnrm.cloud.google.com
+    - billing.cnrm.cloud.google.com
+    - billingbudgets.cnrm.cloud.google.com
+    - binaryauthorization.cnrm.cloud.google.com
+    - blockchainnodeengine.cnrm.cloud.google.com
+    - certificatemanager.cnrm.cloud.google.com
+    - ces.cnrm.cloud.google.com
+    - cloudasset.cnrm.cloud.google.com
+    - cloudbuild.cnrm.cloud.google.com
+    - clouddeploy.cnrm.cloud.google.com
+    - clouddms.cnrm.cloud.google.com
+    - cloudfunctions.cnrm.cloud.google.com
+    - cloudfunctions2.cnrm.cloud.google.com
+    - cloudidentity.cnrm.cloud.google.com
+    - cloudids.cnrm.cloud.google.com
+    - cloudiot.cnrm.cloud.google.com
+    - cloudquota.cnrm.cloud.google.com
+    - cloudscheduler.cnrm.cloud.google.com
+    - cloudsecuritycompliance.cnrm.cloud.google.com
+    - cloudtalentsolution.cnrm.cloud.google.com
+    - cloudtasks.cnrm.cloud.google.com
+    - colab.cnrm.cloud.google.com
+    - composer.cnrm.cloud.google.com
+    - compute.cnrm.cloud.google.com
+    - configcontroller.cnrm.cloud.google.com
+    - configdelivery.cnrm.cloud.google.com
+    - configdeployment.cnrm.cloud.google.com
+    - connectors.cnrm.cloud.google.com
+    - contactcenterinsights.cnrm.cloud.google.com
+    - container.cnrm.cloud.google.com
+    - containeranalysis.cnrm.cloud.google.com
+    - containerattached.cnrm.cloud.google.com
+    - contentwarehouse.cnrm.cloud.google.com
+    - datacatalog.cnrm.cloud.google.com
+    - dataflow.cnrm.cloud.google.com
+    - dataform.cnrm.cloud.google.com
+    - datafusion.cnrm.cloud.google.com
+    - datalabeling.cnrm.cloud.google.com
+    - datalineage.cnrm.cloud.google.com
+    - datamigration.cnrm.cloud.google.com
+    - dataplex.cnrm.cloud.google.com
+    - dataproc.cnrm.cloud.google.com
+    - datastore.cnrm.cloud.google.com
+    - datastream.cnrm.cloud.google.com
+    - deploymentmanager.cnrm.cloud.google.com
+    - developerconnect.cnrm.cloud.google.com
+    - devicestreaming.cnrm.cloud.google.com
+    - dialogflow.cnrm.cloud.google.com
+    - dialogflowcx.cnrm.cloud.google.com
+    - discoveryengine.cnrm.cloud.google.com
+    - dlp.cnrm.cloud.google.com
+    - dns.cnrm.cloud.google.com
+    - documentai.cnrm.cloud.google.com
+    - edgecontainer.cnrm.cloud.google.com
+    - edgenetwork.cnrm.cloud.google.com
+    - essentialcontacts.cnrm.cloud.google.com
+    - eventarc.cnrm.cloud.google.com
+    - filestore.cnrm.cloud.google.com
+    - firebase.cnrm.cloud.google.com
+    - firebasedatabase.cnrm.cloud.google.com
+    - firebasehosting.cnrm.cloud.google.com
+    - firebasestorage.cnrm.cloud.google.com
+    - firestore.cnrm.cloud.google.com
+    - geminidataanalytics.cnrm.cloud.google.com
+    - gkebackup.cnrm.cloud.google.com
+    - gkehub.cnrm.cloud.google.com
+    - gkemulticloud.cnrm.cloud.google.com
+    - grafeas.cnrm.cloud.google.com
+    - healthcare.cnrm.cloud.google.com
+    - hypercomputecluster.cnrm.cloud.google.com
+    - iam.cnrm.cloud.google.com
+    - iap.cnrm.cloud.google.com
+    - identityplatform.cnrm.cloud.google.com
+    - kms.cnrm.cloud.google.com
+    - licensemanager.cnrm.cloud.google.com
+    - livestream.cnrm.cloud.google.com
+    - logging.cnrm.cloud.google.com
+    - managedkafka.cnrm.cloud.google.com
+    - mapmanagement.cnrm.cloud.google.com
+    - memcache.cnrm.cloud.google.com
+    - memorystore.cnrm.cloud.google.com
+    - metastore.cnrm.cloud.google.com
+    - migrationcenter.cnrm.cloud.google.com
+    - mlengine.cnrm.cloud.google.com
+    - modelarmor.cnrm.cloud.google.com
+    - monitoring.cnrm.cloud.google.com
+    - netapp.cnrm.cloud.google.com
+    - networkconnectivity.cnrm.cloud.google.com
+    - networkmanagement.cnrm.cloud.google.com
+    - networksecurity.cnrm.cloud.google.com
+    - networkservices.cnrm.cloud.google.com
+    - notebooks.cnrm.cloud.google.com
+    - orgpolicy.cnrm.cloud.google.com
+    - osconfig.cnrm.cloud.google.com
+    - oslogin.cnrm.cloud.google.com
+    - parametermanager.cnrm.cloud.google.com
+    - privateca.cnrm.cloud.google.com
+    - privilegedaccessmanager.cnrm.cloud.google.com
+    - pubsub.cnrm.cloud.google.com
+    - pubsublite.cnrm.cloud.google.com
+    - rapidmigrationassessment.cnrm.cloud.google.com
+    - recaptchaenterprise.cnrm.cloud.google.com
+    - redis.cnrm.cloud.google.com
+    - resourcemanager.cnrm.cloud.google.com
+    - run.cnrm.cloud.google.com
+    - saasservicemgmt.cnrm.cloud.google.com
+    - secretmanager.cnrm.cloud.google.com
+    - securesourcemanager.cnrm.cloud.google.com
+    - securitycenter.cnrm.cloud.google.com
+    - securitycentermanagement.cnrm.cloud.google.com
+    - servicedirectory.cnrm.cloud.google.com
+    - servicenetworking.cnrm.cloud.google.com
+    - serviceusage.cnrm.cloud.google.com
+    - sourcerepo.cnrm.cloud.google.com
+    - spanner.cnrm.cloud.google.com
+    - speech.cnrm.cloud.google.com
+    - sql.cnrm.cloud.google.com
+    - sqladmin.cnrm.cloud.google.com
+    - storage.cnrm.cloud.google.com
+    - storageinsights.cnrm.cloud.google.com
+    - storagetransfer.cnrm.cloud.google.com
+    - tags.cnrm.cloud.google.com
+    - testing.cnrm.cloud.google.com
+    - tpu.cnrm.cloud.google.com
+    - transcoder.cnrm.cloud.google.com
+    - translate.cnrm.cloud.google.com
+    - vectorsearch.cnrm.cloud.google.com
+    - vertexai.cnrm.cloud.google.com
+    - videostitcher.cnrm.cloud.google.com
+    - vision.cnrm.cloud.google.com
+    - visionai.cnrm.cloud.google.com
+    - vmwareengine.cnrm.cloud.google.com
+    - vpcaccess.cnrm.cloud.google.com
+    - workflowexecutions.cnrm.cloud.google.com
+    - workflows.cnrm.cloud.google.com
+    - workloadmanager.cnrm.cloud.google.com
+    - workstations.cnrm.cloud.google.com
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - '*'
+  sideEffects: None
+  timeoutSeconds: 5
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: validating-webhook.cnrm-gatehouse
+  labels:
+    app.kubernetes.io/name: gatehouse
+    app.kubernetes.io/version: 0.1.0
+webhooks:
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gatehouse
+      namespace: gatehouse-system
+      path: /validate
+      port: 10250
+  failurePolicy: Fail
+  matchConditions:
+  - expression: request.operation != 'UPDATE' || !(request.userInfo.username in ['system:serviceaccount:cnrm-system:cnrm-controller-manager', 'system:serviceaccount:cnrm-system:cnrm-deletiondefender'] || request.userInfo.username.startsWith('system:serviceaccount:cnrm-system:cnrm-controller-manager-'))
+    name: not-an-update-by-config-connector
+  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?spec != oldObject.?spec
+    name: changes-what-rules-read
+  - expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
+    name: not-the-last-finalizer
+  name: config-connector.gatehouse.internal
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - gatehouse-system
+  rules:
+  - apiGroups:
+    - accesscontextmanager.cnrm.cloud.google.com
+    - aiplatform.cnrm.cloud.google.com
+    - alloydb.cnrm.cloud.google.com
+    - analytics.cnrm.cloud.google.com
+    - apigateway.cnrm.cloud.google.com
+    - apigee.cnrm.cloud.google.com
+    - apigeeregistry.cnrm.cloud.google.com
+    - apihub.cnrm.cloud.google.com
+    - apikeys.cnrm.cloud.google.com
+    - appengine.cnrm.cloud.google.com
+    - apphub.cnrm.cloud.google.com
+    - appoptimize.cnrm.cloud.google.com
+    - artifactregistry.cnrm.cloud.google.com
+    - asset.cnrm.cloud.google.com
+    - assuredworkloads.cnrm.cloud.google.com
+    - automl.cnrm.cloud.google.com
+    - backupdr.cnrm.cloud.google.com
+    - batch.cnrm.cloud.google.com
+    - beyondcorp.cnrm.cloud.google.com
+    - bigquery.cnrm.cloud.google.com
+    - bigqueryanalyticshub.cnrm.cloud.google.com
+    - bigquerybiglake.cnrm.cloud.google.com
+    - bigqueryconnection.cnrm.cloud.google.com
+    - bigquerydatapolicy.cnrm.cloud.google.com
+    - bigquerydatatransfer.cnrm.cloud.google.com
+    - bigquerymigration.cnrm.cloud.google.com
+    - bigqueryreservation.cnrm.cloud.google.com
+    - bigtable.cnrm.cloud.google.com
+    - billing.cnrm.cloud.google.com
+    - billingbudgets.cnrm.cloud.google.com
+    - binaryauthorization.cnrm.cloud.google.com
+    - blockchainnodeengine.cnrm.cloud.google.com
+    - certificatemanager.cnrm.cloud.google.com
+    - ces.cnrm.cloud.google.com
+    - cloudasset.cnrm.cloud.google.com
+    - cloudbuild.cnrm.cloud.google.com
+    - clouddeploy.cnrm.cloud.google.com
+    - clouddms.cnrm.cloud.google.com
+    - cloudfunctions.cnrm.cloud.google.com
+    - cloudfunctions2.cnrm.cloud.google.com
+    - cloudidentity.cnrm.cloud.google.com
+    - cloudids.cnrm.cloud.google.com
+    - cloudiot.cnrm.cloud.google.com
+    - cloudquota.cnrm.cloud.google.com
+    - cloudscheduler.cnrm.cloud.google.com
+    - cloudsecuritycompliance.cnrm.cloud.google.com
+    - cloudtalentsolution.cnrm.cloud.google.com
+    - cloudtasks.cnrm.cloud.google.com
+    - colab.cnrm.cloud.google.com
+    - composer.cnrm.cloud.google.com
+    - compute.cnrm.cloud.google.com
+    - configcontroller.cnrm.cloud.google.com
+    - configdelivery.cnrm.cloud.google.com
+    - configdeployment.cnrm.cloud.google.com
+    - connectors.cnrm.cloud.google.com
+    - contactcenterinsights.cnrm.cloud.google.com
+    - container.cnrm.cloud.google.com
+    - containeranalysis.cnrm.cloud.google.com
+    - containerattached.cnrm.cloud.google.com
+    - contentwarehouse.cnrm.cloud.google.com
+    - datacatalog.cnrm.cloud.google.com
+    - dataflow.cnrm.cloud.google.com
+    - dataform.cnrm.cloud.google.com
+    - datafusion.cnrm.cloud.google.com
+    - datalabeling.cnrm.cloud.google.com
+    - datalineage.cnrm.cloud.google.com
+    - datamigration.cnrm.cloud.google.com
+    - dataplex.cnrm.cloud.google.com
+    - dataproc.cnrm.cloud.google.com
+    - datastore.cnrm.cloud.google.com
+    - datastream.cnrm.cloud.google.com
+    - deploymentmanager.cnrm.cloud.google.com
+    - developerconnect.cnrm.cloud.google.com
+    - devicestreaming.cnrm.cloud.google.com
+    - dialogflow.cnrm.cloud.google.com
+    - dialogflowcx.cnrm.cloud.google.com
+    - discoveryengine.cnrm.cloud.google.com
+    - dlp.cnrm.cloud.google.com
+    - dns.cnrm.cloud.google.com
+    - documentai.cnrm.cloud.google.com
+    - edgecontainer.cnrm.cloud.google.com
+    - edgenetwork.cnrm.cloud.google.com
+    - essentialcontacts.cnrm.cloud.google.com
+    - eventarc.cnrm.cloud.google.com
+    - filestore.cnrm.cloud.google.com
+    - firebase.cnrm.cloud.google.com
+    - firebasedatabase.cnrm.cloud.google.com
+    - firebasehosting.cnrm.cloud.google.com
+    - firebasestorage.cnrm.cloud.google.com
+    - firestore.cnrm.cloud.google.com
+    - geminidataanalytics.cnrm.cloud.google.com
+    - gkebackup.cnrm.cloud.google.com
+    - gkehub.cnrm.cloud.google.com
+    - gkemulticloud.cnrm.cloud.google.com
+    - grafeas.cnrm.cloud.google.com
+    - healthcare.cnrm.cloud.google.com
+    - hypercomputecluster.cnrm.cloud.google.com
+    - iam.cnrm.cloud.google.com
+    - iap.cnrm.cloud.google.com
+    - identityplatform.cnrm.cloud.google.com
+    - kms.cnrm.cloud.google.com
+    - licensemanager.cnrm.cloud.google.com
+    - livestream.cnrm.cloud.google.com
+    - logging.cnrm.cloud.google.com
+    - managedkafka.cnrm.cloud.google.com
+    - mapmanagement.cnrm.cloud.google.com
+    - memcache.cnrm.cloud.google.com
+    - memorystore.cnrm.cloud.google.com
+    - metastore.cnrm.cloud.google.com
+    - migrationcenter.cnrm.cloud.google.com
+    - mlengine.cnrm.cloud.google.com
+    - modelarmor.cnrm.cloud.google.com
+    - monitoring.cnrm.cloud.google.com
+    - netapp.cnrm.cloud.google.com
+    - networkconnectivity.cnrm.cloud.google.com
+    - networkmanagement.cnrm.cloud.google.com
+    - networksecurity.cnrm.cloud.google.com
+    - networkservices.cnrm.cloud.google.com
+    - notebooks.cnrm.cloud.google.com
+    - orgpolicy.cnrm.cloud.google.com
+    - osconfig.cnrm.cloud.google.com
+    - oslogin.cnrm.cloud.google.com
+    - parametermanager.cnrm.cloud.google.com
+    - privateca.cnrm.cloud.google.com
+    - privilegedaccessmanager.cnrm.cloud.google.com
+    - pubsub.cnrm.cloud.google.com
+    - pubsublite.cnrm.cloud.google.com
+    - rapidmigrationassessment.cnrm.cloud.google.com
+    - recaptchaenterprise.cnrm.cloud.google.com
+    - redis.cnrm.cloud.google.com
+    - resourcemanager.cnrm.cloud.google.com
+    - run.cnrm.cloud.google.com
+    - saasservicemgmt.cnrm.cloud.google.com
+    - secretmanager.cnrm.cloud.google.com
+    - securesourcemanager.cnrm.cloud.google.com
+    - securitycenter.cnrm.cloud.google.com
+    - securitycentermanagement.cnrm.cloud.google.com
+    - servicedirectory.cnrm.cloud.google.com
+    - servicenetworking.cnrm.cloud.google.com
+    - serviceusage.cnrm.cloud.google.com
+    - sourcerepo.cnrm.cloud.google.com
+    - spanner.cnrm.cloud.google.com
+    - speech.cnrm.cloud.google.com
+    - sql.cnrm.cloud.google.com
+    - sqladmin.cnrm.cloud.google.com
+    - storage.cnrm.cloud.google.com
+    - storageinsights.cnrm.cloud.google.com
+    - storagetransfer.cnrm.cloud.google.com
+    - tags.cnrm.cloud.google.com
+    - testing.cnrm.cloud.google.com
+    - tpu.cnrm.cloud.google.com
+    - transcoder.cnrm.cloud.google.com
+    - translate.cnrm.cloud.google.com
+    - vectorsearch.cnrm.cloud.google.com
+    - vertexai.cnrm.cloud.google.com
+    - videostitcher.cnrm.cloud.google.com
+    - vision.cnrm.cloud.google.com
+    - visionai.cnrm.cloud.google.com
+    - vmwareengine.cnrm.cloud.google.com
+    - vpcaccess.cnrm.cloud.google.com
+    - workflowexecutions.cnrm.cloud.google.com
+    - workflows.cnrm.cloud.google.com
+    - workloadmanager.cnrm.cloud.google.com
+    - workstations.cnrm.cloud.google.com
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - '*'
+  sideEffects: None
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gatehouse
+      namespace: gatehouse-system
+      path: /validate
+      port: 10250
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: object.metadata.?annotations.orValue({}).exists(key, key.startsWith('cnrm.cloud.google.com/') || key.startsWith('gatehouse.internal/'))
+    name: has-our-annotations
+  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations
+    name: changes-what-rules-read
+  - expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
+    name: not-the-last-finalizer
+  name: config-connector-namespaces.gatehouse.internal
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - gatehouse-system
+  rules:
+  - apiGroups:
+    - ''
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - namespaces
+  sideEffects: None
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gatehouse
+      namespace: gatehouse-system
+      path: /validate
+      port: 10250
+  failurePolicy: Fail
+  matchConditions:
+  - expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+    name: changes-what-rules-read
+  - expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
+    name: not-the-last-finalizer
+  name: external-secrets.gatehouse.internal
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - gatehouse-system
+  rules:
+  - apiGroups:
+    - external-secrets.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clusterexternalsecrets
+    - clusterpushsecrets
+    - externalsecrets
+    - pushsecrets
+  sideEffects: None
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gatehouse
+      namespace: gatehouse-system
+      path: /validate
+      port: 10250
+  failurePolicy: Fail
+  matchConditions:
+  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels || object.?spec != oldObject.?spec
+    name: changes-what-rules-read
+  - expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
+    name: not-the-last-finalizer
+  name: tailscale.gatehouse.internal
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - gatehouse-system
+  rules:
+  - apiGroups:
+    - tailscale.com
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - connectors
+    - proxyclasses
+    - proxygroups
+  sideEffects: None
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gatehouse
+      namespace: gatehouse-system
+      path: /validate
+      port: 10250
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: object.metadata.?annotations[?'tailscale.com/expose'].orValue('') == 'true' || object.metadata.?annotations[?'tailscale.com/tailnet-fqdn'].orValue('') != '' || object.metadata.?annotations[?'tailscale.com/tailnet-ip'].orValue('') != '' || object.metadata.?annotations[?'tailscale.com/ts-tailnet-target-ip'].orValue('') != '' || (object.?spec.?type.orValue('') == 'LoadBalancer' && object.spec.?loadBalancerClass.orValue('') == 'tailscale')
+    name: belongs-to-tailscale
+  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels || object.?spec != oldObject.?spec
+    name: changes-what-rules-read
+  - expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
+    name: not-the-last-finalizer
+  name: tailscale-services.gatehouse.internal
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - gatehouse-system
+  rules:
+  - apiGroups:
+    - ''
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - services
+  sideEffects: None
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gatehouse
+      namespace: gatehouse-system
+      path: /validate
+      port: 10250
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: object.?spec.?ingressClassName.orValue('') == 'tailscale'
+    name: belongs-to-tailscale
+  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels || object.?spec != oldObject.?spec
+    name: changes-what-rules-read
+  - expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
+    name: not-the-last-finalizer
+  name: tailscale-ingresses.gatehouse.internal
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - gatehouse-system
+  rules:
+  - apiGroups:
+    - networking.k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - ingresses
+  sideEffects: None
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  - v1beta1
+  clientConfig:
+    service:
+      name: gatehouse
+      namespace: gatehouse-system
+      path: /validate
+      port: 10250
+  failurePolicy: Fail
+  matchConditions:
+  - expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+    name: changes-what-rules-read
+  - expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
+    name: not-the-last-finalizer
+  name: teleport.gatehouse.internal
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - gatehouse-system
+  rules:
+  - apiGroups:
+    - resources.teleport.dev
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - teleportprovisiontokens
+  sideEffects: None
+  timeoutSeconds: 5

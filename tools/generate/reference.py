@@ -1,0 +1,75 @@
+"""The two reference pages."""
+
+import inspect
+
+from webhook.cli.engines import build_engine
+from webhook.cli.options import Setting, settings_of
+from webhook.cli.settings import GROUPS, RuleSettings
+from webhook.core.rule import Rule
+
+_GENERATED = "<!-- Written by `make generate`. Do not edit. -->\n"
+
+_RULES = """# Rules
+
+Each rule has a mode. `enforce` refuses an object with a finding, `warn` admits it with a warning and still applies
+the rule's defaults, and `off` does neither. Set it with `--mode RULE=MODE`, where a later setting beats an earlier one
+and `RULE` may be a glob. Some findings are advice, and stay warnings under `enforce`.
+
+An update is judged only on what it introduces: a finding that the stored object already had is dropped. An object
+whose metadata the API server could not decode, such as an unquoted number in an annotation, is refused as
+`malformed-object` in every mode.
+"""
+
+_SETTINGS = """# Settings
+
+Each setting is a flag of `gatehouse serve`, a variable (`--client-qps` is `GATEHOUSE_CLIENT_QPS`) and a key of the
+file that `--config` or `GATEHOUSE_CONFIG` names. A flag beats the variable, which beats the file. Modes add up across
+the three, in that order. A bad value or an unknown key stops the start with one line. The other commands take the
+settings under Rules, and can share the file.
+
+```yaml
+version: 1  # of the file's format; optional
+loglevel: debug
+enable-leader-election: true
+mode:
+  "*": warn
+  kcc.parent: enforce
+  teleport.*: "off"
+```
+
+A switch is `--name` or `--no-name`, or as in Go `--name=false`. Durations are Go's: `90s`, `1h30m`. In a variable,
+separate repeated values with commas.
+"""
+
+
+def rules() -> str:
+    packs = build_engine(RuleSettings()).packs
+    index = ["| rule | mode | what it does |", "| --- | --- | --- |"]
+    index += [
+        f"| [`{rule.id}`](#{rule.id.replace('.', '')}) | {rule.mode} | {rule.summary} |"
+        for pack in packs
+        for rule in pack.rules
+    ]
+    sections = [f"## {pack.title}\n\n" + "\n".join(map(_rule, pack.rules)) for pack in packs]
+    return "\n".join([_GENERATED, _RULES, "\n".join(index) + "\n", *sections])
+
+
+def settings() -> str:
+    sections = [
+        f"## {title}\n\n| flag | default | meaning |\n| --- | --- | --- |\n"
+        + "".join(map(_setting, settings_of(group)))
+        for group, title in GROUPS.items()
+    ]
+    return "\n".join([_GENERATED, _SETTINGS, *sections])
+
+
+def _rule(rule: Rule) -> str:
+    kinds = sorted(resource.kind for resource in rule.resources)
+    listed = ", ".join(kinds) if len(kinds) <= 6 else f"{len(kinds)} kinds"
+    return f"### {rule.id}\n\nMode `{rule.mode}`. Applies to {listed}.\n\n{inspect.cleandoc(rule.description or '')}\n"
+
+
+def _setting(setting: Setting) -> str:
+    flag = f"--{setting.key} {setting.about.title}".strip()
+    default = f"`{setting.shown_default}`" if setting.shown_default else ""
+    return f"| `{flag}` | {default} | {setting.about.description} |\n"
