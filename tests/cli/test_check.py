@@ -228,6 +228,7 @@ def test_the_name_of_a_static_token_is_in_no_report(output):
     write("new/twice.yaml", STATIC, DELEGATED)
     write("new/unquoted.yaml", token(int(f"1{SECRET}"), roles=["Node"]))
     write("new/was-static.yaml", token(f"2{SECRET}", roles=[], join_method="iam"))
+    write("new/no-space.yaml", STATIC | {"metadata": f"name:{SECRET}"})
     write("new/public.yaml", token("public-name", roles=[], join_method="iam"))
     for index, name in enumerate([f"{SECRET}: [", f"*{SECRET}", f"!!bool {SECRET}", f'"{SECRET}']):
         write(f"new/broken-{index}.yaml", as_yaml([STATIC]).replace(f'"{SECRET}"', name))

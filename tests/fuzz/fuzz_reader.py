@@ -27,7 +27,8 @@ JSON = (
 )
 SEEDS = [
     *(sample(text).encode() for text in VALUES if len(text) < 200),
-    f"# note\n---\n{sample('|+')}    a\n\n--- # next\n{sample('>-')}    b\n  ? c\n  : - &d {{e: f}}\n    - *d\n".encode(),
+    f"# note\n---\n{sample('|+')}    a\n\n--- # next\n{sample('>-')}    b\n".encode(),
+    f"{sample(1)}  ? c\n  : - &d {{e: f}}\n    - *d\n".encode(),
     sample('"::a ##[b] \\x1b\\u2028\\n"').encode("utf-16"),
     b"apiVersion: v1\nkind: ThingList\nitems:\n- metadata: {name: a}\n",
     JSON.encode() * 2,

@@ -34,7 +34,8 @@ def test_json_numbers_and_escapes_are_read_as_go_reads_them():
 
 @pytest.mark.parametrize("number", ["NaN", "-Infinity", "1e999", "9" * 100_000], ids=lambda text: text[:9])
 def test_a_json_number_that_go_cannot_hold_is_refused(number):
-    assert isinstance(read(f'{{"a": {number}}}'), Flaw)
+    flaw = read(f'{{"NaN": 1,\n"a": {number}}}')
+    assert isinstance(flaw, Flaw) and flaw.line == 2
 
 
 TEXT = st.text(st.sampled_from([*"01.e_x-+:yn~ #\n\t'\"[<=\x1b\x85\u2028\u202eé"]), max_size=6) | st.text(max_size=6)
@@ -112,6 +113,7 @@ JSON = """
         (YAML, ("spec", "copy", "shared"), 6),
         (YAML.replace("\n", "\r\n"), ("spec", "items", 1, "port"), 13),
         (YAML.replace("first", '"a\u2028b\x85c"'), ("spec", "items", 1, "port"), 13),
+        ("# a comment that a lone CR ends\ra: 1", (), 1),
         (JSON, (), 3),
         (JSON, ("spec", "items", 0), 7),
         (JSON, ("spec", "items", 1, "port"), 9),
@@ -135,6 +137,9 @@ def test_a_field_has_its_own_line_or_that_of_the_nearest_one_above(text, path, l
         ("{{- if .Values.on }}\na: 1\n{{- end }}\n", 1, "render it first"),
         ("é: é\nb: \x1b\n", 2, "control characters"),
         ("a: 1\nb: *.example.com\n", 2, "invalid YAML"),
+        ("a:\xa01\nb: 2\n", 2, "no-break space"),
+        ("```yaml\na: 1\n", 1, "Markdown fence"),
+        ('// note\n{\n"a": 1}\n', 3, "// starts no comment"),
         ("a: 1\n--- b: 2\n", 2, "only a comment after ---"),
         ("%YAML 1.1\n---\na: 1\n", 1, "no % directive"),
         ("a: 1\n...\nb: 2\n", 3, "invalid YAML"),

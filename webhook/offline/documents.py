@@ -1,6 +1,7 @@
 """Cuts a file's text into documents where kubectl does, and reads each as JSON or as YAML."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, NoReturn
@@ -8,16 +9,27 @@ from typing import Any, NamedTuple, NoReturn
 from webhook.core.model import Path
 from webhook.offline import limits, scalars
 from webhook.offline.limits import Unreadable
-from webhook.offline.outlines import Outline, json_outline, yaml_outline
+from webhook.offline.outlines import Outline, json_outline, json_tokens, yaml_outline
 from webhook.offline.yaml_values import Builder
 
 _SEPARATOR = re.compile(r"^---(.*)\n", re.MULTILINE)
 _SPACE = re.compile(r"[ \t\r\n]*+")
-_COMMENTS = re.compile(r"(?:[ \t\r\n]++|#.*+)*+")
+_COMMENTS = re.compile(r"(?:[ \t\r\n]++|#[^\r\n\x85\u2028\u2029]*+)*+")
 _LIST_KEY = re.compile(r"items[\"']? *:")
 _JSON_START = re.compile(r'\s*+\{\s*+"')
+_JSON_NUMBER = re.compile(r"NaN|-?Infinity|-?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# What is often behind a syntax error, by its sign on that line or just above.
+_HINTS = {
+    r"\{\{": "if this is a template, render it first",
+    r"^%": "kubectl takes no % directive, so remove it",
+    r"^```": "remove the Markdown fence",
+    r"^ *+//": "// starts no comment in YAML or JSON",
+    r"^ *+\t": "indent with spaces, not tabs",
+    r"\xa0": "replace the no-break space here with a plain one",
+    r"\r.": "end lines with LF or CRLF, not CR alone",
+}
 
 
 class Flaw(NamedTuple):
@@ -111,14 +123,8 @@ def _parts(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _hint(text: str, line: int) -> str:
-    lines = text.split("\n", line + 1)
-    if any("{{" in each for each in lines[max(line - 1, 0) : line + 1]):
-        return "; if this is a template, render it first"
-    if text.startswith("%", _skip(_COMMENTS, text)):
-        return "; kubectl takes no % directive, so remove it"
-    if any(each.lstrip(" ").startswith("\t") for each in lines[line : line + 1]):
-        return "; indent with spaces, not tabs"
-    return ""
+    nearby = "\n".join(text.split("\n", line + 1)[max(line - 2, 0) : line + 1])
+    return next((f"; {hint}" for sign, hint in _HINTS.items() if re.search(sign, nearby, re.MULTILINE)), "")
 
 
 def _json_value(text: str, start: int) -> tuple[Any, int]:
@@ -132,8 +138,17 @@ def _json_value(text: str, start: int) -> tuple[Any, int]:
         problem = error.msg.removesuffix(" at").removesuffix(" starting")
         line = text.count("\n", start, min(error.pos, len(text.rstrip())))
         raise Unreadable(f"invalid JSON: {problem[0].lower()}{problem[1:]}", line) from error
+    except Unreadable as error:
+        # The hooks that refuse a number are not told where it is.
+        error.line = next(line for token, line in json_tokens(text[start:]) if _is_not_finite(token))
+        raise
     except RecursionError:
         raise Unreadable(limits.TOO_DEEP) from None
+
+
+def _is_not_finite(token: str) -> bool:
+    number = _JSON_NUMBER.match(token)
+    return number is not None and not math.isfinite(float(number[0]))
 
 
 def _json_integer(digits: str) -> int | float:

@@ -12,6 +12,7 @@ from webhook.core.model import Change, Edit, Object, metadata_text
 from webhook.core.text import format_path, printable, quote, shorten
 from webhook.core.verdict import Problem
 from webhook.offline.inventory import Entry, Identity, Inventory
+from webhook.offline.manifests import without_the_name
 from webhook.offline.reader import Tree
 from webhook.offline.results import DUPLICATE, NO_OBJECTS, UNREADABLE, Notice, Outcome, Run, Severity, Subject
 
@@ -114,8 +115,8 @@ class _Judge:
         if isinstance(problem.error, FactMissing):
             message, remedy, secondary = self._missing(problem.error, cluster)
             finding = msgspec.structs.replace(finding, message=message, remedy=remedy)
-        elif finding.path == ("metadata", "name") and self._is_malformed_secret(entry, finding.value):
-            finding = msgspec.structs.replace(finding, message="must be a string")
+        elif entry.identity in self._with_secret_name:
+            finding = without_the_name(finding)
         return Notice(
             Severity.UNEVALUATED if problem.error else Severity.ERROR if problem.denies else Severity.WARNING,
             problem.rule,
@@ -127,9 +128,6 @@ class _Judge:
             format_path(finding.path),
             secondary,
         )
-
-    def _is_malformed_secret(self, entry: Entry, name: object) -> bool:
-        return entry.identity in self._with_secret_name and not isinstance(name, str)
 
     def _missing(self, missing: FactMissing, cluster: _Cluster) -> tuple[str, str, bool]:
         """The message, the remedy, and whether another notice names the cause."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from webhook.core.model import Object, Path, type_of
+from webhook.core.model import Finding, Object, Path, type_of
 from webhook.core.nesting import nests_too_deeply
 from webhook.offline.documents import Document, Flaw
 from webhook.offline.limits import TOO_DEEP
@@ -35,6 +35,15 @@ class Manifest(NamedTuple):
         return msgspec.json.encode(self.object, order="deterministic")
 
 
+def without_the_name(finding: Finding) -> Finding:
+    """Keeps a name that may be a secret out of a finding about malformed metadata, which quotes the value."""
+    if finding.path == ("metadata",):
+        return msgspec.structs.replace(finding, message="must be a map")
+    if finding.path == ("metadata", "name") and not isinstance(finding.value, str):
+        return msgspec.structs.replace(finding, message="must be a string")
+    return finding
+
+
 def is_meant_as_manifest(value: object) -> bool:
     """True also for a manifest that lacks a part. A Chart.yaml or a values file has too few of them."""
     if isinstance(value, list):
@@ -48,7 +57,7 @@ def is_meant_as_manifest(value: object) -> bool:
 
 def manifests_in(document: Document) -> Iterator[Manifest | Flaw]:
     if isinstance(document.value, dict) and "items" in document.value:
-        # Checks the items first, at the depth they have in the List, so that no later step recurses too far.
+        # An item's depth counts from the item, as it will in the request that creates it.
         too_deep = nests_too_deeply({key: each for key, each in document.value.items() if key != "items"})
         items = document.value["items"]
         too_deep = too_deep or any(map(nests_too_deeply, items if isinstance(items, list) else [items]))

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
+import msgspec
 import yaml
 
 from webhook.core.model import Path
@@ -14,7 +15,7 @@ from webhook.offline.yaml_values import editor_lines, is_merge_key
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s"{}\[\],:]++')
 
 
-class Outline(NamedTuple):
+class Outline(msgspec.Struct, frozen=True, gc=False):
     """Where a value's key or list item starts, counted from 0, and the same for what it holds."""
 
     line: int
@@ -61,7 +62,7 @@ def yaml_outline(text: str) -> Outline:
 
 
 def json_outline(text: str) -> Outline:
-    tokens = _json_tokens(text)
+    tokens = json_tokens(text)
 
     def outline(token: str, line: int) -> Outline:
         members: dict[str | int, Outline] = {}
@@ -78,7 +79,7 @@ def json_outline(text: str) -> Outline:
     return outline(*next(tokens))
 
 
-def _json_tokens(text: str) -> Iterator[tuple[str, int]]:
+def json_tokens(text: str) -> Iterator[tuple[str, int]]:
     line = 0
     for match in _JSON_TOKEN.finditer(text):
         if match[0] == "\n":

@@ -17,7 +17,7 @@ from webhook.core.text import format_path
 from webhook.offline import folders, limits
 from webhook.offline.documents import Document, Flaw, read_documents
 from webhook.offline.folders import Skipped
-from webhook.offline.manifests import Manifest, is_meant_as_manifest, manifests_in
+from webhook.offline.manifests import Manifest, is_meant_as_manifest, manifests_in, without_the_name
 
 STDIN = "-"
 STDIN_NAME = "<stdin>"
@@ -46,10 +46,8 @@ def read_facts(paths: Sequence[str]) -> list[Object]:
     manifests = _read_flawless(paths)
     seen: dict[tuple[str, str, Key], Manifest] = {}
     for manifest in manifests:
-        for finding in malformed_metadata(manifest.object):
-            # A name may be a secret, so it is never shown here.
-            message = "must be a string" if finding.path == ("metadata", "name") else finding.message
-            message = f"{format_path(finding.path)}: {message}; {finding.remedy}"
+        for finding in map(without_the_name, malformed_metadata(manifest.object)):
+            message = f"{format_path(finding.path)}: {finding.message}; {finding.remedy}"
             raise InputError(str(Flaw(manifest.file, manifest.line_of(finding.path), message)))
         (group, _, kind), key = type_of(manifest.object), Key.of(manifest.object)
         first = seen.setdefault((group, kind, key), manifest)

@@ -44,9 +44,7 @@ class Builder:
             value = self._value(self._next_event(), 0)
             self._next_event()
             if not isinstance(extra := self._next_event(), yaml.StreamEndEvent):
-                message = (
-                    "kubectl ignores what follows here; put a line of --- before it, and end lines with LF or CRLF"
-                )
+                message = "kubectl ignores what follows here; put a line of --- before it"
                 raise Unreadable(message, extra.start_mark.line)
             return value
         except Unreadable as error:
