@@ -1,0 +1,10 @@
+- id: gatehouse-check
+  name: gatehouse check
+  description: Defaults and validates Kubernetes manifests, as the Gatehouse webhook would.
+  language: python
+  entry: gatehouse check
+  # Whole folders, not the changed files: a resource's Namespace is in another file, and a change to a Namespace can
+  # break resources that did not change.
+  args: [.]
+  pass_filenames: false
+  files: (?i)\.(ya?ml|json)$

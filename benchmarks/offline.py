@@ -1,0 +1,198 @@
+"""How fast `gatehouse check` is, as ratios to other work on the same machine in the same minute.
+
+    python benchmarks/offline.py [--runs 5] [--manifests 10000]
+
+Each figure is the least of its runs, which take turns, and covers a whole process. Exits with 1 if a ratio of wall
+times misses its target.
+"""
+
+import argparse
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+from typing import NamedTuple
+
+GATEHOUSE = [sys.executable, "-m", "webhook"]
+LOAD_ALL = """
+import pathlib, sys, yaml
+for file in pathlib.Path(sys.argv[1]).rglob("*.yaml"):
+    list(yaml.load_all(file.read_bytes(), yaml.CSafeLoader))
+"""
+NAMESPACE = """\
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: team-{team}
+  annotations:
+    cnrm.cloud.google.com/project-id: team-{team}-prod
+"""
+HEAD = """\
+apiVersion: {api_version}
+kind: {kind}
+metadata:
+  name: app-{number}
+  namespace: team-{team}
+  labels:
+    app.kubernetes.io/name: app-{number}
+    app.kubernetes.io/part-of: shop
+  annotations:
+    cnrm.cloud.google.com/{annotation}: abandon
+spec:
+"""
+SPECS = {
+    ("storage.cnrm.cloud.google.com/v1beta1", "StorageBucket"): """\
+  location: EU
+  uniformBucketLevelAccess: true
+  lifecycleRule:
+  - action: {type: Delete}
+    condition: {age: 7}
+""",
+    ("pubsub.cnrm.cloud.google.com/v1beta1", "PubSubSubscription"): """\
+  topicRef:
+    name: orders
+  ackDeadlineSeconds: 15
+  messageRetentionDuration: 86400s
+""",
+    ("iam.cnrm.cloud.google.com/v1beta1", "IAMPolicyMember"): """\
+  member: group:ops@example.com
+  role: roles/viewer
+  resourceRef:
+    kind: IAMServiceAccount
+    name: robot
+""",
+    ("external-secrets.io/v1", "ExternalSecret"): """\
+  refreshInterval: 1h
+  secretStoreRef: {name: vault, kind: SecretStore}
+  data:
+  - secretKey: password
+    remoteRef: {key: app/database}
+""",
+}
+TEAM_SIZE = 50
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+
+
+def write_tree(folder: Path, count: int, *, per_file: int = 1, annotation: str = "deletion-policy") -> Path:
+    kinds = list(SPECS)
+
+    def manifest(number: int) -> str:
+        team, (api_version, kind) = number // TEAM_SIZE, kinds[number % len(kinds)]
+        if number % TEAM_SIZE == 0:
+            return NAMESPACE.format(team=team)
+        head = HEAD.format(api_version=api_version, kind=kind, number=number, team=team, annotation=annotation)
+        return head + SPECS[api_version, kind]
+
+    for first in range(0, count, per_file):
+        file = folder / f"team-{first // TEAM_SIZE}" / f"{first}.yaml"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("---\n".join(map(manifest, range(first, min(first + per_file, count)))))
+    return folder
+
+
+def cpu_until_exit(process: subprocess.Popen[bytes]) -> float:
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return usage.ru_utime + usage.ru_stime
+
+
+def run(command: list[str], *, expect: str = "") -> Cost:
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output)
+        cpu = cpu_until_exit(process)
+        cost = Cost(time.perf_counter() - start, cpu)
+        output.seek(0)
+        if process.returncode or expect not in output.read():
+            sys.exit(f"{' '.join(command)} failed, or did not say {expect!r}")
+    return cost
+
+
+def check(folder: Path, count: int) -> Cost:
+    return run([*GATEHOUSE, "check", str(folder)], expect=f"{count} objects in ")
+
+
+def load_all(folder: Path) -> Cost:
+    return run([sys.executable, "-c", LOAD_ALL, str(folder)])
+
+
+def serve_until_ready(facts: Path, certs: Path) -> Cost:
+    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
+        port, probes = first.getsockname()[1], second.getsockname()[1]
+    flags = [f"--facts={facts}", f"--port={port}", f"--metrics-addr=127.0.0.1:{probes}", f"--cert-dir={certs}"]
+    start = time.perf_counter()
+    process = subprocess.Popen([*GATEHOUSE, "serve", *flags, "--loglevel=error"])
+    try:
+        while not is_ready(probes):
+            if process.poll() is not None or time.perf_counter() > start + 60:
+                sys.exit("serve did not get ready")
+            time.sleep(0.005)
+        wall = time.perf_counter() - start
+    finally:
+        # Killed, so that no shutdown is counted.
+        process.kill()
+    return Cost(wall, cpu_until_exit(process))
+
+
+def is_ready(port: int) -> bool:
+    connection = HTTPConnection("127.0.0.1", port, timeout=5)
+    with suppress(OSError, HTTPException):
+        connection.request("GET", "/readyz")
+        return connection.getresponse().status == 200
+    return False
+
+
+def compare(title: str, ours: Callable[[], Cost], reference: Callable[[], Cost], target: float, runs: int) -> bool:
+    turns = [(ours(), reference()) for _ in range(runs)]
+    mine, theirs = (Cost(*map(min, zip(*costs, strict=True))) for costs in zip(*turns, strict=True))
+    met = mine.wall / theirs.wall <= target
+    figures = " | ".join(f"{a:.2f} s / {b:.2f} s = {a / b:.2f}" for a, b in zip(mine, theirs, strict=True))
+    print(f"| {title} | {figures} | at most {target:g}: {'met' if met else 'MISSED'} |", flush=True)
+    return met
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Measures `gatehouse check`.")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--manifests", type=int, default=10_000)
+    options = parser.parse_args()
+    count, runs = options.manifests, options.runs
+
+    print("| `check` on | wall time | CPU time | target |\n| --- | --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        small = write_tree(scratch / "small", 5, per_file=5)
+        serve = partial(serve_until_ready, small, scratch / "certs")
+        # The first start makes the certificates.
+        serve()
+        met = [compare("one file / `serve` until ready", partial(check, small, 5), serve, 0.5, runs)]
+
+        files = write_tree(scratch / "files", count)
+        layouts = {
+            "one a file": files,
+            "in one file": write_tree(scratch / "stream", count, per_file=count),
+            "most with a warning": write_tree(scratch / "warnings", count, annotation="deletion-polcy"),
+        }
+        for layout, tree in layouts.items():
+            title = f"{count:,} manifests, {layout} / `yaml.load_all`"
+            met.append(compare(title, partial(check, tree, count), partial(load_all, tree), 2, runs))
+
+        large = partial(check, write_tree(scratch / "large", 10 * count), 10 * count)
+        title = f"{10 * count:,} manifests / {count:,}"
+        met.append(compare(title, large, partial(check, files, count), 12, min(runs, 2)))
+    sys.exit(0 if all(met) else 1)
+
+
+if __name__ == "__main__":
+    main()
