@@ -1,3 +1,10 @@
+import os
+import resource
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
 import jsonpatch
 import pytest
 
@@ -72,3 +79,20 @@ def test_the_json_diff_is_a_patch_that_makes_the_defaulted_object():
     (change,) = report["changes"]
     assert (report["version"], change["file"], change["line"], change["object"]["name"]) == (1, "a.yaml", 1, "orders")
     assert jsonpatch.apply_patch(topic(), change["patch"]) == DEFAULTED
+
+
+def test_output_that_was_cut_short_is_no_success():
+    command = [sys.executable, "-B", "-u", "-m", "webhook", "mutate", write("a.yaml", namespace(), topic())]
+    with Path("out.yaml").open("wb") as out:
+        limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (100, 100))
+        result = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, text=True, preexec_fn=limit)
+    assert (result.returncode, result.stderr) == (2, "gatehouse: cannot write the report: File too large\n")
+
+
+def test_a_reader_that_stops_early_is_no_error():
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "webhook", "mutate", write("a.yaml", namespace(), topic())]
+    result = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (result.returncode, result.stderr) == (0, b"")

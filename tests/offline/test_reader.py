@@ -119,6 +119,11 @@ def test_pipes_and_links_in_a_folder_neither_hang_nor_loop():
     ]
 
 
+def test_closed_standard_input_is_an_error(monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)
+    assert refusal(read_objects, ["-"]) == "<stdin>: cannot read it: it is closed"
+
+
 def test_excluded_files_and_folders_are_left_out():
     for file in ("app/a.yaml", "app/a.test.yaml", "app/vendor/b.yaml", "app/not-vendor/c.yaml"):
         write(file, topic(file))

@@ -7,6 +7,7 @@ from typing import TextIO
 
 import typer
 
+from webhook.core.errors import InputError
 from webhook.offline.reports import text
 from webhook.offline.results import Run
 
@@ -16,8 +17,17 @@ _FILES_WORTH_A_BAR = 500
 
 def write(stream: TextIO, content: str) -> None:
     """In UTF-8 whatever the locale, since that is what kubectl and the reports' readers expect."""
-    stream.buffer.write(content.encode())
-    stream.buffer.flush()
+    rest = memoryview(content.encode())
+    try:
+        # With PYTHONUNBUFFERED, a write that fills the disk stops short and raises nothing.
+        while rest:
+            rest = rest[stream.buffer.write(rest) :]
+        stream.buffer.flush()
+    except BrokenPipeError:
+        # The reader had enough, as `head` does. The exit code is still the verdict, and the last flush must not fail.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    except OSError as error:
+        raise InputError(f"cannot write the report: {error.strerror}") from error
 
 
 def write_findings(run: Run) -> None:

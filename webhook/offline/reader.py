@@ -175,6 +175,8 @@ def _shown(file: str) -> str:
 
 
 def _read_text(file: str) -> str | Flaw:
+    if file == STDIN and sys.stdin is None:
+        return Flaw(STDIN_NAME, None, "cannot read it: it is closed")
     try:
         with nullcontext(sys.stdin.buffer) if file == STDIN else open(file, "rb") as stream:  # noqa: PTH123
             # In two steps, since a read reserves all that it is allowed, and most files are small.
