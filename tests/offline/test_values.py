@@ -140,6 +140,7 @@ def test_a_field_has_its_own_line_or_that_of_the_nearest_one_above(text, path, l
         ("a:\xa01\nb: 2\n", 2, "no-break space"),
         ("```yaml\na: 1\n", 1, "Markdown fence"),
         ('// note\n{\n"a": 1}\n', 3, "// starts no comment"),
+        ('a: "it\\\'s"\n', 1, "without a backslash"),
         ("a: 1\n--- b: 2\n", 2, "only a comment after ---"),
         ("%YAML 1.1\n---\na: 1\n", 1, "no % directive"),
         ("a: 1\n...\nb: 2\n", 3, "invalid YAML"),

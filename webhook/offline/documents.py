@@ -27,6 +27,7 @@ _HINTS = {
     r"^```": "remove the Markdown fence",
     r"^ *+//": "// starts no comment in YAML or JSON",
     r"^ *+\t": "indent with spaces, not tabs",
+    r"\\'": "in double quotes, write ' without a backslash",
     r"\xa0": "replace the no-break space here with a plain one",
     r"\r.": "end lines with LF or CRLF, not CR alone",
 }

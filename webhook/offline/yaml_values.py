@@ -31,6 +31,8 @@ class Builder:
         self.alias_budget = alias_budget
         self._text = text
         self._next_event: Any = yaml.CBaseLoader(text).get_event
+        self._may_be_too_new = "?" in text or "\\/" in text
+        self._in_flow = False
         self._anchors: dict[str, Any] = {}
         # By id. Each entry holds its value, so that the id is not used again.
         self._measured: dict[int, tuple[int, int, object]] = {}
@@ -77,13 +79,17 @@ class Builder:
                 raise Unreadable(TOO_DEEP, event.start_mark.line)
             if event.anchor:
                 self._anchors[event.anchor] = _UNFINISHED
+            outside, self._in_flow = self._in_flow, event.flow_style
             value: Any = self._mapping(depth + 1) if kind is MappingStartEvent else self._sequence(depth + 1)
+            self._in_flow = outside
             if event.anchor and self._anchors[event.anchor] is _UNFINISHED:
                 self._anchors[event.anchor] = value
             if not is_key:
                 return value
         try:
             if kind is ScalarEvent:
+                if self._may_be_too_new:
+                    self._refuse_newer_syntax(event)
                 if event.tag:
                     value = scalars.resolve_tagged(event.tag, event.value)
                 else:
@@ -100,6 +106,15 @@ class Builder:
         except Unreadable as error:
             error.line = event.start_mark.line
             raise
+
+    def _refuse_newer_syntax(self, scalar: Any) -> None:
+        """libyaml has learnt these from YAML 1.2 since kubectl's parser was ported from it."""
+        if self._in_flow and not scalar.style and "?" in scalar.value:
+            raise Unreadable("kubectl takes no unquoted ? inside [] or {}; quote the value")
+        if scalar.style == '"' and "/" in scalar.value:
+            source = self._text[scalar.start_mark.index : scalar.end_mark.index]
+            if "\\/" in source.replace("\\\\", ""):
+                raise Unreadable("kubectl does not know the escape \\/ in YAML; remove the backslash")
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
