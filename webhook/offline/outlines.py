@@ -38,20 +38,25 @@ def yaml_outline(text: str) -> Outline:
     anchors: dict[str | None, Outline] = {}
 
     def outline(event: Any, line: int) -> Outline:
+        if type(event) is yaml.ScalarEvent:
+            return Outline(line, {})
         if type(event) is yaml.AliasEvent:
             return Outline(line, anchors.get(event.anchor, Outline(line, {})).members)
         members: dict[str | int, Outline] = {}
         if type(event) is yaml.SequenceStartEvent:
             while type(item := next_event()) is not yaml.SequenceEndEvent:
                 members[len(members)] = outline(item, lines[item.start_mark.line])
-        elif type(event) is yaml.MappingStartEvent:
+        else:
             while type(key := next_event()) is not yaml.MappingEndEvent:
                 value = outline(next_event(), lines[key.start_mark.line])
-                if is_merge_key(key):
+                if type(key) is not yaml.ScalarEvent:
+                    continue
+                name = key.value if key.style or key.tag else scalars.resolve(key.value)
+                if name == "<<" and is_merge_key(key):
                     for merged in reversed(value.members.values()) if 0 in value.members else [value]:
                         members.update(merged.members)
-                elif type(key) is yaml.ScalarEvent:
-                    members[key.value if key.style or key.tag else scalars.as_key(scalars.resolve(key.value))] = value
+                else:
+                    members[name if type(name) is str else scalars.as_key(name)] = value
         result = Outline(line, members)
         if event.anchor:
             anchors[event.anchor] = result

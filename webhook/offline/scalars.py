@@ -8,6 +8,7 @@ import math
 import re
 import struct
 from decimal import Decimal
+from functools import lru_cache
 
 from webhook.offline.limits import Unreadable
 
@@ -42,6 +43,8 @@ _TAGGED_TYPES: dict[str, tuple[type, ...]] = {
 MERGE_TAG = f"{_TAG_PREFIX}merge"
 
 
+# Most scalars are the same few keys, which then also share one string in memory.
+@lru_cache(maxsize=4096)
 def resolve(text: str) -> Scalar:
     """The meaning of a scalar that has neither quotes nor a tag."""
     if text in _WORDS:
