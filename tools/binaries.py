@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 _PREFIX = ROOT / ".tools" / "env"
-_PACKAGES = ("kubernetes-server=1.34", "kubernetes-client=1.34", "etcd", "kubernetes-helm", "prometheus")
+_PACKAGES = ("kubernetes-server=1.34", "kubernetes-client=1.34", "etcd", "kubernetes-helm")
 
 
 class Unavailable(Exception):
@@ -36,7 +36,7 @@ def _install(wanted: str) -> None:
         if installer is None:
             raise Unavailable(
                 f"{wanted} is missing: install micromamba, mamba or conda, or set KUBEBUILDER_ASSETS to a folder "
-                "with etcd, kube-apiserver, kube-controller-manager, kubectl, helm and promtool"
+                "with etcd, kube-apiserver, kube-controller-manager, kubectl and helm"
             )
         print(f"Installing {', '.join(_PACKAGES)} into {_PREFIX}", file=sys.stderr)
         shutil.rmtree(_PREFIX, ignore_errors=True)

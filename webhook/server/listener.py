@@ -44,16 +44,17 @@ class _Connection(HttpToolsProtocol):
     def data_received(self, data: bytes) -> None:
         if self.idle:
             self.idle, self.expires = False, time.monotonic() + limits.REQUEST_SECONDS
-        cycle = self.cycle
+        self._header_bytes += len(data)
         super().data_received(data)
-        if self.cycle is not cycle:
-            self._header_bytes = 0
-        elif cycle is None or not cycle.more_body:
-            self._header_bytes += len(data)
-            if self._header_bytes > limits.MAX_HEADER_BYTES:
-                self.transport.abort()
+        if self._header_bytes > limits.MAX_HEADER_BYTES:
+            self.transport.abort()
+
+    def on_body(self, body: bytes) -> None:
+        self._header_bytes = 0
+        super().on_body(body)
 
     def on_message_complete(self) -> None:
+        self._header_bytes = 0
         super().on_message_complete()
         if self.cycle.response_complete:
             # The rest of a body that was refused early has now been discarded.

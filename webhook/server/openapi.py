@@ -20,7 +20,7 @@ _TOPIC = {
 _DEFAULTED = Verdict(
     edits=[
         Edit(_PROJECT, "acme-shop-prod", "namespace annotation project-id"),
-        Edit(_POLICY, "none", "built-in default"),
+        Edit(_POLICY, "resource", "namespace annotation"),
     ]
 )
 _BUCKET = {

@@ -1,0 +1,334 @@
+"""Connectors on the real API server, with the real CRDs, the chart's RBAC and a stand-in for Tailscale's API.
+
+No pod runs. Where one would write its state into its Secret, the test does.
+"""
+
+import base64
+import contextlib
+import json
+
+import pytest
+
+from tests.support.installation import Installation
+from tests.support.objects import CLASSES, CONNECTORS, condition, tailscale
+from tests.support.proxy import Proxy
+from tests.support.stories import events_about, set_condition, wait_for_condition, wait_for_rounds
+from tests.support.tailscale_api import CLIENT_ID, CLIENT_SECRET, TailscaleApi
+from tools.processes import wait_for
+
+NAMESPACE = "gatehouse-proxies"
+COLLECTIONS = {
+    "Service": f"/api/v1/namespaces/{NAMESPACE}/services",
+    "Secret": f"/api/v1/namespaces/{NAMESPACE}/secrets",
+    "StatefulSet": f"/apis/apps/v1/namespaces/{NAMESPACE}/statefulsets",
+}
+ROUTER = {"subnetRouter": {"advertiseRoutes": ["10.40.0.0/14"]}}
+EXIT = ["0.0.0.0/0", "::/0"]
+VALUES = {
+    "failurePolicy": "Ignore",
+    "provisioner": {"enabled": True, "oauthSecret": "oauth"},
+    # The stories say when a class is Ready, and replicas that are killed must not wait for their own Lease.
+    "settings": {"enable-proxy-class-reconciler": False, "enable-audit-reconciler": False},
+}
+
+
+class World:
+    def __init__(self, cluster, installed, stack):
+        self.cluster, self.installed, self.stack = cluster, installed, stack
+        self.api = stack.enter_context(TailscaleApi())
+        self.network = stack.enter_context(Proxy.before(cluster))
+
+    def start(self, *flags):
+        flags = ("--no-enable-leader-election", "--tls-mode=files", f"--login-server={self.api.url}", *flags)
+        self.gatehouse = self.installed.replica(*flags, via=self.network)
+        self.stack.callback(self.gatehouse.kill)
+
+    def create(self, name, spec, **metadata):
+        self.name, self.path = name, f"{CONNECTORS}/{name}"
+        return self.cluster.create(CONNECTORS, tailscale("Connector", name, spec, **metadata))
+
+    def edit(self, **spec):
+        self.cluster.patch(self.path, {"spec": spec})
+        return self.reaches("ConnectorCreated")
+
+    def reaches(self, reason):
+        return wait_for_condition(self.cluster, self.path, "ConnectorReady", reason)
+
+    def delete(self):
+        self.cluster.delete(self.path)
+        wait_for(lambda: self.cluster.get(self.path) is None, "the Connector to go")
+
+    def children(self, kind):
+        children = self.cluster.get(COLLECTIONS[kind])["items"]
+        return [child for child in children if child["metadata"]["name"].startswith(f"ts-{self.name}-")]
+
+    def census(self):
+        return [len(self.children(kind)) for kind in COLLECTIONS]
+
+    def config(self, ordinal=0):
+        return json.loads(base64.b64decode(self.children("Secret")[ordinal]["data"]["cap-107.hujson"]))
+
+    def join(self, ordinal=0):
+        device = f"device-{self.name}-{ordinal}"
+        self.api.devices.add(device)
+        state = {"device_id": device, "device_fqdn": f"{device}.example.ts.net.", "device_ips": '["100.64.0.1"]'}
+        self.cluster.patch(
+            f"{COLLECTIONS['Secret']}/{self.children('Secret')[ordinal]['metadata']['name']}", {"stringData": state}
+        )
+
+    def make_class(self, name, spec, *, ready=True):
+        self.cluster.create(CLASSES, tailscale("ProxyClass", name, spec))
+        if ready:
+            self.declare_ready(name)
+
+    def declare_ready(self, name):
+        set_condition(self.cluster, f"{CLASSES}/{name}", "test", type="ProxyClassReady", status="True", reason="Valid")
+
+
+@pytest.fixture(scope="module")
+def installed(cluster, upstream):
+    cluster.install_crds((upstream / "tailscale/crds").iterdir())
+    cluster.start_garbage_collector()
+    (cluster.folder / "oauth").mkdir()
+    (cluster.folder / "oauth/client_id").write_text(CLIENT_ID)
+    (cluster.folder / "oauth/client_secret").write_text(CLIENT_SECRET + "\n")
+    return Installation(cluster, VALUES)
+
+
+@pytest.fixture
+def world(cluster, installed):
+    with contextlib.ExitStack() as stack:
+        world = World(cluster, installed, stack)
+        yield world
+        said = world.gatehouse.log.read_text() + str(cluster.get("/api/v1/events")) + str(cluster.get(CONNECTORS))
+        assert "tskey-" not in said and '"level": "error"' not in said and " 403 " not in said
+
+
+def test_the_story_of_a_connectors_routes(world):
+    world.start()
+    uid = world.create("test", ROUTER | {"exitNode": True}, labels={"team": "net"})["metadata"]["uid"]
+    assert world.reaches("ConnectorCreated")["status"] == "True"
+    [service], [secret], [stateful_set] = map(world.children, COLLECTIONS)
+    name, pod = service["metadata"]["name"], stateful_set["spec"]["template"]["spec"]
+    assert (stateful_set["metadata"]["name"], secret["metadata"]["name"]) == (name, f"{name}-0")
+    assert (service["spec"]["clusterIP"], service["spec"]["selector"]) == ("None", {"app": uid})
+    assert (
+        pod["volumes"][0]["secret"]["secretName"] == f"{name}-0"
+        and pod["containers"][0]["securityContext"]["privileged"]
+    )
+    for child in (service, secret, stateful_set):
+        assert {"team": "net", "tailscale.com/parent-resource": "test"}.items() <= child["metadata"]["labels"].items()
+    assert world.config() == {
+        "Version": "alpha0",
+        "Locked": False,
+        "ServerURL": world.api.url,
+        "AuthKey": "tskey-auth-1",
+        "Hostname": "test-connector",
+        "acceptDNS": False,
+        "acceptRoutes": False,
+        "AdvertiseRoutes": [*EXIT, "10.40.0.0/14"],
+        "AppConnector": {"Advertise": False},
+        "NoStatefulFiltering": True,
+    }
+
+    for routes in (["10.40.0.0/14", "10.44.0.0/20"], ["10.44.0.0/20"], [], ["10.44.0.0/20"]):
+        world.edit(subnetRouter={"advertiseRoutes": routes} if routes else None)
+        assert (world.config()["AdvertiseRoutes"], world.config()["AuthKey"]) == (EXIT + routes, "tskey-auth-1")
+        assert world.cluster.get(world.path)["status"]["subnetRoutes"] == ",".join(routes)
+    assert world.children("StatefulSet") == [stateful_set]
+    assert world.api.minted == [{"reusable": False, "ephemeral": False, "preauthorized": True, "tags": ["tag:k8s"]}]
+
+    world.join()
+    wait_for(
+        lambda: world.cluster.get(world.path)["status"].get("hostname") == "device-test-0.example.ts.net", "the device"
+    )
+    assert "AuthKey" not in world.config()
+    world.delete()
+    assert (world.census(), world.api.devices) == ([0, 0, 0], set())
+
+    world.create("test", ROUTER)
+    world.reaches("ConnectorCreated")
+    assert world.config()["AdvertiseRoutes"] == ["10.40.0.0/14"]
+    world.edit(exitNode=True)
+    assert world.config()["AdvertiseRoutes"] == [*EXIT, "10.40.0.0/14"]
+    world.delete()
+    assert world.census() == [0, 0, 0]
+
+
+def test_the_story_of_a_connectors_class(world):
+    def overlaid():
+        [stateful_set] = world.children("StatefulSet")
+        pod_annotations = stateful_set["spec"]["template"]["metadata"].get("annotations", {})
+        metadata = stateful_set["metadata"]
+        return (
+            metadata["labels"].get("foo"),
+            metadata["annotations"].get("bar.io/foo"),
+            pod_annotations.get("foo.io/bar"),
+        )
+
+    settings = {
+        "labels": {"foo": "bar"},
+        "annotations": {"bar.io/foo": "a"},
+        "pod": {"annotations": {"foo.io/bar": "b"}},
+    }
+    world.start()
+    world.make_class("custom", {"statefulSet": settings, "metrics": {"enable": True}}, ready=False)
+    world.create("classy", ROUTER)
+    world.reaches("ConnectorCreated")
+    plain = world.children("StatefulSet")
+
+    world.cluster.patch(world.path, {"spec": {"proxyClass": "custom"}})
+    assert world.reaches("ProxyClassNotReady")["status"] == "False"
+    assert world.children("StatefulSet") == plain
+
+    world.declare_ready("custom")
+    world.reaches("ConnectorCreated")
+    assert (overlaid(), world.census()) == (("bar", "a", "b"), [2, 1, 1])
+
+    world.edit(proxyClass=None)
+    assert (overlaid(), world.census()) == ((None, None, None), [1, 1, 1])
+    assert world.children("StatefulSet")[0]["spec"] == plain[0]["spec"]
+    world.delete()
+
+
+def test_scaling_drift_and_rest(world):
+    world.start("--requeue-interval=1s")
+    world.create("scaled", ROUTER | {"replicas": 3, "hostnamePrefix": "edge", "tags": ["tag:edge"]})
+    world.reaches("ConnectorCreated")
+    assert [world.config(ordinal)["Hostname"] for ordinal in range(3)] == ["edge-0", "edge-1", "edge-2"]
+    assert [key["tags"] for key in world.api.minted] == [["tag:edge"]] * 3
+    world.join(0)
+    world.join(2)
+    world.edit(replicas=1)
+    assert (world.census(), world.api.devices) == ([1, 1, 1], {"device-scaled-0"})
+
+    [wanted] = world.children("StatefulSet")
+    name = wanted["metadata"]["name"]
+    drift = {
+        "metadata": {"annotations": {"example.com/theirs": "stays"}},
+        "spec": {"template": {"spec": {"nodeSelector": {"a": "b"}}}},
+    }
+    world.cluster.patch(f"{COLLECTIONS['StatefulSet']}/{name}", drift)
+    world.cluster.delete(f"{COLLECTIONS['Service']}/{name}")
+    wait_for(
+        lambda: world.children("StatefulSet")[0]["spec"] == wanted["spec"] and world.census() == [1, 1, 1], "repair"
+    )
+    assert world.children("StatefulSet")[0]["metadata"]["annotations"]["example.com/theirs"] == "stays"
+
+    wait_for_rounds(world.gatehouse, "Connector", 3)
+    world.gatehouse.kill()
+    writes = world.network.writes
+    world.start("--requeue-interval=1s")
+    world.gatehouse.wait_until(lambda: world.gatehouse.ready, "it was ready")
+    wait_for_rounds(world.gatehouse, "Connector", 5)
+    assert world.network.writes == writes
+
+    world.edit(replicas=0)
+    assert (world.children("StatefulSet")[0]["spec"]["replicas"], world.census(), world.api.devices) == (
+        0,
+        [1, 0, 1],
+        set(),
+    )
+    world.delete()
+
+
+def test_tailscales_failures_are_reported_and_retried(world):
+    def fails_with(status, reason):
+        world.api.failing = status
+        wait_for(lambda: f"answered {status}" in world.reaches(reason)["message"], f"the {status} to be reported")
+
+    world.api.failing = 401
+    world.start()
+    world.create("unlucky", ROUTER)
+    for status in (401, 404, 429, 500):
+        fails_with(status, "ConnectorCreationFailed")
+    assert world.census() == [1, 0, 0] and events_about(world.cluster, "unlucky")
+    world.api.failing, world.api.token = None, "second-token"
+    world.reaches("ConnectorCreated")
+
+    world.join()
+    world.api.failing = 500
+    world.cluster.delete(world.path)
+    fails_with(500, "ConnectorCleanupFailed")
+    assert world.census() == [1, 1, 0]
+    # Someone else has removed the device meanwhile, so deleting it is a 404.
+    world.api.devices.clear()
+    world.api.failing = None
+    wait_for(lambda: world.cluster.get(world.path) is None, "the Connector to go")
+    assert world.census() == [0, 0, 0]
+
+
+def test_no_key_is_minted_for_what_is_invalid_or_not_ours(world):
+    world.start()
+    world.create("invalid", {"subnetRouter": {"advertiseRoutes": ["10.0.0.1/24"]}})
+    world.reaches("ConnectorInvalid")
+    assert world.census() == [0, 0, 0]
+    world.delete()
+
+    world.make_class("greedy", {"statefulSet": {"pod": {"tolerations": [{"operator": "Sometimes"}]}}})
+    world.create("refused", ROUTER | {"proxyClass": "greedy"})
+    assert "Sometimes" in world.reaches("ConnectorCreationFailed")["message"]
+    world.delete()
+
+    theirs = world.create("theirs", ROUTER, finalizers=["tailscale.com/finalizer"])
+    world.create("after", {"subnetRouter": {"advertiseRoutes": ["10.0.0.1/24"]}})
+    world.reaches("ConnectorInvalid")
+    world.delete()
+    assert world.cluster.get(f"{CONNECTORS}/theirs") == theirs and world.api.minted == []
+    world.cluster.delete(f"{CONNECTORS}/theirs")
+    world.cluster.patch(f"{CONNECTORS}/theirs", {"metadata": {"finalizers": None}})
+
+
+def test_kept_children_are_adopted_and_foreign_ones_are_left_alone(world):
+    secret = {"metadata": {"name": "headscale"}, "stringData": {"authkey": "tskey-shared\n"}}
+    world.cluster.create(COLLECTIONS["Secret"], secret)
+    world.start("--auth-key-secret=headscale", "--oauth-client-id-file=", "--oauth-client-secret-file=")
+    world.create("kept", ROUTER, annotations={"gatehouse.internal/keep": "true"})
+    world.reaches("ConnectorCreated")
+    assert (world.config()["AuthKey"], world.api.minted) == ("tskey-shared", [])
+    world.join()
+    world.delete()
+    assert world.census() == [1, 1, 1]
+
+    uid = world.create("kept", ROUTER)["metadata"]["uid"]
+    world.reaches("ConnectorCreated")
+    assert world.children("StatefulSet")[0]["spec"]["selector"]["matchLabels"] == {"app": uid}
+    assert "AuthKey" not in world.config()
+
+    service = f"{COLLECTIONS['Service']}/{world.children('Service')[0]['metadata']['name']}"
+    disowned = world.cluster.patch(service, {"metadata": {"labels": {"gatehouse.internal/origin": None}}})
+    assert "left alone" in world.reaches("ConnectorCreationFailed")["message"]
+    world.delete()
+    assert (world.census(), world.cluster.get(service)) == ([1, 0, 0], disowned)
+
+
+def test_dying_after_every_single_write_leaks_nothing_and_ends_the_same(world):
+    def despite_deaths(reached):
+        def restarted_if_dead():
+            if world.gatehouse.popen.poll() is not None:
+                world.start()
+            return reached()
+
+        wait_for(restarted_if_dead, "the next state", timeout=200)
+
+    def is_created():
+        return condition(world.cluster.get(world.path), "ConnectorReady").get("reason") == "ConnectorCreated"
+
+    world.network.answered = lambda request: request.writes and world.gatehouse.popen.kill()
+    world.start()
+    world.create("fragile", ROUTER | {"replicas": 2, "hostnamePrefix": "fragile"})
+    despite_deaths(is_created)
+    assert (world.census(), len(world.api.minted)) == ([1, 2, 1], 2)
+    assert [world.config(ordinal)["AuthKey"] for ordinal in range(2)] == ["tskey-auth-1", "tskey-auth-2"]
+
+    world.join(1)
+    world.make_class("fragile", {"metrics": {"enable": True}})
+    world.cluster.patch(world.path, {"spec": {"replicas": 1, "proxyClass": "fragile"}})
+    despite_deaths(is_created)
+    assert (world.census(), world.api.devices) == ([2, 1, 1], set())
+
+    world.join(0)
+    world.cluster.delete(world.path)
+    despite_deaths(lambda: world.cluster.get(world.path) is None)
+    assert (world.census(), world.api.devices, len(world.api.minted)) == ([0, 0, 0], set(), 2)
+    assert len(world.network.writes) >= 15

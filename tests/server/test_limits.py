@@ -1,0 +1,135 @@
+"""Bad input and bad callers, against a real server."""
+
+import contextlib
+import json
+import socket
+
+import pytest
+
+from tests.support.objects import PROJECT, resource
+from tests.support.reviews import admit, review
+from tests.support.shared import ROOT
+from tools.processes import wait_for
+from tools.replica import Replica
+from webhook.core.nesting import MAX_DEPTH
+from webhook.server.limits import MAX_BODY_BYTES, MAX_HELD_BYTES, MIB
+
+
+@pytest.fixture(scope="module")
+def gatehouse(tmp_path_factory):
+    with Replica(tmp_path_factory.mktemp("limits"), "--facts", ROOT / "examples/cluster") as replica:
+        yield replica
+
+
+@pytest.fixture
+def client(gatehouse):
+    with gatehouse.client() as client:
+        yield client
+
+
+def connect(gatehouse):
+    plain = socket.create_connection(("127.0.0.1", gatehouse.port), timeout=60)
+    return gatehouse.tls_context().wrap_socket(plain, server_hostname="localhost")
+
+
+def head(length):
+    return b"POST /mutate HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % length
+
+
+def was_closed(connection):
+    with contextlib.suppress(ConnectionError):
+        return connection.recv(1) == b""
+    return True
+
+
+def with_spec(text, **fields):
+    return json.dumps(review(resource(spec={"x": "X"})) | fields).replace('"X"', text).encode()
+
+
+def test_a_body_at_the_limit_is_served(client):
+    body = with_spec('"' + "\\u003c" * 5_000_000 + '"').ljust(MAX_BODY_BYTES)
+    assert client.post("/mutate", content=body).json()["response"]["allowed"]
+
+
+def test_a_larger_one_is_refused_on_its_headers_alone(gatehouse):
+    with connect(gatehouse) as connection:
+        connection.sendall(head(MAX_BODY_BYTES + 1))
+        assert connection.recv(1000).startswith(b"HTTP/1.1 413")
+
+
+def test_a_larger_one_is_refused_when_it_states_no_length(client):
+    assert client.post("/mutate", content=(b" " * MIB for _ in range(33))).status_code == 413
+    assert admit(client, resource()).allowed
+
+
+@pytest.mark.parametrize(
+    ("depth", "allowed"), [(MAX_DEPTH - 2, True), (MAX_DEPTH - 1, False), (1500, False), (10**6, False)]
+)
+@pytest.mark.parametrize("version", ["admission.k8s.io/v1", "admission.k8s.io/v1beta1"])
+def test_nesting_past_the_limit_gets_a_denial_with_the_uid(client, depth, allowed, version):
+    answer = client.post("/validate", content=with_spec("[" * depth + "1" + "]" * depth, apiVersion=version)).json()
+    assert (answer["apiVersion"], answer["response"]["uid"], answer["response"]["allowed"]) == (
+        version,
+        "the-uid",
+        allowed,
+    )
+
+
+def test_the_uid_is_found_behind_a_deep_object_with_decoys(client):
+    obj = '{"metadata": {"uid": "decoy", "name": "\\"}]{\\\\"}, "spec": ' + '{"a":' * 5000 + "1" + "}" * 5001
+    body = (
+        '{"kind": "AdmissionReview", "request": {"object": '
+        + obj
+        + ', "uid": "real"}, "apiVersion": "admission.k8s.io/v1"}'
+    )
+    assert client.post("/validate", content=body).json()["response"]["uid"] == "real"
+
+
+def test_millions_of_tiny_values_are_denied_before_they_are_decoded(client):
+    response = client.post("/validate", content=with_spec("[" + "[]," * 5_000_000 + "1]")).json()["response"]
+    assert "more than 4,000,000 values" in response["status"]["message"]
+
+
+def test_held_bodies_are_capped_without_crowding_out_small_ones_and_are_let_go(gatehouse, client):
+    def large():
+        return client.post("/mutate", content=with_spec("1").ljust(20 * MIB))
+
+    with contextlib.ExitStack() as stack:
+        for _ in range(MAX_HELD_BYTES // MAX_BODY_BYTES):
+            stack.enter_context(connect(gatehouse)).sendall(head(MAX_BODY_BYTES) + b" " * (MAX_BODY_BYTES - MIB))
+        shed = large()
+        assert (shed.status_code, shed.headers["retry-after"]) == (429, "1")
+        assert admit(client, resource()).object["metadata"]["annotations"][PROJECT] == "acme-shop-prod"
+    wait_for(lambda: large().status_code == 200, "the abandoned bodies to be let go")
+
+
+def test_stalled_requests_are_dropped_and_an_idle_connection_is_not(gatehouse):
+    body = with_spec("1")
+    with contextlib.ExitStack() as stack:
+        idle, *stalled = (stack.enter_context(connect(gatehouse)) for _ in range(4))
+        idle.sendall(head(len(body)) + body)
+        answer = b""
+        while not answer.endswith(b"}}"):
+            answer += idle.recv(65536)
+        for connection, start in zip(stalled, [b"\r\n", b"POST /mutate HTTP/1.1\r\nHo", head(100) + b"{"], strict=True):
+            connection.sendall(start)
+        assert all(map(was_closed, stalled))
+        idle.sendall(head(len(body)) + body)
+        assert idle.recv(1000).startswith(b"HTTP/1.1 200")
+
+
+def test_endless_headers_are_cut_off(gatehouse):
+    with connect(gatehouse) as connection, pytest.raises(OSError):
+        connection.sendall(b"POST /mutate HTTP/1.1\r\nX-Endless: ")
+        for _ in range(64):
+            connection.sendall(b"a" * MIB)
+
+
+def test_a_denial_is_logged_as_json_with_its_uid_and_without_the_objects_values(gatehouse, client):
+    obj = resource(annotations={"cnrm.cloud.google.com/deletion-policy": "private-value"}, name='a\n{"forged": 1}')
+    client.post("/validate", json=review(obj, uid="logged-uid"))
+    records = [json.loads(line) for line in gatehouse.log.read_text().splitlines()]
+    [record] = [record for record in records if record.get("uid") == "logged-uid"]
+    assert (record["msg"], record["rules"]) == ("denied", ["kcc.annotation-value"])
+    assert "private-value" not in gatehouse.log.read_text()
+    assert not [record for record in records if record["level"] == "error"]

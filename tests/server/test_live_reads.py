@@ -1,0 +1,111 @@
+"""When the watch cache is believed, and when the API server is asked. tests/cluster does the same for real."""
+
+import asyncio
+
+import pytest
+
+from tests.support.apps import App
+from tests.support.objects import ALLOWED, POLICY, PROJECT, namespace, resource
+from tests.support.reviews import admit, call, review
+from webhook.server.limits import MAX_LIVE_READS
+from webhook.server.live import time_allowed
+
+ANNOTATED = namespace("shop", {PROJECT: "live-project"})
+
+
+class Reads:
+    def __init__(self, result):
+        self.result, self.names = result, []
+
+    async def __call__(self, _source, name):
+        self.names.append(name)
+        if isinstance(self.result, Exception):
+            raise self.result
+        return self.result
+
+
+@pytest.mark.parametrize("kind", ["PubSubTopic", "RedisCluster"])
+@pytest.mark.parametrize("cached", [[], [namespace("shop")], [namespace("shop", {PROJECT: ""})]])
+def test_the_absence_of_an_annotation_is_confirmed(kind, cached):
+    result = admit(App(cached, read=Reads(ANNOTATED)), resource(kind))
+    assert result.allowed and "live-project" in str(result.object) and not result.warnings
+
+
+@pytest.mark.parametrize("stale", [{POLICY: "bad"}, {ALLOWED: "none-yet"}])
+def test_no_denial_rests_on_a_cached_namespace(stale):
+    assert admit(
+        App([namespace("shop", {PROJECT: "live-project", **stale})], read=Reads(ANNOTATED)), resource()
+    ).allowed
+
+
+@pytest.mark.parametrize(
+    ("confirm", "project", "reads"), [(False, "cached-project", []), (True, "live-project", ["shop"])]
+)
+def test_a_cached_annotation_is_believed_unless_every_parent_is_to_be_confirmed(confirm, project, reads):
+    read = Reads(ANNOTATED)
+    app = App([namespace("shop", {PROJECT: "cached-project"})], read=read, confirm_parents=confirm)
+    assert admit(app, resource()).object["metadata"]["annotations"][PROJECT] == project
+    assert read.names == reads
+
+
+@pytest.mark.parametrize("modes", [(), ("*=warn",)])
+def test_a_failed_read_is_an_error_to_retry_and_never_a_default(modes):
+    app = App([namespace("shop")], read=Reads(OSError("no route")), modes=modes)
+    assert call(app, "/mutate", resource()) == {
+        "uid": "the-uid",
+        "allowed": False,
+        "status": {
+            "code": 503,
+            "reason": "ServiceUnavailable",
+            "message": 'namespace "shop" could not be read: no route; nothing was guessed, so try again',
+            "details": {"retryAfterSeconds": 1},
+        },
+    }
+
+
+@pytest.mark.parametrize("name", ["../secrets", "a?watch=true", "a/b", "..", "A", "a" * 64, "a\n", ""])
+def test_a_name_that_no_namespace_can_have_is_never_looked_up(name):
+    read = Reads(ANNOTATED)
+    assert not admit(App(read=read), resource(namespace=name)).allowed
+    assert read.names == []
+
+
+@pytest.mark.parametrize(
+    ("query", "seconds"),
+    [(b"", 4), (b"timeout=30s", 4), (b"timeout=3s", 2), (b"timeout=1s", 0.5), (b"timeout=soon", 4)],
+)
+def test_reads_end_before_the_caller_gives_up(query, seconds):
+    assert time_allowed(query) == seconds
+
+
+def test_a_read_that_hangs_ends_in_an_error():
+    async def hang(*_):
+        await asyncio.Event().wait()
+
+    status = call(App(read=hang), "/mutate?timeout=100ms", resource())["status"]
+    assert status["code"] == 503 and "did not answer in time" in status["message"]
+
+
+def test_too_many_waiting_reads_are_shed_while_cached_namespaces_are_served():
+    async def scenario():
+        waiting, release = asyncio.Semaphore(0), asyncio.Event()
+
+        async def slow(*_):
+            waiting.release()
+            await release.wait()
+            return ANNOTATED
+
+        async with App([namespace("cached", {PROJECT: "cached-project"})], read=slow).client() as client:
+            calls = [
+                asyncio.create_task(client.post("/mutate", json=review(resource()))) for _ in range(MAX_LIVE_READS)
+            ]
+            for _ in calls:
+                await waiting.acquire()
+            shed = await client.post("/mutate", json=review(resource()))
+            served = await client.post("/mutate", json=review(resource(namespace="cached")))
+            release.set()
+            return shed, [served, *await asyncio.gather(*calls)]
+
+    shed, served = asyncio.run(scenario())
+    assert (shed.status_code, shed.headers["retry-after"]) == (429, "1")
+    assert all(answer.json()["response"]["allowed"] for answer in served)

@@ -1,0 +1,39 @@
+"""The real application in this process, for tests that need no socket."""
+
+import asyncio
+
+import httpx
+from prometheus_client import CollectorRegistry
+
+from webhook.cli.engines import build_engine
+from webhook.cli.settings import RuleSettings
+from webhook.core.facts import StoredFacts
+from webhook.kube.facts import CachedFacts
+from webhook.server.admission import Admission
+from webhook.server.app import WebhookApp
+from webhook.server.live import LiveReads
+from webhook.server.metrics import AdmissionMetrics
+
+
+class App:
+    """With `read`, the objects are a watch cache and `read` is the API server. Without, they are the cluster."""
+
+    def __init__(self, objects=(), *, modes=(), read=None, engine=None, confirm_parents=False):
+        engine = engine or build_engine(RuleSettings(mode=tuple(modes)), confirm_parents=confirm_parents)
+        self.registry = CollectorRegistry()
+        metrics = AdmissionMetrics(self.registry)
+        facts = (CachedFacts if read else StoredFacts).of(engine.sources, objects, complete=True)
+        self.asgi = WebhookApp(Admission(engine, facts, metrics, read and LiveReads(read, metrics)), metrics)
+
+    def client(self):
+        return httpx.AsyncClient(transport=httpx.ASGITransport(self.asgi), base_url="http://gatehouse")
+
+    def request(self, method, path, **content):
+        async def send():
+            async with self.client() as client:
+                return await client.request(method, path, **content)
+
+        return asyncio.run(send())
+
+    def post(self, path, **content):
+        return self.request("POST", path, **content)

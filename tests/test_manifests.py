@@ -1,0 +1,106 @@
+"""The chart, rendered by the real Helm, and the files that are generated."""
+
+import json
+import re
+import subprocess
+
+import promql_parser
+import pytest
+import yaml
+
+from tests.support.installation import CHART
+from tests.support.shared import ROOT
+from tests.support.tools import require_binary
+from tools.generate import FILES
+
+SOURCE = "".join(path.read_text() for path in (ROOT / "webhook").rglob("*.py"))
+METRICS = set(re.findall(r'"(gatehouse_\w+)"', SOURCE))
+
+
+def helm(values):
+    command = [require_binary("helm"), "template", CHART, "--namespace=ours", "--kube-version=1.34.0", "--values=-"]
+    return subprocess.run(command, input=json.dumps(values), capture_output=True, text=True)
+
+
+def render(**values):
+    result = helm(values)
+    assert result.returncode == 0, result.stderr
+    documents = filter(None, yaml.safe_load_all(result.stdout))
+    return {(each["kind"], each["metadata"].get("namespace"), each["metadata"]["name"]): each for each in documents}
+
+
+def webhooks(objects):
+    return [webhook for each in objects.values() for webhook in each.get("webhooks", [])]
+
+
+def config(objects):
+    return yaml.safe_load(objects["ConfigMap", "ours", "gatehouse"]["data"]["config.yaml"])
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_generated_files_are_current(path):
+    if path.parent.name == "plain":
+        require_binary("helm")
+    assert path.read_text() == FILES[path](), "run `make generate`"
+
+
+def test_the_default_has_no_bundle_no_proxies_and_exempts_its_own_namespace():
+    objects = render()
+    assert "caBundle" not in str(objects) and "proxies" not in str(objects)
+    for webhook in webhooks(objects):
+        assert webhook["namespaceSelector"]["matchExpressions"][0]["values"] == ["kube-system", "ours"]
+
+
+def test_a_pack_that_is_off_leaves_nothing_behind():
+    objects = render(
+        packs={"externalSecrets": False}, modes={"kcc.parent": "enforce", "*": "warn", "teleport.*": False}
+    )
+    assert "external-secrets" not in str(objects)
+    assert config(objects)["mode"] == ["*=warn", "kcc.parent=enforce", "teleport.*=off", "eso.*=off"]
+
+
+def test_a_newer_catalog_brings_its_groups_and_config_connector_may_live_elsewhere():
+    catalog = json.dumps({"format": 1, "kinds": [{"group": "new.cnrm.cloud.google.com"}]})
+    objects = render(configConnector={"catalog": catalog, "namespace": "google"}, failurePolicy="Ignore")
+    assert objects["ConfigMap", "ours", "gatehouse"]["data"]["catalog.json"] == catalog
+    rules = [rule for each in (*webhooks(objects), objects["ClusterRole", None, "gatehouse"]) for rule in each["rules"]]
+    assert [rule["apiGroups"] for rule in rules if rule["resources"] == ["*"]] == [["new.cnrm.cloud.google.com"]] * 3
+    assert "cnrm-system" not in str(objects) and "serviceaccount:google:cnrm-controller-manager" in str(objects)
+    assert {webhook["failurePolicy"] for webhook in webhooks(objects)} == {"Ignore"}
+
+
+def test_with_cert_manager_gatehouse_may_not_touch_the_registration():
+    objects = render(tls={"mode": "cert-manager"})
+    assert objects["Certificate", "ours", "gatehouse"]["spec"]["dnsNames"] == ["gatehouse.ours.svc"]
+    assert str(objects).count("'cert-manager.io/inject-ca-from': 'ours/gatehouse'") == 2
+    assert "webhookconfigurations" not in str(objects["ClusterRole", None, "gatehouse"])
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"replica": 3}, "replica"),
+        ({"modes": {"*": "audit"}}, "modes"),
+        ({"settings": {"port": 1}}, "settings.port is set by the chart"),
+        ({"provisioner": {"enabled": True}}, "needs one of"),
+        ({"provisioner": {"enabled": True, "oauthSecret": "a", "namespace": "ours"}}, "must not be Gatehouse's own"),
+        ({"configConnector": {"catalog": "junk"}}, "is not the output of"),
+    ],
+)
+def test_bad_values_are_refused(values, message):
+    result = helm(values)
+    assert result.returncode and message in result.stderr
+
+
+def test_the_alerts_are_valid_and_use_metrics_that_exist():
+    rule = render(prometheusRule={"enabled": True}, serviceMonitor={"enabled": True})[
+        "PrometheusRule", "ours", "gatehouse"
+    ]
+    for alert in rule["spec"]["groups"][0]["rules"]:
+        promql_parser.parse(alert["expr"])
+    used = {name.removesuffix("_bucket") for name in re.findall(r"gatehouse_\w+", str(rule["spec"]))}
+    assert used and used <= METRICS
+
+
+def test_every_metric_is_documented():
+    assert set(re.findall(r"`(gatehouse_\w+)`", (ROOT / "docs/monitoring.md").read_text())) == METRICS
