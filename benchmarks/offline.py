@@ -1,6 +1,6 @@
 """How fast `gatehouse check` is, as ratios to other work on the same machine in the same minute.
 
-    python benchmarks/offline.py [--runs 5] [--manifests 10000]
+    python -m benchmarks.offline [--runs 5] [--manifests 10000]
 
 Each figure is the least of its runs, which take turns, and covers a whole process. Exits with 1 if a ratio of wall
 times misses its target.

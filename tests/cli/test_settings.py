@@ -35,7 +35,8 @@ def settings_from(monkeypatch, tmp_path):
 
 
 def test_a_flag_beats_a_variable_which_beats_the_file(settings_from):
-    file = "version: 1\nconcurrent: 1\nclient-qps: 1\nclient_burst: 1\nenable-leader-election: true\nrequeue-interval: 1h30m"
+    file = "version: 1\nconcurrent: 1\nclient-qps: 1\nclient_burst: 1\n"
+    file += "enable-leader-election: true\nrequeue-interval: 1h30m\n"
     flags = ("--concurrent=3", "--enable-leader-election=false")
     parsed = settings_from(*flags, file=file, GATEHOUSE_CONCURRENT="2", GATEHOUSE_CLIENT_QPS="2.5").reconcilers
     assert (parsed.concurrent, parsed.client_qps, parsed.client_burst) == (3, 2.5, 1)

@@ -52,7 +52,9 @@ def test_a_leader_is_replaced_and_two_never_write_at_once(cluster, start, fate):
     leader, leaders_network = start()
     wait_for_a_leader(cluster)
     follower, followers_network = start()
-    path = f"{CLASSES}/{cluster.create(CLASSES, tailscale('ProxyClass', fate.lower().replace(' ', '-')))['metadata']['name']}"
+    name = fate.lower().replace(" ", "-")
+    cluster.create(CLASSES, tailscale("ProxyClass", name))
+    path = f"{CLASSES}/{name}"
     edits = iter(range(100_000))
 
     def keep_them_busy():

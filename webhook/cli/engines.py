@@ -18,6 +18,5 @@ def build_engine(settings: RuleSettings, catalog: Catalog | None = None, *, conf
         config_connector_namespace=settings.config_connector_namespace,
         confirm_parents=confirm_parents,
         node_port_range=settings.node_port_range.bounds,
-        flood_gate=settings.enable_flood_gate,
     )
-    return Engine(packs, settings.mode)
+    return Engine(packs, [*settings.mode, *([] if settings.enable_flood_gate else ["eso.flood-gate=off"])])

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from webhook.cli.lean_imports import import_leanly
 from webhook.cli.settings import (
     ProvisionerSettings,
     ReconcilerSettings,
@@ -28,6 +29,7 @@ def serve(
     """Run the webhook and the reconcilers."""
     settings = ServeSettings(rules, server, tls, reconcilers, provisioner, telemetry)
     _check_together(settings)
+    import_leanly()
     from webhook.cli import manager
 
     manager.run(settings)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any, TypeVar
 
-from webhook.core.facts import Facts, Source
+from webhook.core.facts import WHOLE_KIND, Facts, Source
 from webhook.core.model import Key
 
 T = TypeVar("T")
@@ -26,6 +26,7 @@ class RecordingFacts:
         return self._facts.find(source, term)
 
     def knows_all(self, source: Source[Any]) -> bool:
+        self.reads.add((source, WHOLE_KIND))
         return self._facts.knows_all(source)
 
     def require(self, source: Source[T], name: str, *, live: bool = False) -> T:

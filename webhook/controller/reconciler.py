@@ -13,7 +13,7 @@ from webhook.controller.conditions import Condition, ConditionType
 from webhook.controller.context import Context, is_ignored, is_set
 from webhook.controller.dependencies import Dependencies, RecordingFacts
 from webhook.controller.queue import WorkQueue
-from webhook.core.facts import Source
+from webhook.core.facts import WHOLE_KIND, Source
 from webhook.core.model import Key, Object
 from webhook.core.verdict import Problem
 from webhook.kube import events
@@ -64,6 +64,8 @@ class Reconciler:
             self._context.metrics.forget_kind(self._resource)
 
     def _object_changed(self, key: Key, _: Object | None, obj: Object | None) -> None:
+        if key == WHOLE_KIND:
+            return
         # The echo of our own status write is no news, and would cut a back-off short.
         written = self._written.pop(key, None)
         if not (obj and written and obj["metadata"]["resourceVersion"] == written["metadata"]["resourceVersion"]):

@@ -1,6 +1,6 @@
 """Runs rules. The server, the reconciler and the offline commands all decide through this one class."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -9,7 +9,7 @@ import msgspec
 
 from webhook.core import patch
 from webhook.core.facts import FactMissing, Facts, ReadNeeded, Source
-from webhook.core.fields import Malformed, malformed_metadata
+from webhook.core.fields import Malformed, malformed_metadata, without_the_name
 from webhook.core.model import Change, Edit, Finding, Object, Resource, metadata_text, type_of
 from webhook.core.modes import resolve_modes
 from webhook.core.rule import Hook, Mode, Pack, Rule
@@ -18,6 +18,8 @@ from webhook.core.verdict import MALFORMED, Problem, Verdict
 
 MAX_FINDINGS_PER_RULE = 200
 HIDDEN_NAME = "(secret name)"
+
+Step = Callable[[Change, Any], Iterable[Edit | Finding]]
 
 _UNTOUCHED = Verdict()
 
@@ -28,9 +30,9 @@ class Plan:
 
     resource: Resource
     hook: Hook
-    defaults: list[Rule] = field(default_factory=list)
-    reviews: list[Rule] = field(default_factory=list)
-    checks: list[Rule] = field(default_factory=list)
+    defaults: list[tuple[Rule, Step]] = field(default_factory=list)
+    reviews: list[tuple[Rule, Step]] = field(default_factory=list)
+    checks: list[tuple[Rule, Step]] = field(default_factory=list)
 
 
 class Engine:
@@ -52,28 +54,24 @@ class Engine:
         for rule in self.active_rules:
             for resource in rule.resources:
                 plan = self.plans[resource.group, resource.kind]
-                for step, rules in (
-                    (rule.default, plan.defaults),
-                    (rule.review, plan.reviews),
-                    (rule.check, plan.checks),
-                ):
-                    if step:
-                        rules.append(rule)
+                plan.defaults += [(rule, rule.default)] if rule.default else []
+                plan.reviews += [(rule, rule.review)] if rule.review else []
+                plan.checks += [(rule, rule.check)] if rule.check else []
 
     def mutate(self, change: Change, facts: Facts) -> Verdict:
         """The defaults. When they end in a denial the checks run too, since no /validate call will follow."""
         plan = self._plan_for(change)
         if plan is None:
             return _UNTOUCHED
-        if malformed := malformed_problems(change.new):
+        if malformed := self._malformed(change):
             return Verdict((), malformed)
         edits: list[Edit] = []
         problems: list[Problem] = []
-        for rule in plan.defaults:
-            problems += islice(self._run(rule, rule.default, change, facts, edits), MAX_FINDINGS_PER_RULE)
+        for rule, default in plan.defaults:
+            problems += self._run(rule, default, change, facts, edits)
         if edits:
-            for rule in plan.reviews:
-                problems += islice(self._run(rule, rule.review, change, edits), MAX_FINDINGS_PER_RULE)
+            for rule, review in plan.reviews:
+                problems += self._run(rule, review, change, edits, [])
         if problems and any(problem.denies for problem in problems):
             problems += self._check(plan, change.with_object(patch.apply(change.new, edits)), facts)
         return Verdict(edits, _distinct(problems))
@@ -82,7 +80,7 @@ class Engine:
         plan = self._plan_for(change)
         if plan is None:
             return _UNTOUCHED
-        return Verdict((), malformed_problems(change.new) or _distinct(self._check(plan, change, facts)))
+        return Verdict((), self._malformed(change) or _distinct(self._check(plan, change, facts)))
 
     def admit(self, change: Change, facts: Facts) -> Verdict:
         """Both steps, as an API server would take them."""
@@ -116,53 +114,63 @@ class Engine:
             return None
         return plan if plan.hook.concerns is None or plan.hook.concerns(change) else None
 
-    def _check(self, plan: Plan, change: Change, facts: Facts) -> list[Problem]:
-        problems: list[Problem] = []
-        for rule in plan.checks:
-            found = self._run(rule, rule.check, change, facts)
-            if change.old is not None and change.old is not change.new:
-                found = self._introduced(found, rule, change, change.old, facts)
-            problems += islice(found, MAX_FINDINGS_PER_RULE)
+    def _malformed(self, change: Change) -> list[Problem]:
+        problems = malformed_problems(change.new)
+        if problems and self.display_name(change.new, change.old) == HIDDEN_NAME:
+            return [
+                msgspec.structs.replace(each, finding=without_the_name(each.finding, change.name)) for each in problems
+            ]
         return problems
 
-    def _introduced(
-        self, problems: Iterator[Problem], rule: Rule, change: Change, old: Object, facts: Facts
-    ) -> Iterator[Problem]:
-        """Drops what the old object already had, so that no object is trapped by a rule that came after it."""
-        inherited = None
-        for problem in problems:
-            if inherited is None:
-                earlier = self._run(rule, rule.check, change.with_object(old), facts)
-                inherited = {_identity(each.finding) for each in earlier}
-            if _identity(problem.finding) not in inherited:
-                yield problem
+    def _check(self, plan: Plan, change: Change, facts: Facts) -> list[Problem]:
+        problems: list[Problem] = []
+        for rule, check in plan.checks:
+            found = self._run(rule, check, change, facts, [])
+            if found and change.old is not None and change.old is not change.new:
+                # What the old object already had is dropped, so that no rule traps an object that came before it.
+                earlier = self._run(rule, check, change.with_object(change.old), facts, [], limit=None)
+                inherited = {_identity(problem.finding) for problem in earlier}
+                found = self._run(rule, check, change, facts, [], ignored=inherited) if inherited else found
+            problems += found
+        return problems
 
     def _run(
         self,
         rule: Rule,
-        step: Callable[[Change, Any], Iterable[Edit | Finding]] | None,
+        step: Step,
         change: Change,
         context: Facts | Sequence[Edit],
-        edits: list[Edit] | None = None,
-    ) -> Iterator[Problem]:
+        edits: list[Edit],
+        *,
+        limit: int | None = MAX_FINDINGS_PER_RULE,
+        ignored: Container[object] = (),
+    ) -> list[Problem]:
         """Runs one step of a rule, adding its edits to `edits`. Whatever goes wrong in it becomes a problem."""
-        assert step is not None
+        problems: list[Problem] = []
         try:
             for result in step(change, context):
-                if isinstance(result, Finding):
-                    yield self._problem(rule, result)
-                elif edits is not None:
+                if isinstance(result, Edit):
                     edits.append(result)
+                elif not ignored or _identity(result) not in ignored:
+                    problems.append(self._problem(rule, result))
+                    if len(problems) == limit:
+                        break
         except ReadNeeded:
             raise
-        except Malformed as malformed:
-            yield self._problem(rule, malformed.finding)
-        except FactMissing as missing:
-            yield self._problem(rule, _missing_finding(missing), missing)
-        except Exception as crash:
-            name = type(crash).__name__
-            remedy = f"this is a fault in Gatehouse: report it, and use --mode {rule.id}=off meanwhile"
-            yield self._problem(rule, Finding((), name, f"the rule failed with {name}", remedy), crash)
+        except Exception as error:
+            failure = self._failure(rule, error)
+            if not ignored or _identity(failure.finding) not in ignored:
+                problems.append(failure)
+        return problems
+
+    def _failure(self, rule: Rule, error: Exception) -> Problem:
+        if isinstance(error, Malformed):
+            return self._problem(rule, error.finding)
+        if isinstance(error, FactMissing):
+            return self._problem(rule, _missing_finding(error), error)
+        name = type(error).__name__
+        remedy = f"this is a fault in Gatehouse: report it, and use --mode {rule.id}=off meanwhile"
+        return self._problem(rule, Finding((), name, f"the rule failed with {name}", remedy), error)
 
     def _problem(self, rule: Rule, finding: Finding, error: Exception | None = None) -> Problem:
         binding = not finding.advisory

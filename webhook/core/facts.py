@@ -9,6 +9,9 @@ from webhook.core.model import Key, Object, Resource, type_of
 
 T = TypeVar("T")
 
+# No object has this key. A change under it is a change in whether a store is complete.
+WHOLE_KIND = Key("", "")
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Source(Generic[T]):

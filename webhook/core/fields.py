@@ -88,3 +88,12 @@ def malformed_metadata(obj: Object) -> Iterator[Finding]:
             for _, entry in Field(entries, ("metadata", field)).entries():
                 if entry.present and not isinstance(entry.value, str):
                     yield entry.wrong_type("a string")
+
+
+def without_the_name(finding: Finding, name: str) -> Finding:
+    """Keeps a name that is a secret out of a finding of `malformed_metadata`, which quotes the key and the value."""
+    if len(finding.path) < 3:
+        return Finding(finding.path, finding.value, finding.message.partition(", not ")[0], finding.remedy)
+    if name and name in str(finding.path[2]):
+        return Finding(finding.path[:2], finding.value, "holds a value that is not a string", finding.remedy)
+    return finding

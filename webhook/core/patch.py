@@ -1,6 +1,7 @@
 """Turns edits into JSON Patch operations or into an edited object, with no deep copy and no diff."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from webhook.core.model import Edit, Object
@@ -12,14 +13,12 @@ def operations(obj: Object, edits: Iterable[Edit]) -> list[Object]:
     created: set[str] = set()
     for edit in edits:
         parent: Any = obj
-        pointer = ""
-        for key in edit.path[:-1]:
-            pointer += "/" + _escape(key)
+        for depth, key in enumerate(edit.path[:-1], 1):
             parent = None if parent is None else parent.get(key)
-            if parent is None and pointer not in created:
+            if parent is None and (pointer := _pointer(edit.path[:depth])) not in created:
                 created.add(pointer)
                 patch.append({"op": "add", "path": pointer, "value": {}})
-        patch.append({"op": "add", "path": f"{pointer}/{_escape(edit.path[-1])}", "value": edit.value})
+        patch.append({"op": "add", "path": _pointer(edit.path), "value": edit.value})
     return patch
 
 
@@ -35,5 +34,6 @@ def _with_value(obj: Object, path: tuple[str, ...], value: object) -> Object:
     return {**obj, key: _with_value(obj.get(key) or {}, rest, value) if rest else value}
 
 
-def _escape(key: str) -> str:
-    return key.replace("~", "~0").replace("/", "~1")
+@lru_cache(maxsize=256)
+def _pointer(path: tuple[str, ...]) -> str:
+    return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)

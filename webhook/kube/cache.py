@@ -6,13 +6,13 @@ refused watch hundreds of times a second. Hence this loop.
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import aclosing
 from typing import Generic, TypeVar
 
 import structlog
 
-from webhook.core.facts import Source, Store
+from webhook.core.facts import WHOLE_KIND, Source, Store
 from webhook.core.model import Key, Object
 from webhook.kube.client import ApiError, Client
 from webhook.kube.pacing import backoff
@@ -78,9 +78,14 @@ class Cache(Generic[T]):
                 vanished.discard(key := Key.of(item))
                 self._set(key, item)
         self._version, self._confirmed_at = listed_at, time.monotonic()
-        self.store.complete = True
+        self._finish(vanished, complete=True)
+
+    def _finish(self, vanished: Iterable[Key], *, complete: bool) -> None:
+        was_complete, self.store.complete = self.store.complete, complete
         for key in vanished:
             self._set(key, None)
+        for listener in self.listeners if complete != was_complete else ():
+            listener(WHOLE_KIND, None, None)
         self.synced.set()
 
     async def _watch(self) -> None:
@@ -102,10 +107,8 @@ class Cache(Generic[T]):
             self._version = ""
         elif error.status == 404 and (name := crd_name(self.source.resource)):
             # Perhaps only our version is not served, so this does not show that there are no such objects.
-            self._version, self.store.complete = "", False
-            for key in [*self.store.values, *self.store.unreadable]:
-                self._set(key, None)
-            self.synced.set()
+            self._version = ""
+            self._finish([*self.store.values, *self.store.unreadable], complete=False)
             await self._wait_for_crd(name)
         else:
             log.warning("watch failed", kind=self.source.resource.kind, error=str(error))
@@ -114,11 +117,11 @@ class Cache(Generic[T]):
         """Returns when the CRD exists, or after one watch period."""
         query = {"fieldSelector": f"metadata.name={name}"}
         try:
-            installed, version = [page async for page in self._client.pages(CRD, "", query, metadata_only=True)][0]
+            async with aclosing(self._client.pages(CRD, "", query, metadata_only=True)) as pages:
+                installed, query["resourceVersion"] = await anext(pages)
             self._confirmed_at = time.monotonic()
-            if installed:
+            if any(installed):
                 return
-            query["resourceVersion"] = version
             events = self._client.watch(CRD, "", query, seconds=self._watch_seconds, metadata_only=True)
             async with aclosing(events):
                 async for event, _ in events:

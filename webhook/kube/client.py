@@ -4,7 +4,7 @@ The library supplies credentials and transport. Its generated API classes cost o
 drop the fields that they do not know.
 """
 
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -29,6 +29,11 @@ class ApiError(Exception):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(f"{status} {message}" if status else message)
         self.status = status
+
+
+class _Page(msgspec.Struct):
+    metadata: Object
+    items: list[msgspec.Raw] | None = None
 
 
 class Client:
@@ -62,20 +67,18 @@ class Client:
 
     async def pages(
         self, resource: Resource, namespace: str = "", query: Mapping[str, str] = {}, *, metadata_only: bool = False
-    ) -> AsyncIterator[tuple[list[Object], str]]:
+    ) -> AsyncGenerator[tuple[Iterator[Object], str]]:
         """A list, page by page, each with the list's resourceVersion."""
         headers = {"Accept": _METADATA.format("List")} if metadata_only else {}
         paging = {"limit": str(PAGE_SIZE)}
         while True:
-            page = await self._call("GET", _collection(resource, namespace), {**query, **paging}, headers=headers)
-            items = page.get("items") or []
-            for item in items:
-                # Lists of built-in kinds leave these out.
-                item["apiVersion"], item["kind"] = resource.api_version, resource.kind
-            yield items, page["metadata"]["resourceVersion"]
-            if not (token := page["metadata"].get("continue")):
+            path = _collection(resource, namespace)
+            async with self._request("GET", path, {**query, **paging}, headers, None, self._timeout) as response:
+                page = msgspec.json.decode(await response.read(), type=_Page)
+            yield _items(page, resource), page.metadata["resourceVersion"]
+            if not page.metadata.get("continue"):
                 return
-            paging["continue"] = token
+            paging["continue"] = page.metadata["continue"]
 
     async def watch(
         self, resource: Resource, namespace: str, query: Mapping[str, str], *, seconds: int, metadata_only: bool = False
@@ -165,6 +168,13 @@ class Client:
             raise ApiError(0, f"the API server cannot be reached: {type(error).__name__}") from error
         except (msgspec.DecodeError, RecursionError) as error:
             raise ApiError(0, f"the API server's answer cannot be read: {error}") from error
+
+
+def _items(page: _Page, resource: Resource) -> Iterator[Object]:
+    """Decoded one by one. A whole page at once would leave megabytes of half-empty arenas behind."""
+    for item in page.items or ():
+        # Lists of built-in kinds leave these out.
+        yield msgspec.json.decode(item) | {"apiVersion": resource.api_version, "kind": resource.kind}
 
 
 def _reason(body: bytes) -> str:

@@ -22,6 +22,8 @@ class Credentials:
 
     def __init__(self, kubeconfig: str = "") -> None:
         self.configuration: Any = Configuration()
+        # From 3.13 Python refuses the CAs of many older clusters, which kubectl accepts. They are still verified.
+        self.configuration.disable_strict_ssl_verification = True
         self.namespace = "default"
         self._in_cluster = not kubeconfig and "KUBERNETES_SERVICE_HOST" in os.environ and _POD_NAMESPACE.exists()
         # Never ~/.kube/config: a server that writes status must not find a production cluster by accident.

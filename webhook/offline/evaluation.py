@@ -8,11 +8,11 @@ import msgspec
 from webhook.core import patch
 from webhook.core.engine import Engine, malformed_problems
 from webhook.core.facts import FactMissing, StoredFacts
+from webhook.core.fields import without_the_name
 from webhook.core.model import Change, Edit, Object, metadata_text
 from webhook.core.text import format_path, printable, quote, shorten
-from webhook.core.verdict import Problem
+from webhook.core.verdict import MALFORMED, Problem
 from webhook.offline.inventory import Entry, Identity, Inventory
-from webhook.offline.manifests import without_the_name
 from webhook.offline.reader import Tree
 from webhook.offline.results import DUPLICATE, NO_OBJECTS, UNREADABLE, Notice, Outcome, Run, Severity, Subject
 
@@ -115,8 +115,8 @@ class _Judge:
         if isinstance(problem.error, FactMissing):
             message, remedy, secondary = self._missing(problem.error, cluster)
             finding = msgspec.structs.replace(finding, message=message, remedy=remedy)
-        elif entry.identity in self._with_secret_name:
-            finding = without_the_name(finding)
+        elif problem.rule == MALFORMED and entry.identity in self._with_secret_name:
+            finding = without_the_name(finding, entry.identity.name)
         return Notice(
             Severity.UNEVALUATED if problem.error else Severity.ERROR if problem.denies else Severity.WARNING,
             problem.rule,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from webhook.core.model import Finding, Object, Path, type_of
+from webhook.core.model import Object, Path, type_of
 from webhook.core.nesting import nests_too_deeply
 from webhook.offline.documents import Document, Flaw
 from webhook.offline.limits import TOO_DEEP
@@ -33,15 +33,6 @@ class Manifest(NamedTuple):
     def content(self) -> bytes:
         """For comparing objects, since to `==` 1 and true are the same."""
         return msgspec.json.encode(self.object, order="deterministic")
-
-
-def without_the_name(finding: Finding) -> Finding:
-    """Keeps a name that may be a secret out of a finding about malformed metadata, which quotes the value."""
-    if finding.path == ("metadata",):
-        return msgspec.structs.replace(finding, message="must be a map")
-    if finding.path == ("metadata", "name") and not isinstance(finding.value, str):
-        return msgspec.structs.replace(finding, message="must be a string")
-    return finding
 
 
 def is_meant_as_manifest(value: object) -> bool:

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from webhook.core.errors import InputError
-from webhook.core.fields import malformed_metadata
+from webhook.core.fields import malformed_metadata, without_the_name
 from webhook.core.model import Key, Object, type_of
 from webhook.core.text import format_path
 from webhook.offline import folders, limits
 from webhook.offline.documents import Document, Flaw, read_documents
 from webhook.offline.folders import Skipped
-from webhook.offline.manifests import Manifest, is_meant_as_manifest, manifests_in, without_the_name
+from webhook.offline.manifests import Manifest, is_meant_as_manifest, manifests_in
 
 STDIN = "-"
 STDIN_NAME = "<stdin>"
@@ -46,7 +46,8 @@ def read_facts(paths: Sequence[str]) -> list[Object]:
     manifests = _read_flawless(paths)
     seen: dict[tuple[str, str, Key], Manifest] = {}
     for manifest in manifests:
-        for finding in map(without_the_name, malformed_metadata(manifest.object)):
+        for found in malformed_metadata(manifest.object):
+            finding = without_the_name(found, Key.of(manifest.object).name)
             message = f"{format_path(finding.path)}: {finding.message}; {finding.remedy}"
             raise InputError(str(Flaw(manifest.file, manifest.line_of(finding.path), message)))
         (group, _, kind), key = type_of(manifest.object), Key.of(manifest.object)

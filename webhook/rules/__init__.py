@@ -11,11 +11,10 @@ def packs(
     config_connector_namespace: str = config_connector.DEFAULT_NAMESPACE,
     confirm_parents: bool = False,
     node_port_range: tuple[int, int] | None = None,
-    flood_gate: bool = True,
 ) -> tuple[Pack, ...]:
     return (
         config_connector.pack(catalog, namespace=config_connector_namespace, confirm_parents=confirm_parents),
         tailscale.pack(node_port_range=node_port_range),
-        external_secrets.pack(flood_gate=flood_gate),
+        external_secrets.pack(),
         teleport.pack(),
     )

@@ -111,6 +111,7 @@ def test_changing_state_into_spec_warns():
     assert admit(resource(annotations={STATE: "merge"}), resource(annotations={STATE: "absent"}))[1:] == (
         [],
         [
-            f'[kcc.state-into-spec] {at(STATE)}: Config Connector refuses a change to "merge" after creation; keep "absent"'
+            f'[kcc.state-into-spec] {at(STATE)}: Config Connector refuses a change to "merge" after creation; '
+            'keep "absent"'
         ],
     )

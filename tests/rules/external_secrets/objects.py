@@ -7,7 +7,7 @@ from webhook.rules.external_secrets.resources import (
     SECRET_STORE,
 )
 
-judge = Judge(external_secrets.pack(flood_gate=True))
+judge = Judge(external_secrets.pack())
 
 GENERATOR = {"generatorRef": {"kind": "Password", "name": "strong"}}
 

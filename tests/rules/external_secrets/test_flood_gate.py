@@ -10,8 +10,8 @@ from tests.rules.external_secrets.objects import (
     namespace,
     store,
 )
-from tests.support.judge import Judge
-from webhook.rules import external_secrets
+from webhook.cli.engines import build_engine
+from webhook.cli.settings import RuleSettings
 
 CLUSTER_WIDE = {"name": "vault", "kind": "ClusterSecretStore"}
 GOLD = {"namespaceSelector": {"matchLabels": {"tier": "gold"}}}
@@ -86,7 +86,6 @@ def test_a_cluster_external_secret_is_judged_on_what_needs_no_namespace():
     )
 
 
-def test_without_the_flood_gate_the_rule_is_off_but_can_be_turned_on():
-    pack = external_secrets.pack(flood_gate=False)
-    assert Judge(pack).admit(external_secret()) == []
-    assert Judge(pack, "eso.flood-gate=warn").admit(external_secret()) == judge.admit(external_secret()) != []
+def test_without_the_flood_gate_the_rule_stays_off_under_a_glob():
+    modes = build_engine(RuleSettings(mode=("*=warn",), enable_flood_gate=False)).modes
+    assert (modes["eso.flood-gate"], modes["eso.data"]) == ("off", "warn")

@@ -36,6 +36,8 @@ class ConnectorProvisioner:
         self._settings = settings
         self._tailnet = tailnet
         self._children = Children(context.client, settings.namespace)
+        # While a Secret cannot be written, each retry would otherwise mint another key.
+        self._unstored_keys: dict[tuple[str, int, str], str] = {}
 
     async def provision(self, obj: Object) -> tuple[Condition, Object]:
         class_spec: Object = {}
@@ -127,15 +129,18 @@ class ConnectorProvisioner:
 
     async def _ensure_secret(self, owner: Owner, class_spec: Object, ordinal: int, name: str) -> Object | None:
         connector, auth_key = owner.parent, ""
+        attempt = (connector["metadata"]["uid"], connector["metadata"]["generation"], name)
         stored = await self._children.find(SECRET, name, owner)
         # Once the pod has joined, its key is of no more use and is dropped.
         if not node_secret.device(stored):
             tags = connector["spec"].get("tags") or self._settings.default_tags
-            auth_key = node_secret.unused_auth_key(stored) or await self._tailnet.auth_key(tags)
+            auth_key = node_secret.unused_auth_key(stored) or self._unstored_keys.get(attempt, "")
+            auth_key = self._unstored_keys[attempt] = auth_key or await self._tailnet.auth_key(tags)
         config = node_secret.config(
             connector, class_spec, ordinal, server=self._settings.login_server, auth_key=auth_key
         )
         await self._children.apply(SECRET, node_secret.secret(connector, name, config, stored), stored, owner)
+        self._unstored_keys.pop(attempt, None)
         return stored
 
     async def _remove_nodes(self, owner: Owner, *, keep: Sequence[str]) -> None:

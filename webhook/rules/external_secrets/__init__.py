@@ -1,8 +1,7 @@
 """Rules for the External Secrets Operator. They read no secret, and none of a store's provider settings."""
 
 from webhook.core.rule import Hook, Pack
-from webhook.rules.external_secrets import data, durations, policies, target_owner, template
-from webhook.rules.external_secrets.flood_gate import flood_gate_rule
+from webhook.rules.external_secrets import data, durations, flood_gate, policies, target_owner, template
 from webhook.rules.external_secrets.resources import (
     CLUSTER_EXTERNAL_SECRET,
     CLUSTER_PUSH_SECRET,
@@ -15,6 +14,6 @@ _HOOK = Hook(
 )
 
 
-def pack(*, flood_gate: bool) -> Pack:
-    rules = (data.RULE, policies.RULE, template.RULE, durations.RULE, flood_gate_rule(flood_gate), target_owner.RULE)
+def pack() -> Pack:
+    rules = (data.RULE, policies.RULE, template.RULE, durations.RULE, flood_gate.RULE, target_owner.RULE)
     return Pack(name="eso", title="External Secrets", hooks=(_HOOK,), rules=rules)

@@ -9,7 +9,7 @@ Each store that an item reads through, by `secretStoreRef` or by its own `source
 For a ClusterExternalSecret only ClusterSecretStores are looked up; the rest is checked on the ExternalSecrets that it
 makes. Among files, a store that is not there or has no status is not reported, since the cluster may have it.
 
-The rule is off by default when the flood gate is disabled.
+`--enable-flood-gate=false` turns this rule off, whatever `--mode` says.
 """
 
 from collections.abc import Iterator
@@ -30,18 +30,6 @@ from webhook.rules.external_secrets.stores import CLUSTER_SECRET_STORES, SECRET_
 from webhook.rules.namespaces import NAMESPACES
 
 _SOURCES = {SECRET_STORE.kind: SECRET_STORES, CLUSTER_SECRET_STORE.kind: CLUSTER_SECRET_STORES}
-
-
-def flood_gate_rule(enabled: bool) -> Rule:
-    return Rule(
-        id="eso.flood-gate",
-        summary="Warns when a store is missing, of the other kind, not Ready, or closed to the namespace.",
-        description=__doc__,
-        resources=(EXTERNAL_SECRET, CLUSTER_EXTERNAL_SECRET),
-        mode=Mode.WARN if enabled else Mode.OFF,
-        needs=(SECRET_STORES, CLUSTER_SECRET_STORES, NAMESPACES),
-        check=_check,
-    )
 
 
 def _check(change: Change, facts: Facts) -> Iterator[Finding]:
@@ -82,3 +70,14 @@ def _absence(kind: str, name: str, namespace: str, facts: Facts) -> tuple[str, s
 
 def _store(kind: str, name: str, namespace: str, facts: Facts) -> SecretStore | None:
     return facts.get(_SOURCES[kind], name, namespace if kind == SECRET_STORE.kind else "")
+
+
+RULE = Rule(
+    id="eso.flood-gate",
+    summary="Warns when a store is missing, of the other kind, not Ready, or closed to the namespace.",
+    description=__doc__,
+    resources=(EXTERNAL_SECRET, CLUSTER_EXTERNAL_SECRET),
+    mode=Mode.WARN,
+    needs=(SECRET_STORES, CLUSTER_SECRET_STORES, NAMESPACES),
+    check=_check,
+)

@@ -1,0 +1,220 @@
+"""`make bench`: Gatehouse beside kopf and the least that a Python server can do. Only ratios within a run count."""
+
+import argparse
+import contextlib
+import copy
+import json
+import os
+import shutil
+import socket
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import rig
+from benchmarks.rig import POLICY, PROJECT, Load, Target
+from tools.binaries import ROOT
+from tools.controlplane import ControlPlane, Object
+from tools.processes import Process, free_port, wait_for
+from tools.replica import GATEHOUSE, Replica
+
+# The floor and its request are not part of this repository. Without them, the ratios to the floor are left out.
+_CASES = ROOT.parent / "shared" / "cases"
+_FLOOR, _REVIEW = _CASES / "benchmark-floor.py", _CASES / "benchmark-review.json"
+_CLASSES = "/apis/tailscale.com/v1alpha1/proxyclasses"
+_CLIENT_QPS, _CLIENT_BURST = 50, 100
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--chart", type=Path, help="also draw the CPU for a call, as SVG")
+    parser.add_argument("--quick", action="store_true", help="leave out the 50,000 namespaces")
+    arguments = parser.parse_args()
+    if not shutil.which("wrk"):
+        sys.exit("wrk is missing: apt-get install wrk")
+    review = json.loads(_REVIEW.read_text()) if _REVIEW.exists() else rig.review_of(rig.topic("team-a"))
+
+    with rig.control_plane() as cluster:
+        cluster.create_namespace("team-a", {PROJECT: "acme-prod"})
+        rig.add_namespaces(cluster, range(5000))
+        _start_up(cluster)
+        with rig.gatehouse(cluster) as gatehouse:
+            loads = _beside_the_peers(cluster, gatehouse, review)
+            _through_the_api_server(cluster, gatehouse, review)
+        _while_reconciling(cluster, review)
+        if not arguments.quick:
+            _with_ten_times_the_namespaces(cluster, review)
+    if arguments.chart:
+        from benchmarks.chart import draw
+
+        draw(loads, arguments.chart)
+
+
+def _report(what: str, figure: str, target: str = "", met: bool | None = None) -> None:
+    verdict = "" if met is None else "met" if met else "MISSED"
+    print(f"{what:<62} {figure:<34} {target:<14} {verdict}", flush=True)
+
+
+def _start_up(cluster: ControlPlane) -> None:
+    seconds = []
+    for _ in range(5):
+        started = time.monotonic()
+        with rig.gatehouse(cluster):
+            seconds.append(time.monotonic() - started)
+    ready = statistics.median(seconds)
+    _report("ready with 5,000 namespaces", f"{ready:.2f} s", "<= 2 s", ready <= 2)
+
+
+@contextlib.contextmanager
+def _peer(cluster: ControlPlane, gatehouse: Replica, script: Path) -> Iterator[tuple[Process, str]]:
+    port = free_port()
+    command = [*rig.ON_THE_SERVER_CORE, sys.executable, script, port, gatehouse.cert_dir]
+    process = Process(
+        command, cluster.folder / f"{script.stem}.log", os.environ | {"KUBECONFIG": str(cluster.kubeconfig)}
+    )
+
+    def listens() -> bool:
+        with socket.socket() as probe:
+            return not probe.connect_ex(("127.0.0.1", port))
+
+    try:
+        process.wait_until(listens, f"{script.stem} was listening")
+        yield process, f"https://127.0.0.1:{port}/mutate"
+    finally:
+        process.kill()
+
+
+def _beside_the_peers(cluster: ControlPlane, gatehouse: Replica, review: Object) -> dict[str, Load]:
+    with contextlib.ExitStack() as stack:
+        client = stack.enter_context(gatehouse.client())
+        kopf = stack.enter_context(_peer(cluster, gatehouse, Path(__file__).with_name("kopf_peer.py")))
+        floor = stack.enter_context(_peer(cluster, gatehouse, _FLOOR)) if _FLOOR.exists() else None
+
+        def targets(review: Object) -> list[Target]:
+            return [
+                Target("/mutate", gatehouse, f"{gatehouse.url}/mutate", review),
+                Target("/validate", gatehouse, f"{gatehouse.url}/validate", _defaulted(review)),
+                *([Target("floor", *floor, review)] if floor else []),
+            ]
+
+        compared = [*targets(review), Target("kopf", *kopf, review)]
+        loads = rig.compare(compared, client)
+        for target in compared:
+            cpu, rate, p99 = loads[target.name]
+            _report(
+                target.name, f"{cpu:.0f} µs, {rate:,.0f}/s, p99 {p99:.1f} ms", f"{target.process.resident_mib:.0f} MiB"
+            )
+        memory = gatehouse.resident_mib
+        _report("resident with 5,000 namespaces, after that load", f"{memory:.1f} MiB", "<= 100 MiB", memory <= 100)
+        _ratios_to_the_floor("2 KB", loads)
+        for route in ("/mutate", "/validate"):
+            ratio = loads[route].per_second / loads["kopf"].per_second
+            _report(f"{route}: rate against kopf", f"{ratio:.1f}x", ">= 4x", ratio >= 4)
+        for shape, large in _large(review):
+            _ratios_to_the_floor(f"100 KB of {shape}", rig.compare(targets(large), client, rounds=3))
+    return loads
+
+
+def _ratios_to_the_floor(body: str, loads: dict[str, Load]) -> None:
+    for route in ("/mutate", "/validate") if "floor" in loads else ():
+        ours, floor = loads[route].cpu_microseconds, loads["floor"].cpu_microseconds
+        figure = f"{ours / floor:.2f}x ({ours:.0f} and {floor:.0f} µs)"
+        _report(f"{route}, {body}: CPU against the floor", figure, "<= 2x", ours <= 2 * floor)
+
+
+def _defaulted(review: Object) -> Object:
+    review = copy.deepcopy(review)
+    review["request"]["object"]["metadata"]["annotations"] |= {PROJECT: "acme-prod", POLICY: "none"}
+    return review
+
+
+def _large(review: Object) -> Iterator[tuple[str, Object]]:
+    nested, annotated = copy.deepcopy(review), copy.deepcopy(review)
+    rules = [{"name": f"rule-{number}", "match": {"ports": [80, 443], "from": "10.0.0.0/8"}} for number in range(1500)]
+    nested["request"]["object"]["spec"]["rules"] = rules
+    annotated["request"]["object"]["metadata"]["annotations"] |= {f"example.com/{n}": "v" * 80 for n in range(1000)}
+    yield from (("spec", nested), ("annotations", annotated))
+
+
+def _through_the_api_server(cluster: ControlPlane, gatehouse: Replica, review: Object) -> None:
+    obj = copy.deepcopy(review["request"]["object"])
+    obj["metadata"].pop("managedFields", None)
+    gatehouse.register(cluster)
+    # kube-system is exempt, so the two can take turns on one registration.
+    samples: dict[str, list[float]] = {"team-a": [], "kube-system": []}
+    for _ in range(1000):
+        for namespace, times in samples.items():
+            obj["metadata"]["namespace"] = namespace
+            started = time.perf_counter()
+            stored = cluster.create(f"/apis/{obj['apiVersion']}/namespaces/{namespace}/pubsubtopics?dryRun=All", obj)
+            times.append((time.perf_counter() - started) * 1000)
+            if (PROJECT in stored["metadata"]["annotations"]) != (namespace == "team-a"):
+                sys.exit(f"a create in {namespace} gave {stored['metadata']}")
+    called, exempt = map(statistics.median, samples.values())
+    _report("dry-run create through the API server, with and without us", f"{called:.1f} and {exempt:.1f} ms")
+    cluster.kubectl("delete", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "--all")
+
+
+def _while_reconciling(cluster: ControlPlane, review: Object) -> None:
+    def proxy_class(number: int) -> Object:
+        spec = {"statefulSet": {"labels": {"number": str(number)}}}
+        return {
+            "apiVersion": "tailscale.com/v1alpha1",
+            "kind": "ProxyClass",
+            "metadata": {"name": f"class-{number}"},
+            "spec": spec,
+        }
+
+    rig.create_all(cluster, _CLASSES, map(proxy_class, range(2000)))
+    flags = (f"--client-qps={_CLIENT_QPS}", f"--client-burst={_CLIENT_BURST}")
+    with rig.gatehouse(cluster, *flags) as gatehouse, gatehouse.client() as client:
+        started, target = time.monotonic(), Target("/mutate", gatehouse, f"{gatehouse.url}/mutate", review)
+        busy = statistics.median(rig.load(target, client, 6).p99_milliseconds for _ in range(5))
+        done = {"kind": "ProxyClass", "outcome": "success"}
+        wait_for(
+            lambda: gatehouse.metric("gatehouse_reconciles_total", **done) >= 2000, "2,000 reconciles", timeout=600
+        )
+        while not all("status" in each for each in (cluster.get(_CLASSES) or {})["items"]):
+            time.sleep(0.1)
+        took, allowed = time.monotonic() - started, (2000 - _CLIENT_BURST) / _CLIENT_QPS
+        idle = statistics.median(rig.load(target, client, 6).p99_milliseconds for _ in range(5))
+    _report(
+        "2,000 ProxyClasses to Ready, under that load", f"{took:.1f} s", f"{allowed:.0f} s + 10%", took <= allowed * 1.1
+    )
+    _report(
+        "p99 while reconciling, against idle",
+        f"{busy / idle:.2f}x ({busy:.1f} and {idle:.1f} ms)",
+        "<= 2x",
+        busy <= 2 * idle,
+    )
+    cluster.delete(_CLASSES)
+
+
+def _with_ten_times_the_namespaces(cluster: ControlPlane, review: Object) -> None:
+    with rig.gatehouse(cluster) as small:
+        small_memory = small.resident_mib
+    rig.add_namespaces(cluster, range(5000, 50_000))
+    facts = cluster.folder / "facts.json"
+    facts.write_text(json.dumps(cluster.get("/api/v1/namespaces/team-a")))
+    pinned = (*rig.ON_THE_SERVER_CORE, *GATEHOUSE)
+    with (
+        rig.gatehouse(cluster) as large,
+        Replica(cluster.folder, f"--facts={facts}", command=pinned) as one,
+        large.client() as client,
+    ):
+        memory = large.resident_mib
+        targets = [Target(name, each, f"{each.url}/mutate", review) for name, each in (("large", large), ("one", one))]
+        many, single = (each.cpu_microseconds for each in rig.compare(targets, client).values())
+    _report(
+        "/mutate: CPU with 50,000 namespaces, against one", f"{many / single:.2f}x", "unchanged", many <= 1.1 * single
+    )
+    _report(
+        "resident with 50,000 namespaces",
+        f"{memory:.0f} MiB, {(memory - small_memory) / 45 * 1.024:.2f} KiB for each more",
+    )
+
+
+if __name__ == "__main__":
+    main()
