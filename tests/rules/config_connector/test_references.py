@@ -127,7 +127,9 @@ def changed(kind, before, after):
 
 
 def test_a_fixed_field_is_named_with_both_values():
-    assert changed("BigQueryDataset", {"location": "EU"}, {"location": "US", "description": "may change"}) == [
+    assert changed(
+        "ArtifactRegistryRepository", {"location": "EU"}, {"location": "US", "description": "may change"}
+    ) == [
         "[kcc.fixed-field] spec.location: this field is fixed at creation, and the update changes it "
         'from "EU" to "US"; keep the old value, or create a new resource'
     ]
