@@ -64,9 +64,9 @@ def one_input(data):
         assert response["uid"] and "the rule failed" not in str(response)
         assert all(line.isprintable() for line in [*message.split("\n"), *response.get("warnings", [])])
         if "patch" in response:
-            jsonpatch.apply_patch(
-                json.loads(body)["request"]["object"], json.loads(base64.b64decode(response["patch"]))
-            )
+            # The fields that the server does not read may hold anything.
+            sent = json.loads(body.decode(errors="replace"))["request"]["object"]
+            jsonpatch.apply_patch(sent, json.loads(base64.b64decode(response["patch"])))
 
 
 if __name__ == "__main__":

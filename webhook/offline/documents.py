@@ -45,7 +45,7 @@ class Flaw(NamedTuple):
 
 
 class Document:
-    __slots__ = ("_first_line", "_is_json", "_outline", "_text", "file", "value")
+    __slots__ = ("_first_line", "_head", "_is_json", "_outline", "_text", "file", "value")
 
     def __init__(self, file: str, first_line: int, text: str, value: Any, *, is_json: bool = False) -> None:
         self.file = file
@@ -53,14 +53,22 @@ class Document:
         self._first_line = first_line
         self._text = text
         self._is_json = is_json
+        self._head: Outline | None = None
         self._outline: Outline | None = None
 
     def line_of(self, path: Path = ()) -> int:
         if not path:
             return self._first_line + self._text.count("\n", 0, _skip(_COMMENTS, self._text))
         if self._outline is None:
+            # Most findings are in the metadata, which comes early. Unless it may be given twice, the rest can wait.
+            if path[0] == "metadata" and (self._head or self._has_one_yaml_metadata()):
+                self._head = self._head or yaml_outline(self._text, up_to="metadata")
+                return self._first_line + self._head.line_of(path)
             self._outline = json_outline(self._text) if self._is_json else yaml_outline(self._text)
         return self._first_line + self._outline.line_of(path)
+
+    def _has_one_yaml_metadata(self) -> bool:
+        return not self._is_json and self._text.count("metadata") == 1 and "<<" not in self._text
 
 
 def read_documents(file: str, text: str) -> Iterator[Document | Flaw]:

@@ -31,8 +31,8 @@ class Outline(msgspec.Struct, frozen=True, gc=False):
         return outline.line
 
 
-def yaml_outline(text: str) -> Outline:
-    """Takes a document that is known to be readable, as `json_outline` does."""
+def yaml_outline(text: str, *, up_to: str | None = None) -> Outline:
+    """Takes a document that is known to be readable, as `json_outline` does. Stops after the top-level key `up_to`."""
     next_event: Any = yaml.CBaseLoader(text).get_event
     lines = editor_lines(text)
     anchors: dict[str | None, Outline] = {}
@@ -57,6 +57,8 @@ def yaml_outline(text: str) -> Outline:
                         members.update(merged.members)
                 else:
                     members[name if type(name) is str else scalars.as_key(name)] = value
+                if event is root and up_to in members:
+                    break
         result = Outline(line, members)
         if event.anchor:
             anchors[event.anchor] = result
