@@ -20,6 +20,7 @@ DEFAULTED = {
     *[("metadata", "annotations", key) for key in (PROJECT, FOLDER, ORGANIZATION, POLICY, STATE)],
     *[("spec", field, leaf) for field in REFERENCES for leaf in ("external", "name", "namespace")],
     ("spec", "resourceRef", "apiVersion"),
+    ("spec", "resourceID"),
 }
 
 anything = st.recursive(
@@ -83,12 +84,14 @@ def leaves(value, path=()):
 def test_a_patch_applies_changes_only_what_is_defaulted_and_is_final(write):
     obj, old = write
     sent = copy.deepcopy(obj)
-    result = patched(obj, call(APP, "/mutate", obj, old))
+    first = call(APP, "/mutate", obj, old)
+    result = patched(obj, first)
     before, after = leaves(sent), leaves(result)
     for path in before.keys() | after.keys():
         if before.get(path) != after.get(path):
             assert path in DEFAULTED and before.get(path) in (None, '""')
-    assert "patch" not in call(APP, "/mutate", result, old)
+    second = call(APP, "/mutate", result, old)
+    assert "patch" not in second and second["allowed"] == first["allowed"]
 
 
 @settings(max_examples=600)

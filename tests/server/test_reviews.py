@@ -85,8 +85,9 @@ def test_a_malformed_object_is_denied(route, obj, request_fields, cause):
     assert status["code"] == 403 and cause in status["message"]
 
 
-def test_a_number_that_cannot_be_decoded_is_denied():
-    body = json.dumps(review(resource(spec={"size": "X"}))).replace('"X"', "1e999")
+@pytest.mark.parametrize("value", ["1e999", r'"\ud800"'])
+def test_a_value_that_cannot_be_decoded_is_denied(value):
+    body = json.dumps(review(resource(spec={"size": "X"}))).replace('"X"', value)
     assert APP.post("/validate", content=body).json()["response"]["status"]["code"] == 403
 
 

@@ -71,7 +71,8 @@ def decode(body: bytes) -> AdmissionReview:
     except RecursionError:
         raise _without_decoding(body, _TOO_DEEP) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        if "at `$.request.object" in str(error) or "at `$.request.oldObject" in str(error):
+        # Well-formed JSON that still cannot be read: a number out of range, or half of a surrogate pair.
+        if any(sign in str(error) for sign in ("at `$.request.object", "at `$.request.oldObject", "surrogate")):
             raise _without_decoding(body, f"the object cannot be decoded: {error}") from None
         raise NotAReview(str(error) if body else "it is empty") from None
     if nests_too_deeply(review.request.object):

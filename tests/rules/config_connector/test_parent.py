@@ -1,8 +1,9 @@
 import pytest
 
-from tests.rules.config_connector.outcomes import ENGINE, admit, at
+from tests.rules.config_connector.outcomes import ENGINE, FACTS, admit, at
 from tests.support.objects import CATALOG, FOLDER, KCC, ORGANIZATION, POLICY, PROJECT, resource
 from webhook.core.engine import Engine
+from webhook.core.model import Change
 
 STATE = f"{KCC}state-into-spec"
 
@@ -60,6 +61,24 @@ def test_a_parent_of_another_type_replaces_the_stored_one():
     assert admit(moved, stored) == (moved, [], [])
 
 
+def test_an_annotation_that_is_all_that_places_an_old_object_comes_back():
+    stored = resource("BigQueryDataset", {PROJECT: "old-one"})
+    assert admit(resource("BigQueryDataset"), stored) == (stored, [], [])
+
+
+def test_a_second_reference_is_refused_before_the_schema_can_answer_with_a_422():
+    one = {"folderRef": {"external": "1"}}
+    both = resource("Project", spec=one | {"organizationRef": {"external": "2"}})
+    assert not ENGINE.mutate(Change.of(both, resource("Project", spec=one)), FACTS).allowed
+    assert ENGINE.mutate(Change.of(both | {"status": {}}, both), FACTS).allowed
+
+
+def test_our_own_default_beside_an_empty_annotation_passes_a_second_time():
+    once = admit(resource("IAMCustomRole", {ORGANIZATION: ""})).object
+    assert admit(once) == (once, [], [])
+    assert admit(resource("IAMCustomRole", {ORGANIZATION: "", PROJECT: "another"})).denials
+
+
 def test_a_container_annotation_cannot_change():
     assert admit(resource(annotations={PROJECT: "new-one"}), resource(annotations={PROJECT: "old-one"})).denials == [
         f'[kcc.parent-change] {at(PROJECT)}: "old-one" cannot change to "new-one"; keep "old-one", '
@@ -96,7 +115,7 @@ def test_a_dropped_policy_is_defaulted_again_but_never_traps_the_object():
         return outcome.annotations.get(POLICY)
 
     assert replaced("leased") == "resource"
-    assert replaced("broken") == "none"
+    assert replaced("broken") == replaced("gone") == "none"
     assert replaced("gone", deletionTimestamp="2026-01-01T00:00:00Z") is None
 
 

@@ -2,7 +2,9 @@ import pytest
 
 from tests.rules.config_connector.outcomes import admit
 from tests.support.objects import PROJECT, resource
-from webhook.rules.config_connector.project_patterns import matcher
+from webhook.rules.config_connector.project_patterns import admits
+
+FULL_NAME = "cloudresourcemanager.googleapis.com"
 
 
 def iam(kind="IAMPolicyMember", namespace="shop", /, **reference):
@@ -51,6 +53,9 @@ def fenced(kind, spec=None, annotations=None, **metadata):
         fenced("PubSubSchema", {"projectRef": {"external": "projects/other-prod"}}),
         fenced("LoggingLogSink", {"projectRef": {"external": "other-prod"}}),
         fenced("DataprocJob", {"parent": {"projectRef": {"external": "other-prod"}}}),
+        fenced("IAPSettings", {"projectWebRef": {"projectRef": {"external": "other-prod"}}}),
+        fenced("ComputeSharedVPCServiceProject", {"projectRef": {"external": "shop-a"}}, {PROJECT: "other-prod"}),
+        iam("IAMPolicy", "fenced", kind="IAMServiceAccount", external="other-prod@appspot.gserviceaccount.com"),
         fenced("FirebaseWebApp", {"project": "other-prod"}),
         fenced("TagsTagKey", {"parent": "projects/other-prod"}),
         fenced("Project", {"folderRef": {"external": "1"}}, name="other-prod"),
@@ -86,6 +91,8 @@ def test_a_reference_into_another_namespace_is_refused():
         fenced("PubSubSchema", {"projectRef": {"external": "projects/shared-net"}}),
         fenced("PubSubSchema", {"projectRef": {"name": "anything", "namespace": "fenced"}}),
         fenced("PubSubSchema", annotations={PROJECT: "ignored-by-this-kind"}),
+        fenced("KMSCryptoKey", annotations={PROJECT: "ignored-by-this-kind"}),
+        fenced("IAMAccessBoundaryPolicy", {"projectRef": {"external": f"{FULL_NAME}%2Fprojects%2Fshop-a"}}),
         fenced("ComputeDisk", {"imageRef": {"external": "projects/debian-cloud/global/images/a"}}),
         fenced("ComputeSubnetwork", {"networkRef": {"name": "shared", "namespace": "network"}}),
         iam("IAMPolicy", "fenced", kind="Project"),
@@ -115,11 +122,11 @@ def test_a_resource_from_before_the_fence_can_be_edited_even_when_its_namespace_
         ("*", "example.com:a", True),
         ("", "a", False),
         ("(a|b)*, [z-a]", "a", False),
-        ("*a" * 100 + "b", "a" * 250, False),
+        ("*a" * 49 + "b", "a" * 100, False),
     ],
 )
 def test_project_globs(patterns, project, admitted):
-    assert matcher(patterns)(project) is admitted
+    assert admits(patterns, project) is admitted
 
 
 def changed(kind, before, after):
@@ -136,8 +143,37 @@ def test_a_fixed_field_is_named_with_both_values():
 
 
 def test_a_resource_id_that_only_spells_out_the_name_is_no_change():
-    assert changed("PubSubTopic", {"resourceID": "sample"}, {}) == []
-    assert len(changed("PubSubTopic", {"resourceID": "other"}, {})) == 1
+    assert changed("PubSubTopic", {}, {"resourceID": "sample"}) == []
+    assert len(changed("PubSubTopic", {}, {"resourceID": "other"})) == 1
+
+
+def test_a_resource_id_that_the_controller_wrote_survives_a_replace():
+    for stored, warnings in [
+        ("sample", []),
+        (
+            "123",
+            [
+                '[kcc.resource-id] spec.resourceID: this field is fixed at creation, so it stays "123"; add it to the manifest'
+            ],
+        ),
+    ]:
+        old = resource(spec={"resourceID": stored})
+        assert admit(resource(), old) == (old, [], warnings)
+
+
+def test_a_changed_key_is_not_shown():
+    [warning] = changed("ComputeDisk", *({"sourceImageEncryptionKey": {"rawKey": key}} for key in ("hush-1", "hush-2")))
+    assert "rawKey" in warning and "hush" not in warning
+
+
+def test_a_parent_in_another_namespace_is_refused():
+    [denial] = admit(fenced("TagsTagBinding", {"parentRef": {"name": "a", "namespace": "shop"}})).denials
+    assert "spec.parentRef.namespace" in denial
+
+
+def test_a_placeholder_in_a_reference_that_cannot_be_corrected_is_pointed_out():
+    [warning] = admit(iam(kind="Project", external="projects/${PROJECT_ID?}")).warnings
+    assert 'spec.resourceRef.external: "projects/${PROJECT_ID?}" looks like an unexpanded placeholder' in warning
 
 
 def test_fixed_fields_in_list_items_are_compared_unless_the_items_only_moved():

@@ -13,6 +13,7 @@ from webhook.rules.config_connector import (
     namespace_name,
     parent,
     parent_change,
+    resource_id,
     state_into_spec,
 )
 from webhook.rules.config_connector.catalog import Catalog
@@ -32,6 +33,7 @@ def pack(catalog: Catalog, *, namespace: str = DEFAULT_NAMESPACE, confirm_parent
             parent_change.rule(catalog),
             conflict_policy.rule(catalog),
             state_into_spec.rule(catalog),
+            resource_id.rule(catalog),
             iam_reference.rule(catalog),
             annotation_value.rule(catalog),
             annotation_hint.rule(catalog),

@@ -5,10 +5,10 @@ comma-separated list of project ids and globs, such as `shop-*, shared-net-1`. A
 
 | checked | how |
 | --- | --- |
-| the `project-id` annotation | unless a `projectRef` overrides it |
-| `spec.projectRef`, `spec.parent.projectRef` | `external` must be listed; a `name` must be in the same namespace |
-| `spec.project`, and a `projects/...` path in `spec.parent` or `spec.parentRef.external` | must be listed |
-| an IAM policy's `spec.resourceRef` | the same, for the project that `external` names |
+| the `project-id` annotation | where the kind reads it and no parent reference overrides it |
+| `projectRef` in `spec`, `spec.parent` or IAPSettings | `external` must be listed; a `name` must be in this namespace |
+| `spec.project`, and a `projects/...` path in `spec.parent` | must be listed |
+| `spec.parentRef`, an IAM policy's `spec.resourceRef` | the same, for the project that `external` names |
 | a Project object | its `spec.resourceID`, or else its name, must be listed, since it would adopt that project |
 
 References that only read, such as a public image or a shared network, stay free.
@@ -40,6 +40,9 @@ from webhook.rules.namespaces import NAMESPACES, Namespace
 
 _PROJECT_IN_PATH = re.compile(r"(?:^|/)projects/([^/]++)")
 _SERVICE_ACCOUNT_DOMAIN = ".iam.gserviceaccount.com"
+_APP_ENGINE_ACCOUNT = "@appspot.gserviceaccount.com"
+# A `projectRef` in one of these is the resource's parent. In any other map it is only read. The last three are IAP's.
+_HOLDERS_OF_A_PARENT = ("parent", "appEngineRef", "computeServiceRef", "projectWebRef")
 
 
 class _Target(NamedTuple):
@@ -83,7 +86,7 @@ def _outside(targets: list[_Target], namespace: Namespace) -> Iterator[Finding]:
         if target.other_namespace:
             message = f"an object in namespace {quote(target.other_namespace)} may be in any project, and {fence}"
             yield Finding(target.path, target, message, "refer to it with `external`, which names its project")
-        elif not project_patterns.matcher(allowed)(project):
+        elif not project_patterns.admits(allowed, project):
             remedy = f"use one of those, or have it added to the namespace's {keys.ALLOWED_PROJECTS}"
             yield Finding(target.path, target, f"this is in project {quote(project)}, and {fence}", remedy)
 
@@ -95,21 +98,33 @@ def _targets(change: Change, kind: Kind) -> Iterator[_Target]:
         resource_id = spec["resourceID"]
         if project := placement.bare_id("project", resource_id.text()) or change.name:
             yield _Target(resource_id.path if resource_id.value else ("metadata", "name"), project)
-    elif fields.get("projectRef") is not None:
+    if fields.get("projectRef") is not None:
         yield from _project_reference(spec["projectRef"], change)
-    elif (project := change.annotations.get(keys.PROJECT_ID, "")) and not placement.references_in(change.new, kind):
+    if (project := change.annotations.get(keys.PROJECT_ID, "")) and _annotation_counts(change, kind):
         yield _Target(keys.path(keys.PROJECT_ID), placement.bare_id("project", project))
 
     if kind.engine == "iam":
         yield from _iam_reference(spec["resourceRef"], change)
     if isinstance(project := fields.get("project", ""), str) and project:
         yield _Target(("spec", "project"), placement.bare_id("project", project))
-    if isinstance(fields.get("parent"), dict):
-        yield from _project_reference(spec["parent"]["projectRef"], change)
-    elif "parent" in fields:
+    for holder in _HOLDERS_OF_A_PARENT:
+        if isinstance(fields.get(holder), dict):
+            yield from _project_reference(spec[holder]["projectRef"], change)
+    if isinstance(fields.get("parent"), str):
         yield from _projects_in(spec["parent"])
     if "parentRef" in fields:
         yield from _projects_in(spec["parentRef"]["external"])
+        yield from _other_namespace(spec["parentRef"], change)
+
+
+def _annotation_counts(change: Change, kind: Kind) -> bool:
+    if kind.containers and not kind.references:
+        return "project" in kind.containers
+    # The catalog does not say which `direct` controllers fall back on the annotation, so any may.
+    if "project" not in kind.containers and kind.engine != "direct":
+        return False
+    parent = placement.parent_of(change, kind)
+    return parent is None or parent.path[0] != "spec" or not parent.id
 
 
 def _project_reference(reference: Field, change: Change) -> Iterator[_Target]:
@@ -140,6 +155,8 @@ def _projects_in(resource_name: Field) -> Iterator[_Target]:
     # "-" and "_" stand for "whichever project holds it".
     if (found := _PROJECT_IN_PATH.search(text)) and found[1] not in ("-", "_"):
         yield _Target(resource_name.path, found[1])
+    if text.endswith(_APP_ENGINE_ACCOUNT):
+        yield _Target(resource_name.path, text.removesuffix(_APP_ENGINE_ACCOUNT).rpartition("/")[2])
     if "@" in text and text.endswith(_SERVICE_ACCOUNT_DOMAIN):
         project, _, domain = text.removesuffix(_SERVICE_ACCOUNT_DOMAIN).rpartition("@")[2].partition(".")
         yield _Target(resource_name.path, f"{domain}:{project}" if domain else project)

@@ -12,6 +12,7 @@ Keys that the controller writes, and unknown keys that resemble none, stay quiet
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from webhook.core.fields import Field
 from webhook.core.model import Change, Finding
 from webhook.core.rule import Mode, Rule
 from webhook.core.text import format_path, quote
@@ -25,10 +26,9 @@ _MAX_UNKNOWN_KEYS = 20
 def rule(catalog: Catalog) -> Rule:
     def check(change: Change, _: object) -> Iterator[Finding]:
         kind = catalog[change]
-        # "google" also finds a key whose "cnrm" is the part that was misspelt.
-        suspects = [key for key in change.annotations if "cnrm" in key or "google" in key]
-        yield from misspelt(suspects)
-        yield from _ignored_values(change, kind, suspects)
+        ours = suspects(change.annotations)
+        yield from misspelt(ours)
+        yield from _ignored_values(change, kind, ours)
         yield from _parents(change, kind)
 
     return Rule(
@@ -40,6 +40,11 @@ def rule(catalog: Catalog) -> Rule:
         reads=("spec", "metadata.annotations"),
         check=check,
     )
+
+
+def suspects(annotation_keys: Iterable[str]) -> list[str]:
+    """The keys that may be meant for Config Connector, also when "cnrm" is the part that was misspelt."""
+    return [key for key in annotation_keys if "cnrm" in key or "google" in key]
 
 
 def misspelt(annotation_keys: Iterable[str]) -> Iterator[Finding]:
@@ -76,7 +81,19 @@ def _parents(change: Change, kind: Kind) -> Iterator[Finding]:
             parent_is_annotated = True
         else:
             message = f"{quote(value)} does not decide the parent, which is {parent}"
-            remedy = f"remove the annotation, or name the parent in {format_path(parent.path)}"
+            elsewhere = f", or name the parent in {format_path(parent.path)}" if parent.type == type_ else ""
+            remedy = f"remove the annotation{elsewhere}"
             yield Finding(keys.path(key), [value, parent.id], message, remedy)
     if parent and not parent.by_name and not parent_is_annotated:
         yield from placement.misshapen_id(parent.type, parent.id, parent.path)
+    if parent is None:
+        yield from _placeholders(change)
+
+
+def _placeholders(change: Change) -> Iterator[Finding]:
+    """For kinds that name their place in a field which gets no default."""
+    spec = Field(change.new)["spec"]
+    for field in ("resourceRef", "folderRef", "organizationRef", "parentRef"):
+        external = spec[field]["external"]
+        if "${" in external.text() or "{{" in external.text():
+            yield placement.placeholder(external.text(), external.path)

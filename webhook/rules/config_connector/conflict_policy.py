@@ -10,7 +10,7 @@ policy kinds have no such policy.
 
 from collections.abc import Iterator
 
-from webhook.core.facts import Facts
+from webhook.core.facts import FactMissing, Facts
 from webhook.core.model import Change, Edit, Finding, metadata_map
 from webhook.core.rule import Rule
 from webhook.core.text import quote
@@ -43,9 +43,16 @@ def _default(change: Change, kind: Kind, facts: Facts) -> Iterator[Edit | Findin
         stored = metadata_map(change.old, "annotations").get(keys.CONFLICT_POLICY)
         if stored is None or change.deleting:
             return
-    inherited = _inherited(change, facts, live=False)
-    if inherited is not None and inherited not in POLICIES:
-        inherited = _inherited(change, facts, live=True)
+    try:
+        inherited = _inherited(change, facts, live=False)
+        if inherited is not None and inherited not in POLICIES:
+            inherited = _inherited(change, facts, live=True)
+    except FactMissing:
+        if stored is None or not facts.knows_all(NAMESPACES):
+            raise
+        # The namespace is gone, which must not trap what is left in it.
+        yield Edit(_PATH, stored, placement.FROM_STORED)
+        return
 
     if inherited is None:
         yield Edit(_PATH, "none", placement.BUILT_IN)

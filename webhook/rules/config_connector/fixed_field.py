@@ -5,6 +5,7 @@ mark counts, because a marked map does not always fix what is in it. Many refere
 silence here is no promise.
 """
 
+import re
 from collections.abc import Iterator
 
 import msgspec
@@ -14,6 +15,8 @@ from webhook.core.rule import Mode, Rule
 from webhook.core.text import quote
 from webhook.rules.config_connector.catalog import Catalog, Kind
 
+# This message ends up in the logs of CI. Secrets are often given as `value`, beside `valueFrom`.
+_SENSITIVE = re.compile("^value$|key$|password|secret$|token|credential|plaintext", re.IGNORECASE)
 _REMEDY = "keep the old value, or create a new resource"
 
 
@@ -66,8 +69,11 @@ def _unordered(items: list[object]) -> list[bytes]:
 def _message(path: Path, before: object, after: object) -> str:
     message = "this field is fixed at creation, and the update changes it"
     shown = [_show(before), _show(after)]
-    # Passwords and keys are given as `value`, beside `valueFrom`.
-    return message if path[-1] == "value" or shown[0] == shown[1] else f"{message} from {shown[0]} to {shown[1]}"
+    return (
+        message
+        if _SENSITIVE.search(str(path[-1])) or shown[0] == shown[1]
+        else f"{message} from {shown[0]} to {shown[1]}"
+    )
 
 
 def _show(value: object) -> str:

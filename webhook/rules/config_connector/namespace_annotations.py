@@ -17,7 +17,7 @@ from webhook.core.model import DOMAIN, Change, Finding
 from webhook.core.rule import Hook, Rule
 from webhook.core.text import quote
 from webhook.rules.config_connector import keys, placement, project_patterns
-from webhook.rules.config_connector.annotation_hint import misspelt
+from webhook.rules.config_connector.annotation_hint import misspelt, suspects
 from webhook.rules.config_connector.conflict_policy import POLICIES
 from webhook.rules.namespaces import NAMESPACE
 
@@ -34,7 +34,7 @@ def _check(change: Change, _: Facts) -> Iterator[Finding]:
 
 
 def _advice(annotations: Mapping[str, str]) -> Iterator[Finding]:
-    yield from misspelt(key for key in annotations if key.startswith(keys.PREFIX))
+    yield from misspelt(suspects(annotations))
     for key in sorted((keys.SET_BY_USERS - keys.INHERITED) & annotations.keys()):
         message = f"a namespace does not pass this on, so {quote(annotations[key])} has no effect"
         yield Finding(keys.path(key), annotations[key], message, "set it on each resource")
@@ -56,7 +56,7 @@ def _allowed_projects(allowed: str, own_project: str | None) -> Iterator[Finding
         yield Finding(path, entry, f"{quote(entry)} matches no project", remedy)
     if not project_patterns.entries(allowed):
         yield Finding(path, allowed, "an empty list allows no project", "list some, or remove the annotation")
-    elif own_project and not project_patterns.matcher(allowed)(own_project):
+    elif own_project and not project_patterns.admits(allowed, own_project):
         message = f"the namespace's own project {quote(own_project)} is not listed"
         yield Finding(path, [allowed, own_project], message, "add it")
 

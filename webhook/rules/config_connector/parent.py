@@ -33,12 +33,15 @@ def rule(catalog: Catalog, *, confirm: bool) -> Rule:
 
     def default(change: Change, facts: Facts) -> Iterator[Edit | Finding]:
         kind = catalog[change]
-        if change.old is not None:
+        if references := placement.references_in(change.new, kind):
+            # Here as well as in the check: the schema would refuse this first, with a 422, on which Flux recreates.
+            if change.old is None or references != placement.references_in(change.old, kind):
+                yield from _two_references(change, kind)
+        elif change.old is not None:
             yield from _restore(change, change.old, kind)
-        elif placement.references_in(change.new, kind):
-            yield from _two_references(change, kind)
         elif len(own := placement.containers_in(change.annotations, _read_on_the_object(kind))) > 1:
-            yield _ambiguous(own, kind, "the object", "keep one")
+            if not _is_our_own_default(change, kind, own, facts):
+                yield _ambiguous(own, kind, "the object", "keep one")
         elif own and (value := change.annotations[keys.CONTAINERS[own[0]]]):
             if kind.parent_references:
                 yield _edit(kind, own[0], value, f"{placement.FROM_OBJECT} {own[0]}-id")
@@ -82,6 +85,18 @@ def _inherit(change: Change, kind: Kind, namespace: Namespace) -> Edit | Finding
     return Finding(("spec",) if kind.parent_references else ("metadata", "annotations"), None, message, remedy)
 
 
+def _is_our_own_default(change: Change, kind: Kind, own: list[str], facts: Facts) -> bool:
+    """An empty annotation stays beside the one that is inherited. Called again, we must not refuse that pair."""
+    given = [key for type_ in own if change.annotations[key := keys.CONTAINERS[type_]]]
+    if kind.parent_references or len(given) != 1:
+        return False
+    inherited = _inherit(change, kind, facts.require(NAMESPACES, change.namespace, live=True))
+    return isinstance(inherited, Edit) and (inherited.path[-1], inherited.value) == (
+        given[0],
+        change.annotations[given[0]],
+    )
+
+
 def _own_fields(kind: Kind) -> str:
     references = [f"spec.{type_}Ref" for type_ in kind.parent_references]
     return either(references or [f"the annotation {keys.CONTAINERS[type_]}" for type_ in kind.containers])
@@ -106,12 +121,12 @@ def _two_references(change: Change, kind: Kind) -> Iterator[Finding]:
 
 
 def _restore(change: Change, old: Object, kind: Kind) -> Iterator[Edit]:
-    if not kind.parent_references:
+    references = placement.references_in(old, kind)
+    for field in (f"{type_}Ref" for type_ in references):
+        yield Edit(("spec", field), Field(old)["spec"][field].value, placement.FROM_STORED)
+    # Also on a kind that has references, if the object is older than they are: the annotation is all that places it.
+    if not references:
         stored = metadata_map(old, "annotations")
         for key in (keys.CONTAINERS[type_] for type_ in kind.containers):
             if key in stored and not change.annotations.get(key) and change.annotations.get(key) != stored[key]:
                 yield Edit(keys.path(key), stored[key], placement.FROM_STORED)
-    elif not placement.references_in(change.new, kind):
-        for type_ in placement.references_in(old, kind):
-            field = f"{type_}Ref"
-            yield Edit(("spec", field), Field(old)["spec"][field].value, placement.FROM_STORED)

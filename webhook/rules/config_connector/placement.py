@@ -71,7 +71,13 @@ def referenced(type_: str, obj: Object) -> Parent:
 
 
 def bare_id(type_: str, external: str) -> str:
-    return external.removeprefix("//cloudresourcemanager.googleapis.com/").removeprefix(f"{type_}s/")
+    # IAMAccessBoundaryPolicy wants the full name, escaped.
+    name = external.replace("%2F", "/").removeprefix("//").removeprefix("cloudresourcemanager.googleapis.com/")
+    return name.removeprefix(f"{type_}s/")
+
+
+def placeholder(text: str, path: Path) -> Finding:
+    return Finding(path, text, f"{quote(text)} looks like an unexpanded placeholder", "put the real id here")
 
 
 def misshapen_id(type_: str, id_: str, path: Path) -> Iterator[Finding]:
@@ -80,7 +86,7 @@ def misshapen_id(type_: str, id_: str, path: Path) -> Iterator[Finding]:
     if len(id_) <= _MAX_ID_LENGTH and shape.fullmatch(id_):
         return
     if _PLACEHOLDER.search(id_):
-        yield Finding(path, id_, f"{quote(id_)} looks like an unexpanded placeholder", "put the real id here")
+        yield placeholder(id_, path)
     elif type_ == "project":
         remedy = "use its number, or its id of 6 to 30 lower-case letters, digits and hyphens"
         yield Finding(path, id_, f"{quote(id_)} cannot name a project", remedy)

@@ -1,19 +1,15 @@
 """The list of projects and globs in a namespace's `allowed-projects` annotation."""
 
 import re
-from collections.abc import Callable
-from functools import lru_cache
 
-import re2
+from webhook.core import regexes
 
 MAX_GLOBS = 100
-_MAX_ENTRY_LENGTH = 253
-_GLOB = re.compile(r"(?:[a-z0-9.:*?-]|\[!?[a-z0-9-]++\])++")
+_MAX_LENGTH = 100
+_ENTRY = re.compile(r"(?:[a-z0-9.:*?-]|\[!?[a-z0-9-]++\])++")
+_WILDCARD = re.compile(r"[*?\[]")
 # A wildcard stops at a colon, or `team-*` would admit every project of a domain such as `team-x.example:`.
 _AS_REGEX = str.maketrans({"*": "[^:/]*", "?": "[^:/]", ".": r"\.", "!": "^:/"})
-
-_QUIET = re2.Options()
-_QUIET.log_errors = False
 
 
 def entries(annotation: str) -> list[str]:
@@ -23,40 +19,25 @@ def entries(annotation: str) -> list[str]:
 def unusable(annotation: str) -> list[str]:
     """The entries that admit nothing: malformed ones, and globs past the limit."""
     listed = entries(annotation)
-    globs = [entry for entry in listed if _is_glob(entry)]
+    globs = _globs(listed)
     malformed = [entry for entry in listed if not _well_formed(entry)]
-    return (
-        malformed
-        + [glob for glob in globs[:MAX_GLOBS] if _well_formed(glob) and not _compile(glob)]
-        + globs[MAX_GLOBS:]
-    )
+    return malformed + [glob for glob in globs[:MAX_GLOBS] if _matches(glob, "") is None] + globs[MAX_GLOBS:]
 
 
-@lru_cache(maxsize=256)
-def matcher(annotation: str) -> Callable[[str], bool]:
-    """Tells whether the annotation admits a project. RE2 keeps that linear in time, whatever the globs are."""
+def admits(annotation: str, project: str) -> bool:
     listed = entries(annotation)
-    if "*" in listed:
-        return lambda _: True
-    exact = frozenset(entry for entry in listed if not _is_glob(entry))
-    globs = [entry for entry in listed if _is_glob(entry)][:MAX_GLOBS]
-    patterns = [pattern for glob in globs if _well_formed(glob) and (pattern := _compile(glob))]
-    return lambda project: (
-        project in exact or (len(project) <= _MAX_ENTRY_LENGTH and any(matches(project) for matches in patterns))
-    )
+    if "*" in listed or (project in listed and not _WILDCARD.search(project)):
+        return True
+    return len(project) <= _MAX_LENGTH and any(_matches(glob, project) for glob in _globs(listed)[:MAX_GLOBS])
 
 
-def _is_glob(entry: str) -> bool:
-    return "*" in entry or "?" in entry or "[" in entry
+def _globs(listed: list[str]) -> list[str]:
+    return [entry for entry in listed if _WILDCARD.search(entry) and _well_formed(entry)]
 
 
 def _well_formed(entry: str) -> bool:
-    return len(entry) <= _MAX_ENTRY_LENGTH and _GLOB.fullmatch(entry) is not None
+    return len(entry) <= _MAX_LENGTH and _ENTRY.fullmatch(entry) is not None
 
 
-def _compile(glob: str) -> Callable[[str], object] | None:
-    try:
-        matches: Callable[[str], object] = re2.compile(glob.translate(_AS_REGEX), _QUIET).fullmatch
-    except re2.error:
-        return None
-    return matches
+def _matches(glob: str, project: str) -> bool | None:
+    return regexes.search(f"^{glob.translate(_AS_REGEX)}$", project)
