@@ -56,7 +56,7 @@ def test_a_pack_that_is_off_leaves_nothing_behind():
         packs={"externalSecrets": False}, modes={"kcc.parent": "enforce", "*": "warn", "teleport.*": False}
     )
     assert "external-secrets" not in str(objects)
-    assert config(objects)["mode"] == ["*=warn", "kcc.parent=enforce", "teleport.*=off", "eso.*=off"]
+    assert config(objects)["mode"] == ["*=warn", "teleport.*=off", "kcc.parent=enforce", "eso.*=off"]
 
 
 def test_a_newer_catalog_brings_its_groups_and_config_connector_may_live_elsewhere():

@@ -18,7 +18,7 @@ packs:
   externalSecrets: true
   teleport: true
 
-# Rule ids or globs, each with enforce, warn or off. They apply in sorted order, so an id beats a glob.
+# Rule ids or globs, each with enforce, warn or off. Globs apply in sorted order, and an id beats them all.
 modes: {}
 
 # For the operators' own kinds. The hooks on Namespaces, Services and Ingresses always fail open.

@@ -1093,7 +1093,7 @@ webhooks:
       port: 10250
   failurePolicy: Fail
   matchConditions:
-  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels || object.?spec != oldObject.?spec
+  - expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
     name: changes-what-rules-read
   - expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
     name: not-the-last-finalizer

@@ -82,8 +82,7 @@ def test_a_wiped_bundle_comes_back_and_nothing_else_is_touched(cluster, installe
         del webhook["clientConfig"]["caBundle"]
         webhook["objectSelector"] = {"matchExpressions": [{"key": "control-plane", "operator": "DoesNotExist"}]}
     wiped = cluster.api.put(CONFIGURATIONS[1] + "?fieldManager=helm", json=wiped).json()
-    # Well under the periodic check's minute, so only the watch can have done it.
-    wait_for(lambda: None not in installed.bundles(), "the bundle", timeout=20)
+    wait_for(lambda: None not in installed.bundles(), "the bundle", timeout=5)
     repaired = cluster.get(CONFIGURATIONS[1])
     assert repaired["metadata"]["generation"] == wiped["metadata"]["generation"] + 1
     for webhook in repaired["webhooks"]:
@@ -91,14 +90,17 @@ def test_a_wiped_bundle_comes_back_and_nothing_else_is_touched(cluster, installe
     assert repaired["webhooks"] == wiped["webhooks"]
 
 
-def test_an_upgrade_keeps_the_bundle(installed):
+def test_an_upgrade_keeps_the_bundle(installed, running):
+    [replica] = running(installed.replica())
+    installed.serve_from(replica)
+    replica.kill()
     before = installed.bundles()
     installed.helm("upgrade", {"modes": {"kcc.namespace-name": "enforce"}})
     assert installed.bundles() == before != {None}
 
 
 def test_rotations_and_a_rolling_restart_fail_no_call(cluster, installed, running):
-    cluster.delete(SECRET)
+    cluster.api.delete(SECRET)
     flags = ("--ca-lifetime=40s", "--certificate-lifetime=10s", "--shutdown-delay=4s")
     replicas = running(installed.replica(*flags), installed.replica(*flags))
     installed.serve_from(*replicas)
@@ -167,10 +169,11 @@ def test_an_existing_secret_is_served_and_registered_and_never_written(cluster, 
 
 def test_with_no_replica_the_cluster_goes_on_and_the_chart_can_be_removed(cluster, installed, running):
     installed.helm("upgrade", {"tls": {"mode": "self-managed"}})
-    [replica] = running(installed.replica())
+    [replica] = running(installed.replica("--no-enable-leader-election"))
     installed.serve_from(replica)
     path = TOPICS.format("shop") + "/held"
     cluster.create(TOPICS.format("shop"), resource(name="held", finalizers=["example.com/a", "example.com/b"]))
+    wait_for_a_leader(cluster)
     replica.kill()
     assert installed.dry_run().status_code == 500
 
@@ -183,6 +186,8 @@ def test_with_no_replica_the_cluster_goes_on_and_the_chart_can_be_removed(cluste
     cluster.create("/api/v1/namespaces/shop/services", service)
     for exempt in ("kube-system", NAMESPACE):
         cluster.create(TOPICS.format(exempt), resource(namespace=exempt))
+
+    cluster.kubectl("label", "proxyclasses", "--all", "team=net")
 
     def update_as(account):
         user = (f"--as=system:serviceaccount:{account}", "--as-group=system:masters")

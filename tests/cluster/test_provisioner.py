@@ -100,7 +100,8 @@ def world(cluster, installed):
     with contextlib.ExitStack() as stack:
         world = World(cluster, installed, stack)
         yield world
-        said = world.gatehouse.log.read_text() + str(cluster.get("/api/v1/events")) + str(cluster.get(CONNECTORS))
+        said = "".join(log.read_text() for log in cluster.folder.glob("gatehouse-*.log"))
+        said += str(cluster.get("/api/v1/events")) + str(cluster.get(CONNECTORS))
         assert "tskey-" not in said and '"level": "error"' not in said and " 403 " not in said
 
 
@@ -282,10 +283,13 @@ def test_no_key_is_minted_for_what_is_invalid_or_not_ours(world):
 def test_kept_children_are_adopted_and_foreign_ones_are_left_alone(world):
     secret = {"metadata": {"name": "headscale"}, "stringData": {"authkey": "tskey-shared\n"}}
     world.cluster.create(COLLECTIONS["Secret"], secret)
-    world.start("--auth-key-secret=headscale", "--oauth-client-id-file=", "--oauth-client-secret-file=")
+    world.start("--auth-key-secret=headscale", "--oauth-client-id-file=", "--oauth-client-secret-file=", "--mode=*=off")
     world.create("kept", ROUTER, annotations={"gatehouse.internal/keep": "true"})
     world.reaches("ConnectorCreated")
     assert (world.config()["AuthKey"], world.api.minted) == ("tskey-shared", [])
+    world.cluster.patch(f"{COLLECTIONS['Secret']}/headscale", {"stringData": {"authkey": "tskey-corrected"}})
+    world.edit(exitNode=True)
+    assert world.config()["AuthKey"] == "tskey-corrected"
     world.join()
     world.delete()
     assert world.census() == [1, 1, 1]

@@ -1,5 +1,7 @@
 """Status, Events and the gauge, with the real CRDs of Tailscale and External Secrets."""
 
+import json
+
 import pytest
 
 from tests.support.objects import (
@@ -14,6 +16,7 @@ from tests.support.objects import (
     token,
 )
 from tests.support.proxy import Proxy
+from tests.support.reviews import admit
 from tests.support.shared import ROOT
 from tests.support.stories import events_about, set_condition, through, wait_for_condition, wait_for_rounds
 from tools.controlplane import CRDS
@@ -211,6 +214,30 @@ def test_a_new_leader_writes_nothing_to_a_cluster_at_rest_and_counts_the_other_k
         assert second.metric(VIOLATIONS, kind="PubSubTopic", rule="kcc.annotation-value") == 1
         assert network.writes == []
         assert not [each for each in network.requests if "/pushsecrets" in each.path or "/secrets?" in each.path]
+
+
+def test_an_object_too_deep_to_decode_stops_neither_a_watch_nor_a_list(cluster):
+    deep = json.dumps(token("deep", "shop", roles=[], join_method="iam", more="X")).replace(
+        '"X"', "[" * 1500 + "]" * 1500
+    )
+    assert cluster.api.post(TOKENS, content=deep, headers={"Content-Type": "application/json"}).status_code == 201
+    wait_for(lambda: events_about(cluster, "deep"), "an Event")
+    flags = (f"--kubeconfig={cluster.kubeconfig}", "--controller-class=other")
+    with Replica(cluster.folder, *flags) as second:
+        wait_for(lambda: second.metric("gatehouse_reconciles_total", kind="TeleportProvisionToken"), "the list")
+
+
+def test_a_kind_that_cannot_be_listed_does_not_keep_a_replica_unready(cluster):
+    reader = {"apiGroups": ["", "apiextensions.k8s.io"], "resources": ["*"], "verbs": ["get", "list", "watch"]}
+    cluster.create(
+        "/apis/rbac.authorization.k8s.io/v1/clusterroles", {"metadata": {"name": "narrow"}, "rules": [reader]}
+    )
+    cluster.kubectl("create", "serviceaccount", "narrow")
+    cluster.kubectl("create", "clusterrolebinding", "narrow", "--clusterrole=narrow", "--serviceaccount=default:narrow")
+    kubeconfig = cluster.write_kubeconfig("narrow", cluster.kubectl("create", "token", "narrow").stdout.strip())
+    with Replica(cluster.folder, f"--kubeconfig={kubeconfig}") as replica, replica.client() as client:
+        assert replica.metric("gatehouse_ready") == 1 and "watch failed" in replica.log.read_text()
+        assert admit(client, external_secret("app", "shop", store="unknown")).warnings == []
 
 
 def test_once_registered_a_bad_class_is_refused_and_an_old_one_is_not_trapped(cluster, gatehouse):

@@ -105,7 +105,7 @@ class Cluster:
             name: partial(self._run_reconciler, adapter)
             for name, adapter in adapters.items()
             if getattr(switches, f"enable_{name.replace('-', '_')}_reconciler")
-            and context.engine.plans[adapter.resource.group, adapter.resource.kind].checks
+            and (adapter.provisioner or context.engine.plans[adapter.resource.group, adapter.resource.kind].checks)
         }
         if switches.enable_audit_reconciler:
             jobs["audit"] = Audit(context, reconciled=[adapter.resource for adapter in adapters.values()]).run

@@ -9,7 +9,7 @@ from socket import socket
 
 import structlog
 import uvloop
-from prometheus_client import CollectorRegistry, ProcessCollector, disable_created_metrics
+from prometheus_client import CollectorRegistry, Gauge, ProcessCollector, disable_created_metrics
 
 from webhook.cli.cluster import Cluster
 from webhook.cli.engines import build_engine
@@ -85,6 +85,8 @@ class Manager:
         else:
             self._jobs["certificate"] = FolderKeeper(Path(settings.tls.cert_dir), certificate.offer).run
         self._webhook = Listener(WebhookApp(admission, metrics), webhook_socket, certificate.listening_context)
+        ready = Gauge("gatehouse_ready", "1 while /readyz succeeds.", registry=registry)
+        ready.set_function(lambda: not self._waiting_for())
         self._probes = Listener(probes_app(self._waiting_for, registry), probes_socket)
 
     async def run(self) -> None:

@@ -34,6 +34,9 @@ class WorkQueue:
         delay = backoff(failures, first=_FIRST_RETRY_SECONDS, longest=_LONGEST_RETRY_SECONDS)
         self.add_after(key, max(delay, min(at_least, _LONGEST_RETRY_SECONDS)))
 
+    def is_failing(self, key: Key) -> bool:
+        return key in self._failures
+
     def succeeded(self, key: Key) -> None:
         self._failures.pop(key, None)
 

@@ -63,12 +63,14 @@ class Reconciler:
                 cache.listeners.remove(listener)
             self._context.metrics.forget_kind(self._resource)
 
-    def _object_changed(self, key: Key, _: Object | None, obj: Object | None) -> None:
+    def _object_changed(self, key: Key, before: Object | None, obj: Object | None) -> None:
         if key == WHOLE_KIND:
             return
-        # The echo of our own status write is no news, and would cut a back-off short.
         written = self._written.pop(key, None)
-        if not (obj and written and obj["metadata"]["resourceVersion"] == written["metadata"]["resourceVersion"]):
+        is_echo = obj and written and obj["metadata"]["resourceVersion"] == written["metadata"]["resourceVersion"]
+        # The status that reports a failure must not cut its back-off short.
+        can_wait = obj and before and self._queue.is_failing(key) and _without_status(obj) == _without_status(before)
+        if not (is_echo or can_wait):
             self._queue.add(key)
 
     def _fact_changed(self, source: Source[Any], key: Key, before: object, after: object) -> None:
@@ -133,7 +135,7 @@ class Reconciler:
         # An object that is ignored must still be able to go.
         if not is_set(obj, KEEP) and not is_ignored(obj):
             if provisioner is None:
-                message = f"the provisioner is off: turn it on to clean up, or annotate with {KEEP}=true"
+                message = f"the provisioner is off: turn it on to clean up, or remove the finalizer {FINALIZER}"
                 return await self._report(obj, Condition(False, "ProvisionerOff", message))
             try:
                 if not await provisioner.clean_up(obj):
@@ -190,6 +192,10 @@ class Reconciler:
             error=type(error).__name__ if hidden else str(error),
             exc_info=not (expected or hidden),
         )
+
+
+def _without_status(obj: Object) -> Object:
+    return {**obj, "status": None, "metadata": {**obj["metadata"], "resourceVersion": None, "managedFields": None}}
 
 
 def _without_ballast(obj: Object) -> Object:

@@ -1,8 +1,11 @@
 """The limit on how deeply an object may nest, the same for a request and for a file."""
 
 import gc
+import re
 
 MAX_DEPTH = 256
+
+_STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 
 def nests_too_deeply(value: object) -> bool:
@@ -14,3 +17,18 @@ def nests_too_deeply(value: object) -> bool:
         if not level:
             return False
     return True
+
+
+def cut_below_the_limit(text: bytes) -> bytes:
+    """JSON with null in place of each map or list that is too deep. It does not recurse, as a decoder would."""
+    kept, depth, start = [], 0, 0
+    for token in _STRING_OR_BRACKET.finditer(text):
+        if token[0] in (b"[", b"{"):
+            depth += 1
+            if depth == MAX_DEPTH + 1:
+                kept += [text[start : token.start()], b"null"]
+        elif token[0] in (b"]", b"}"):
+            depth -= 1
+            if depth == MAX_DEPTH:
+                start = token.end()
+    return b"".join([*kept, text[start:]])

@@ -61,7 +61,7 @@ def webhooks(engine: Engine, pack: Pack, *, mutating: bool) -> list[Object]:
 def _webhook(hook: Hook, rules: Sequence[Rule], resources: set[Resource]) -> Object:
     conditions = {
         **hook.conditions,
-        "changes-what-rules-read": _changes({path for rule in rules for path in rule.reads}),
+        "changes-what-rules-read": _changes(hook.reads or {path for rule in rules for path in rule.reads}),
         "not-the-last-finalizer": _NOT_THE_LAST_FINALIZER,
     }
     return {

@@ -49,6 +49,8 @@ class Hook:
     whole_groups: bool = False
     # For built-in kinds, whose writes must never wait for us to come back.
     fail_open: bool = False
+    # Narrows the rules' `reads`, for rules that read more of another hook's kinds than of these.
+    reads: tuple[str, ...] = ()
     # CEL match conditions by name, and the same test in Python so that files and direct calls get the same answer.
     conditions: Mapping[str, str] = field(default_factory=dict)
     concerns: Callable[[Change], bool] | None = None

@@ -22,6 +22,9 @@ T = TypeVar("T")
 
 # The API server no longer has our resourceVersion, or after a restore does not have it yet.
 _MUST_RELIST = (410, 504)
+_FAILURES_TO_GO_WITHOUT = 3
+# A new CRD takes a moment to be served.
+_FAILURES_TO_BLAME_THE_VERSION = 8
 
 log = structlog.get_logger()
 
@@ -32,7 +35,7 @@ class Cache(Generic[T]):
     ) -> None:
         self.source = source
         self.store = Store(source)
-        # Set once the kind has been listed, or found not to be installed. It stays set through an outage.
+        # Set once the kind has been listed, or found not to be available. It stays set through an outage.
         self.synced = asyncio.Event()
         # Called with the key and the kept values before and after, when they differ.
         self.listeners: list[Callable[[Key, T | None, T | None], None]] = []
@@ -60,7 +63,7 @@ class Cache(Generic[T]):
                     await self._list()
                 await self._watch()
             except ApiError as error:
-                await self._recover(error)
+                await self._recover(error, failures)
             # Whatever ends at once is retried ever more slowly, even if it ends without an error.
             healthy = self._confirmed_at - started > min(1, self._watch_seconds / 2)
             failures = 0 if healthy else failures + 1
@@ -102,18 +105,22 @@ class Cache(Generic[T]):
         # A quiet kind may get no bookmark at all, so a watch that ends in good order counts as proof of life.
         self._confirmed_at = time.monotonic()
 
-    async def _recover(self, error: ApiError) -> None:
+    async def _recover(self, error: ApiError, failures: int) -> None:
+        name = crd_name(self.source.resource)
         if error.status in _MUST_RELIST:
             self._version = ""
-        elif error.status == 404 and (name := crd_name(self.source.resource)):
+        elif error.status == 404 and name:
             # Perhaps only our version is not served, so this does not show that there are no such objects.
             self._version = ""
             self._finish([*self.store.values, *self.store.unreadable], complete=False)
-            await self._wait_for_crd(name)
+            await self._wait_for_crd(name, failures)
         else:
             log.warning("watch failed", kind=self.source.resource.kind, error=str(error))
+        if name and failures >= _FAILURES_TO_GO_WITHOUT:
+            # An operator's broken conversion webhook must not keep us unready. Rules are quiet about what is unknown.
+            self.synced.set()
 
-    async def _wait_for_crd(self, name: str) -> None:
+    async def _wait_for_crd(self, name: str, failures: int) -> None:
         """Returns when the CRD exists, or after one watch period."""
         query = {"fieldSelector": f"metadata.name={name}"}
         try:
@@ -121,6 +128,9 @@ class Cache(Generic[T]):
                 installed, query["resourceVersion"] = await anext(pages)
             self._confirmed_at = time.monotonic()
             if any(installed):
+                if failures == _FAILURES_TO_BLAME_THE_VERSION:
+                    resource = self.source.resource
+                    log.warning("the CRD does not serve this version", kind=resource.kind, version=resource.version)
                 return
             events = self._client.watch(CRD, "", query, seconds=self._watch_seconds, metadata_only=True)
             async with aclosing(events):

@@ -6,7 +6,7 @@ drop the fields that they do not know.
 
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
 import aiohttp
@@ -15,7 +15,10 @@ from kubernetes.aio.client.rest import RESTClientObject
 
 from webhook.core.errors import InputError
 from webhook.core.model import Key, Object, Resource
+from webhook.core.nesting import cut_below_the_limit
 from webhook.kube.credentials import Credentials
+
+T = TypeVar("T")
 
 FIELD_MANAGER = "gatehouse"
 PAGE_SIZE = 500
@@ -74,7 +77,7 @@ class Client:
         while True:
             path = _collection(resource, namespace)
             async with self._request("GET", path, {**query, **paging}, headers, None, self._timeout) as response:
-                page = msgspec.json.decode(await response.read(), type=_Page)
+                page = _decode(await response.read(), _Page)
             yield _items(page, resource), page.metadata["resourceVersion"]
             if not page.metadata.get("continue"):
                 return
@@ -95,7 +98,7 @@ class Client:
                 if b"\n" not in chunk:
                     continue
                 *lines, pending = pending.split(b"\n")
-                for event in map(msgspec.json.decode, filter(None, lines)):
+                for event in (_decode(line, Object) for line in lines if line):
                     if event["type"] == "ERROR":
                         raise ApiError(event["object"].get("code", 500), event["object"].get("message", ""))
                     yield event["type"], event["object"]
@@ -137,7 +140,7 @@ class Client:
         headers: Mapping[str, str] = {},
     ) -> Object:
         async with self._request(method, path, query, headers, body, self._timeout) as response:
-            return msgspec.json.decode(await response.read(), type=dict[str, Any])
+            return _decode(await response.read(), Object)
 
     @asynccontextmanager
     async def _request(
@@ -166,15 +169,23 @@ class Client:
             raise ApiError(0, f"the API server did not answer within {timeout:g} s") from error
         except (aiohttp.ClientError, OSError) as error:
             raise ApiError(0, f"the API server cannot be reached: {type(error).__name__}") from error
-        except (msgspec.DecodeError, RecursionError) as error:
+        except msgspec.DecodeError as error:
             raise ApiError(0, f"the API server's answer cannot be read: {error}") from error
+
+
+def _decode(body: bytes | bytearray | msgspec.Raw, type_: type[T]) -> T:
+    try:
+        return msgspec.json.decode(body, type=type_)
+    except RecursionError:
+        # The API server stores far deeper objects than Python decodes, and one of them must not stop a whole kind.
+        return msgspec.json.decode(cut_below_the_limit(bytes(body)), type=type_)
 
 
 def _items(page: _Page, resource: Resource) -> Iterator[Object]:
     """Decoded one by one. A whole page at once would leave megabytes of half-empty arenas behind."""
     for item in page.items or ():
         # Lists of built-in kinds leave these out.
-        yield msgspec.json.decode(item) | {"apiVersion": resource.api_version, "kind": resource.kind}
+        yield _decode(item, Object) | {"apiVersion": resource.api_version, "kind": resource.kind}
 
 
 def _reason(body: bytes) -> str:

@@ -68,8 +68,9 @@ class Lease:
         try:
             stored = await self._client.get(LEASE, self._key)
             if stored is None:
-                if self._held_by_another(self._seen or {}):
-                    # Someone deleted it, and its holder does not know yet.
+                # If someone deleted it, its holder still leads, and gets the time of one renewal to make it anew.
+                first_look = self._seen is None and not self.held
+                if self._held_by_another(self._seen or {}) or first_look:
                     return False
                 metadata = {"namespace": self._key.namespace, "name": self._key.name}
                 await self._client.create(LEASE, {"metadata": metadata, "spec": self._claimed({})})

@@ -1,12 +1,18 @@
 groups:
   - name: gatehouse
     rules:
-      - alert: GatehouseAbsent
-        expr: absent(gatehouse_leader)
+      - alert: GatehouseDown
+        expr: absent(gatehouse_ready == 1)
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: No Gatehouse replica answers, so writes to the kinds that it guards fail.
+          summary: No Gatehouse replica is ready, so writes to the kinds that it guards fail.
+      - alert: GatehouseUnreachable
+        expr: sum(rate(apiserver_admission_webhook_rejection_count{name=~".*[.]gatehouse[.]internal", error_type="calling_webhook_error"}[5m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The API server cannot call Gatehouse. Look at the network path and the caBundle.
       - alert: GatehouseFailingRequests
         expr: sum(rate(gatehouse_admission_requests_total{outcome=~"error|shed"}[5m])) > 0
         for: 10m
@@ -44,7 +50,11 @@ groups:
         annotations:
           summary: "Reconciles of {{ $labels.kind }} keep failing."
       - alert: GatehouseCrashes
-        expr: gatehouse_rule_crashes_total > 0 or gatehouse_task_restarts_total > 0
+        expr: >-
+          increase(gatehouse_rule_crashes_total[1h]) > 0
+          or (gatehouse_rule_crashes_total unless gatehouse_rule_crashes_total offset 1h)
+          or increase(gatehouse_task_restarts_total[1h]) > 0
+          or (gatehouse_task_restarts_total unless gatehouse_task_restarts_total offset 1h)
         labels: {severity: warning}
         annotations:
-          summary: A rule or a background task has crashed in this replica. Its log has the trace.
+          summary: A rule or a background task has crashed within the last hour. Its log has the trace.

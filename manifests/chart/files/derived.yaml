@@ -627,7 +627,7 @@ packs:
       timeoutSeconds: 5
       matchConditions:
       - name: changes-what-rules-read
-        expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels || object.?spec != oldObject.?spec
+        expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
       - name: not-the-last-finalizer
         expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
       rules:

@@ -47,8 +47,12 @@ subjects:
 
 {{- define "gatehouse.config" -}}
 {{- $modes := list }}
-{{- range $rule, $mode := .Values.modes }}
-  {{- $modes = append $modes (printf "%s=%s" $rule ($mode | default "off")) }}
+{{- range $globs := list true false }}
+  {{- range $rule, $mode := $.Values.modes }}
+    {{- if eq $globs (regexMatch "[*?[]" $rule) }}
+      {{- $modes = append $modes (printf "%s=%s" $rule ($mode | default "off")) }}
+    {{- end }}
+  {{- end }}
 {{- end }}
 {{- range $name, $pack := (.Files.Get "files/derived.yaml" | fromYaml).packs }}
   {{- if not (get $.Values.packs $name) }}
@@ -84,7 +88,6 @@ subjects:
 {{- end }}
 {{- $config := dict "shutdown-delay" "10s" }}
 {{- range $key, $value := .Values.settings }}
-  {{- $key = replace "_" "-" $key }}
   {{- if or (hasKey $fixed $key) (eq $key "service-name") }}
     {{- fail (printf "settings.%s is set by the chart: use its own value for it" $key) }}
   {{- end }}

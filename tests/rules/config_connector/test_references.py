@@ -153,7 +153,8 @@ def test_a_resource_id_that_the_controller_wrote_survives_a_replace():
         (
             "123",
             [
-                '[kcc.resource-id] spec.resourceID: this field is fixed at creation, so it stays "123"; add it to the manifest'
+                '[kcc.resource-id] spec.resourceID: this field is fixed at creation, so it stays "123"; '
+                "add it to the manifest"
             ],
         ),
     ]:

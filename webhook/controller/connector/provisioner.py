@@ -134,7 +134,8 @@ class ConnectorProvisioner:
         # Once the pod has joined, its key is of no more use and is dropped.
         if not node_secret.device(stored):
             tags = connector["spec"].get("tags") or self._settings.default_tags
-            auth_key = node_secret.unused_auth_key(stored) or self._unstored_keys.get(attempt, "")
+            if self._tailnet.mints_keys:
+                auth_key = node_secret.unused_auth_key(stored) or self._unstored_keys.get(attempt, "")
             auth_key = self._unstored_keys[attempt] = auth_key or await self._tailnet.auth_key(tags)
         config = node_secret.config(
             connector, class_spec, ordinal, server=self._settings.login_server, auth_key=auth_key

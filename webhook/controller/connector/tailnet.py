@@ -20,9 +20,13 @@ from webhook.kube.resources import SECRET
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30)
 _TOKEN_MARGIN_SECONDS = 60
+_MAX_RETRY_AFTER = 300
 
 
 class Tailnet(Protocol):
+    # Whether a key that was handed out is kept until its proxy has joined, or asked for anew each time.
+    mints_keys: bool
+
     async def auth_key(self, tags: Sequence[str]) -> str: ...
 
     async def delete_device(self, device_id: str) -> None: ...
@@ -30,6 +34,8 @@ class Tailnet(Protocol):
 
 class SharedKey:
     """A reusable key from a Secret. It is read each time and never cached."""
+
+    mints_keys = False
 
     def __init__(self, client: Client, secret: Key) -> None:
         self._client = client
@@ -47,11 +53,14 @@ class SharedKey:
 class TailscaleApi:
     """Mints a single-use key for each proxy, with an OAuth client."""
 
+    mints_keys = True
+
     def __init__(self, url: str, client_id_file: Path, client_secret_file: Path) -> None:
         self._url = url.rstrip("/")
         self._files = {"client_id": client_id_file, "client_secret": client_secret_file}
         self._token = ""
         self._token_expires = 0.0
+        self._throttled: tuple[float, str] = (0, "")
 
     async def auth_key(self, tags: Sequence[str]) -> str:
         create = {"reusable": False, "ephemeral": False, "preauthorized": True, "tags": list(tags)}
@@ -94,6 +103,10 @@ class TailscaleApi:
         self._token_expires = time.monotonic() + (lifetime if isinstance(lifetime, int) else 0) - _TOKEN_MARGIN_SECONDS
 
     async def _call(self, purpose: str, method: str, path: str, token: str, **content: Any) -> Object:
+        # Retry-After holds for every Connector, and also for one that an edit has woken early.
+        until, reason = self._throttled
+        if (remaining := until - time.monotonic()) > 0:
+            raise ProvisioningFailed(reason, retry_after=remaining)
         headers = {"User-Agent": "gatehouse"} | ({"Authorization": f"Bearer {token}"} if token else {})
         try:
             async with (
@@ -111,7 +124,9 @@ class TailscaleApi:
             detail = shorten(printable(str(answer.get("message", response.reason))), 300)
             wait = response.headers.get("Retry-After", "")[:6]
             message = f"could not {purpose}: Tailscale's API answered {response.status}: {detail}"
-            raise _Refused(message, response.status, path, int(wait) if wait.isdecimal() else 0)
+            seconds = min(int(wait), _MAX_RETRY_AFTER) if wait.isdecimal() else 0
+            self._throttled = (time.monotonic() + seconds, message)
+            raise _Refused(message, response.status, path, seconds)
         return answer
 
 

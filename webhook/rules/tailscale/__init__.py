@@ -20,7 +20,7 @@ from webhook.rules.tailscale import (
 from webhook.rules.tailscale.resources import CONNECTOR, INGRESS, PROXY_CLASS, PROXY_GROUP, SERVICE
 
 _HOOKS = (
-    Hook(name="tailscale", resources=(PROXY_CLASS, CONNECTOR, PROXY_GROUP)),
+    Hook(name="tailscale", resources=(PROXY_CLASS, CONNECTOR, PROXY_GROUP), reads=("spec",)),
     Hook(
         name="tailscale-services",
         resources=(SERVICE,),
