@@ -75,7 +75,10 @@ def test_a_leader_is_replaced_and_two_never_write_at_once(cluster, start, fate):
         wait_for(lambda: leader.metric("gatehouse_leader") == 0, "the old leader to stand down")
         assert leader.ready
     wait_for(lambda: condition(cluster.get(path), "ProxyClassReady"), "the last edit to be reconciled")
-    assert max(status_writes(leaders_network)) < min(status_writes(followers_network))
+    late = [at for at in status_writes(leaders_network) if at > min(status_writes(followers_network))]
+    # No lease can recall a write that was frozen on its way out. Its old resourceVersion makes it fail.
+    assert len(late) <= (1 if fate == "frozen" else 0)
+    assert not [request for request in leaders_network.accepted if request.at in late]
     assert follower.metric("gatehouse_leader") == 1
 
 

@@ -101,7 +101,7 @@ def test_an_upgrade_keeps_the_bundle(installed, running):
 
 def test_rotations_and_a_rolling_restart_fail_no_call(cluster, installed, running):
     cluster.api.delete(SECRET)
-    flags = ("--ca-lifetime=40s", "--certificate-lifetime=10s", "--shutdown-delay=4s")
+    flags = ("--ca-lifetime=40s", "--certificate-lifetime=10s", "--shutdown-delay=6s")
     replicas = running(installed.replica(*flags), installed.replica(*flags))
     installed.serve_from(*replicas)
     outcomes, leaves, issuers, stop = [], set(), [], threading.Event()

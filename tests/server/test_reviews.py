@@ -77,7 +77,7 @@ def test_a_body_that_is_no_review_is_a_400_that_names_the_cause(body, cause):
         (TOPIC, {"operation": "UPDATE"}, "request.oldObject of an UPDATE must be a map"),
         (TOPIC | {"metadata": []}, {}, "metadata: must be a map, not a list"),
         (resource(annotations={KCC + "folder-id": 123}), {}, "must be a string, not 123; quote it"),
-        (resource("PubSubSchema", spec="text"), {}, 'spec: must be a map, not "text"'),
+        (resource(spec="text"), {}, 'spec: must be a map, not "text"'),
     ],
 )
 def test_a_malformed_object_is_denied(route, obj, request_fields, cause):

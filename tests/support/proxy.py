@@ -35,6 +35,7 @@ class Proxy:
         self.backends = list(backends)
         self.port = port or free_port()
         self.requests = []
+        self.accepted = []
         # Requests for which this is true are never delivered.
         self.drop = lambda request: False
         # The answer to a request waits while this is true for it.
@@ -123,6 +124,7 @@ class Proxy:
         with contextlib.suppress(OSError, RuntimeError):
             while data := await reader.read(65536):
                 if current[0] and data.startswith(b"HTTP/1.1"):
+                    self.accepted += [current[0]] if data.startswith(b"HTTP/1.1 2") else []
                     self.answered(current[0])
                 while current[0] and self.hold(current[0]):
                     await asyncio.sleep(0.01)

@@ -16,8 +16,8 @@ the rule's defaults, and `off` does neither. Set it with `--mode RULE=MODE`, whe
 and `RULE` may be a glob. Some findings are advice, and stay warnings under `enforce`.
 
 An update is judged only on what it introduces: a finding that the stored object already had is dropped. An object
-whose metadata the API server could not decode, such as an unquoted number in an annotation, is refused as
-`malformed-object` in every mode.
+whose metadata the API server could not decode, such as an unquoted number in an annotation, or whose spec is no
+map, is refused as `malformed-object` in every mode.
 """
 
 _SETTINGS = """# Settings

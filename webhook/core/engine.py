@@ -9,7 +9,7 @@ import msgspec
 
 from webhook.core import patch
 from webhook.core.facts import FactMissing, Facts, ReadNeeded, Source
-from webhook.core.fields import Malformed, malformed_metadata, without_the_name
+from webhook.core.fields import Field, Malformed, malformed_metadata, without_the_name
 from webhook.core.model import Change, Edit, Finding, Object, Resource, metadata_text, type_of
 from webhook.core.modes import resolve_modes
 from webhook.core.rule import Hook, Mode, Pack, Rule
@@ -68,7 +68,8 @@ class Engine:
         edits: list[Edit] = []
         problems: list[Problem] = []
         for rule, default in plan.defaults:
-            problems += self._run(rule, default, change, facts, edits)
+            if change.old is not None or not rule.updates_only:
+                problems += self._run(rule, default, change, facts, edits)
         if edits:
             for rule, review in plan.reviews:
                 problems += self._run(rule, review, change, edits, [])
@@ -116,6 +117,8 @@ class Engine:
 
     def _malformed(self, change: Change) -> list[Problem]:
         problems = malformed_problems(change.new)
+        if not isinstance(spec := change.new.get("spec"), dict) and spec is not None:
+            problems.append(Problem(MALFORMED, Field(spec, ("spec",)).wrong_type("a map"), True))
         if problems and self.display_name(change.new, change.old) == HIDDEN_NAME:
             return [
                 msgspec.structs.replace(each, finding=without_the_name(each.finding, change.name)) for each in problems
@@ -125,6 +128,8 @@ class Engine:
     def _check(self, plan: Plan, change: Change, facts: Facts) -> list[Problem]:
         problems: list[Problem] = []
         for rule, check in plan.checks:
+            if change.old is None and rule.updates_only:
+                continue
             found = self._run(rule, check, change, facts, [])
             if found and change.old is not None and change.old is not change.new:
                 # What the old object already had is dropped, so that no rule traps an object that came before it.

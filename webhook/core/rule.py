@@ -27,6 +27,8 @@ class Rule:
     mode: Mode = Mode.ENFORCE
     # An update that changes none of these dotted paths is not sent to the webhook.
     reads: tuple[str, ...] = ("spec",)
+    # Saves a create the cost of calling a rule that only compares with the old object.
+    updates_only: bool = False
     needs: tuple[Source[Any], ...] = ()
     # Whether a stored object with a finding is not Ready. That is implied for a rule that is enforced by default.
     blocks_readiness: bool = False

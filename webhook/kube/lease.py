@@ -27,7 +27,7 @@ class Lease:
         self._key = key
         self._identity = identity
         self._duration = duration
-        self._retry_period = duration * 2 / 15
+        self._retry_period = min(2, duration * 2 / 15)
         self._held_until = 0.0
         self._seen: Object | None = None
         self._seen_at = 0.0

@@ -66,6 +66,9 @@ def rule(catalog: Catalog) -> Rule:
 
 
 def _check(change: Change, kind: Kind, facts: Facts) -> Iterator[Finding]:
+    cached = facts.get(NAMESPACES, change.namespace)
+    if cached and keys.ALLOWED_PROJECTS not in cached.annotations:
+        return
     targets = list(_targets(change, kind))
     if change.old is not None and change.old is not change.new:
         # An update that places nothing anew must not need the namespace, which may be gone.

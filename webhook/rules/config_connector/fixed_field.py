@@ -27,6 +27,7 @@ def rule(catalog: Catalog) -> Rule:
         description=__doc__,
         resources=[kind.resource for kind in catalog.kinds if kind.fixed],
         mode=Mode.WARN,
+        updates_only=True,
         check=lambda change, _: _check(change, catalog[change]),
     )
 

@@ -21,6 +21,7 @@ def rule(catalog: Catalog) -> Rule:
         description=__doc__,
         resources=[kind.resource for kind in catalog.kinds if kind.containers],
         reads=("metadata.annotations",),
+        updates_only=True,
         check=lambda change, _: _check(change, catalog[change]),
     )
 

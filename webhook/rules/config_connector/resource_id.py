@@ -23,6 +23,7 @@ def rule(catalog: Catalog) -> Rule:
         summary="Keeps spec.resourceID through an update that drops it.",
         description=__doc__,
         resources=catalog.resources,
+        updates_only=True,
         default=_default,
     )
 

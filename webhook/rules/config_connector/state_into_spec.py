@@ -23,6 +23,7 @@ def rule(catalog: Catalog) -> Rule:
         description=__doc__,
         resources=catalog.resources,
         reads=("metadata.annotations",),
+        updates_only=True,
         default=_default,
         check=lambda change, _: _check(change, catalog[change]),
     )
