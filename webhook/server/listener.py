@@ -6,13 +6,14 @@ import socket
 import ssl
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from webhook.core.errors import InputError
-from webhook.server import limits
+from webhook.server import heap, limits
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -36,6 +37,12 @@ class _Connection(HttpToolsProtocol):
     expires = 0.0
     idle = True
     _header_bytes = 0
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # uvloop is about to reserve 256 KiB for this connection, and will touch little of it. Laid over pages that an
+        # earlier body used, all of it would stay resident, and memory would creep up as connections come and go.
+        heap.trim()
+        super().__init__(*args, **kwargs)
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
