@@ -8,7 +8,7 @@ comma-separated list of project ids and globs, such as `shop-*, shared-net-1`. A
 | the `project-id` annotation | where the kind reads it and no parent reference overrides it |
 | `projectRef` in `spec`, `spec.parent` or IAPSettings | `external` must be listed; a `name` must be in this namespace |
 | `spec.project`, and a `projects/...` path in `spec.parent` | must be listed |
-| `spec.parentRef`, an IAM policy's `spec.resourceRef` | the same, for the project that `external` names |
+| `spec.parentRef`, an IAM policy's `spec.resourceRef` | like `projectRef`, where `external` names a project |
 | a Project object | its `spec.resourceID`, or else its name, must be listed, since it would adopt that project |
 
 References that only read, such as a public image or a shared network, stay free.
