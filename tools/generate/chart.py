@@ -13,8 +13,8 @@ from webhook.controller.kinds import adapters
 from webhook.core import registration
 from webhook.core.engine import Engine
 from webhook.core.model import Object, Resource
+from webhook.core.resources import CRD, EVENT, crd_name
 from webhook.core.rule import Pack
-from webhook.kube.resources import CRD, EVENT, crd_name
 
 CHART = ROOT / "manifests" / "chart"
 _HEADER = "# Written by `make generate`. Do not edit.\n"

@@ -14,9 +14,9 @@ import structlog
 
 from webhook.core.facts import WHOLE_KIND, Source, Store
 from webhook.core.model import Key, Object
+from webhook.core.resources import CRD, crd_name
 from webhook.kube.client import ApiError, Client
 from webhook.kube.pacing import backoff
-from webhook.kube.resources import CRD, crd_name
 
 T = TypeVar("T")
 

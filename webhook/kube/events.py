@@ -4,9 +4,9 @@ import hashlib
 from datetime import UTC, datetime
 
 from webhook.core.model import Key, Object
+from webhook.core.resources import EVENT
 from webhook.core.text import shorten
 from webhook.kube.client import FIELD_MANAGER, Client
-from webhook.kube.resources import EVENT
 
 _MAX_MESSAGE = 1024
 

@@ -15,8 +15,8 @@ from datetime import UTC, datetime
 import structlog
 
 from webhook.core.model import Key, Object
+from webhook.core.resources import LEASE
 from webhook.kube.client import ApiError, Client
-from webhook.kube.resources import LEASE
 
 log = structlog.get_logger()
 

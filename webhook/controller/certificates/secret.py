@@ -17,10 +17,10 @@ from webhook.controller.certificates.rotation import BUNDLE, CERTIFICATE, KEY, P
 from webhook.core.facts import Source
 from webhook.core.model import DOMAIN, Key, Object, Resource, metadata_map
 from webhook.core.registration import MUTATING, MUTATING_NAME, VALIDATING, VALIDATING_NAME
+from webhook.core.resources import SECRET
 from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError, Client
 from webhook.kube.pacing import backoff
-from webhook.kube.resources import SECRET
 
 FORMAT = "1"
 FORMAT_ANNOTATION = f"{DOMAIN}/format"

@@ -13,9 +13,9 @@ from webhook.controller.context import Context
 from webhook.controller.supervisor import Job
 from webhook.core.facts import Source
 from webhook.core.model import Key, Object, Resource, metadata_map
+from webhook.core.resources import SECRET
 from webhook.core.text import quote
 from webhook.kube.cache import Cache
-from webhook.kube.resources import SECRET
 from webhook.rules.tailscale.classes import is_ready
 from webhook.rules.tailscale.resources import PROXY_CLASS, SERVICE
 

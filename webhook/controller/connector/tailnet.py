@@ -14,9 +14,9 @@ from webhook.controller.connector import node_secret
 from webhook.core.errors import InputError
 from webhook.core.files import read_text
 from webhook.core.model import Key, Object
+from webhook.core.resources import SECRET
 from webhook.core.text import printable, shorten
 from webhook.kube.client import Client
-from webhook.kube.resources import SECRET
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30)
 _TOKEN_MARGIN_SECONDS = 60

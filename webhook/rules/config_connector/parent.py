@@ -91,10 +91,8 @@ def _is_our_own_default(change: Change, kind: Kind, own: list[str], facts: Facts
     if kind.parent_references or len(given) != 1:
         return False
     inherited = _inherit(change, kind, facts.require(NAMESPACES, change.namespace, live=True))
-    return isinstance(inherited, Edit) and (inherited.path[-1], inherited.value) == (
-        given[0],
-        change.annotations[given[0]],
-    )
+    [key] = given
+    return isinstance(inherited, Edit) and inherited.path[-1] == key and inherited.value == change.annotations[key]
 
 
 def _own_fields(kind: Kind) -> str:

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 
 from webhook.core.facts import Facts, Source
 from webhook.core.fields import Field
-from webhook.core.model import Change, Finding, Key, Resource
+from webhook.core.model import Change, Finding, Key
+from webhook.core.resources import CRD
 from webhook.core.rule import Mode, Rule
 from webhook.rules.tailscale.resources import PROXY_CLASS
 
-_CRD = Resource("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", namespaced=False)
 _CRD_NAME = "servicemonitors.monitoring.coreos.com"
 
-SERVICE_MONITOR_CRD = Source(resource=_CRD, keep=Key.of, metadata_only=True, only_name=_CRD_NAME)
+SERVICE_MONITOR_CRD = Source(resource=CRD, keep=Key.of, metadata_only=True, only_name=_CRD_NAME)
 
 
 def _check(change: Change, facts: Facts) -> Iterator[Finding]:
