@@ -4,6 +4,7 @@ import contextlib
 import json
 import socket
 
+import httpx
 import pytest
 
 from tests.support.objects import PROJECT, resource
@@ -94,13 +95,25 @@ def test_held_bodies_are_capped_without_crowding_out_small_ones_and_are_let_go(g
     def large():
         return client.post("/mutate", content=with_spec("1").ljust(20 * MIB))
 
+    def shed_behind_stalled_bodies():
+        stack.close()
+        # If a stalled body's last bytes are still on their way, that one crosses the cap and is shed in its place.
+        with contextlib.suppress(OSError, httpx.TransportError):
+            for _ in range(MAX_HELD_BYTES // MAX_BODY_BYTES):
+                stack.enter_context(connect(gatehouse)).sendall(head(MAX_BODY_BYTES) + b" " * (MAX_BODY_BYTES - MIB))
+            return answer if (answer := large()).status_code != 200 else None
+
     with contextlib.ExitStack() as stack:
-        for _ in range(MAX_HELD_BYTES // MAX_BODY_BYTES):
-            stack.enter_context(connect(gatehouse)).sendall(head(MAX_BODY_BYTES) + b" " * (MAX_BODY_BYTES - MIB))
-        shed = large()
+        shed = wait_for(shed_behind_stalled_bodies, "a large body to be refused")
         assert (shed.status_code, shed.headers["retry-after"]) == (429, "1")
         assert admit(client, resource()).object["metadata"]["annotations"][PROJECT] == "acme-shop-prod"
-    wait_for(lambda: large().status_code == 200, "the abandoned bodies to be let go")
+
+    def is_served():
+        # A 429 closes the connection, which a client that is still sending may see first.
+        with contextlib.suppress(httpx.TransportError):
+            return large().status_code == 200
+
+    wait_for(is_served, "the abandoned bodies to be let go")
 
 
 def test_stalled_requests_are_dropped_and_an_idle_connection_is_not(gatehouse):
