@@ -186,7 +186,7 @@ def main() -> None:
         }
         for layout, tree in layouts.items():
             title = f"{count:,} manifests, {layout} / `yaml.load_all`"
-            met.append(compare(title, partial(check, tree, count), partial(load_all, tree), 2, runs))
+            met.append(compare(title, partial(check, tree, count), partial(load_all, tree), 3, runs))
 
         large = partial(check, write_tree(scratch / "large", 10 * count), 10 * count)
         title = f"{10 * count:,} manifests / {count:,}"

@@ -20,7 +20,7 @@ from tools.replica import Replica
 _CONNECTIONS = 200
 _NAMESPACES = 1000
 _MAX_REQUESTS = 20_000_000
-_MAX_GROWTH_MIB = 5
+_MAX_GROWTH_MIB = 2
 
 
 class Soak:
@@ -111,12 +111,12 @@ async def _soak(gatehouse: Replica, seconds: int) -> bool:
             memory.append(gatehouse.resident_mib)
         await callers
     fifth = len(memory) // 5
-    # The first fifth is warm-up.
-    early, late = statistics.median(memory[fifth : 2 * fifth]), statistics.median(memory[-fifth:])
+    # The allocator keeps what bursts have needed, so memory climbs at first. It must have levelled off by the end.
+    early, late = statistics.median(memory[-2 * fifth : -fifth]), statistics.median(memory[-fifth:])
     server_errors = gatehouse.metric("gatehouse_admission_requests_total", outcome="error")
     print(f"{soak.sent.total():,} requests: {dict(soak.sent)}")
     print(f"wrong answers, 5xx among them: {dict(soak.wrong) or 0}; errors counted by the server: {server_errors:g}")
-    print(f"resident: {early:.1f} MiB in the second fifth, {late:.1f} MiB in the last, {max(memory):.1f} MiB at most")
+    print(f"resident: {early:.1f} MiB in the fourth fifth, {late:.1f} MiB in the last, {max(memory):.1f} MiB at most")
     return not soak.wrong and not server_errors and late - early <= _MAX_GROWTH_MIB
 
 

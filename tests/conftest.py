@@ -3,7 +3,7 @@ import tarfile
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.shared import require_shared
+from tests.support.paths import ROOT, UPSTREAM_ARCHIVES
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -12,16 +12,27 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def shared():
-    return require_shared()
-
-
-@pytest.fixture(scope="session")
-def upstream(shared, tmp_path_factory):
-    """The operators' real CRDs and samples, in config-connector/, tailscale/ and external-secrets/."""
+def upstream_if_any(tmp_path_factory):
+    """A folder with the operators' real CRDs and samples, in config-connector/, tailscale/ and so on, or None."""
+    if not UPSTREAM_ARCHIVES:
+        return None
     folder = tmp_path_factory.mktemp("upstream")
-    for archive in (shared / "upstream").glob("*.tar.gz"):
+    for archive in UPSTREAM_ARCHIVES:
         with tarfile.open(archive) as tar:
             tar.extraction_filter = getattr(tarfile, "data_filter", None)
             tar.extractall(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def upstream(upstream_if_any):
+    """Only for a test of upstream's own CRDs or samples. Any other test must run in a plain clone."""
+    return upstream_if_any or pytest.skip("upstream's CRDs and samples are not beside the checkout")
+
+
+@pytest.fixture(scope="session")
+def tailscale_crds(upstream_if_any):
+    """Files with the real CRDs, or else with the project's own."""
+    if upstream_if_any:
+        return sorted((upstream_if_any / "tailscale/crds").iterdir())
+    return [ROOT / "manifests/crds/tailscale.yaml"]

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from tests.support.installation import CHART
-from tests.support.shared import ROOT
+from tests.support.paths import ROOT
 from tests.support.tools import require_binary
 from tools.generate import FILES
 

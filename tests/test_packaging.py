@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from tests.support.objects import PROJECT, resource
+from tests.support.paths import ROOT
 from tests.support.reviews import admit
-from tests.support.shared import ROOT
 from tools.replica import Replica
 
 

@@ -63,6 +63,128 @@ rules:
   - list
   - watch
 - apiGroups:
+  - external-secrets.io
+  resources:
+  - secretstores
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - external-secrets.io
+  resources:
+  - clustersecretstores
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - external-secrets.io
+  resources:
+  - externalsecrets
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - external-secrets.io
+  resources:
+  - clusterexternalsecrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - external-secrets.io
+  resources:
+  - pushsecrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - events
+  verbs:
+  - create
+  - get
+  - patch
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - clusterexternalsecrets.external-secrets.io
+  - clustersecretstores.external-secrets.io
+  - externalsecrets.external-secrets.io
+  - pushsecrets.external-secrets.io
+  - secretstores.external-secrets.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - tailscale.com
+  resources:
+  - proxyclasses
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - servicemonitors.monitoring.coreos.com
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - tailscale.com
+  resources:
+  - proxyclasses/status
+  verbs:
+  - update
+- apiGroups:
+  - tailscale.com
+  resources:
+  - connectors
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - tailscale.com
+  resources:
+  - connectors/status
+  verbs:
+  - update
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - connectors.tailscale.com
+  - proxyclasses.tailscale.com
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - resources.teleport.dev
+  resources:
+  - teleportprovisiontokens
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - teleportprovisiontokens.resources.teleport.dev
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - accesscontextmanager.cnrm.cloud.google.com
   - aiplatform.cnrm.cloud.google.com
   - alloydb.cnrm.cloud.google.com
@@ -240,115 +362,9 @@ rules:
 - apiGroups:
   - external-secrets.io
   resources:
-  - secretstores
-  verbs:
-  - get
-  - list
-  - watch
-- apiGroups:
-  - external-secrets.io
-  resources:
-  - clustersecretstores
-  verbs:
-  - get
-  - list
-  - watch
-- apiGroups:
-  - external-secrets.io
-  resources:
-  - externalsecrets
-  verbs:
-  - get
-  - list
-  - watch
-- apiGroups:
-  - external-secrets.io
-  resources:
-  - clusterexternalsecrets
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - external-secrets.io
-  resources:
-  - pushsecrets
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - ''
-  resources:
-  - events
-  verbs:
-  - create
-  - get
-  - patch
-- apiGroups:
-  - apiextensions.k8s.io
-  resourceNames:
-  - clusterexternalsecrets.external-secrets.io
-  - clustersecretstores.external-secrets.io
-  - externalsecrets.external-secrets.io
-  - pushsecrets.external-secrets.io
-  - secretstores.external-secrets.io
-  resources:
-  - customresourcedefinitions
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - external-secrets.io
-  resources:
   - clusterpushsecrets
   verbs:
   - list
-- apiGroups:
-  - tailscale.com
-  resources:
-  - proxyclasses
-  verbs:
-  - get
-  - list
-  - watch
-- apiGroups:
-  - apiextensions.k8s.io
-  resourceNames:
-  - servicemonitors.monitoring.coreos.com
-  resources:
-  - customresourcedefinitions
-  verbs:
-  - get
-  - list
-  - watch
-- apiGroups:
-  - tailscale.com
-  resources:
-  - proxyclasses/status
-  verbs:
-  - update
-- apiGroups:
-  - tailscale.com
-  resources:
-  - connectors
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - tailscale.com
-  resources:
-  - connectors/status
-  verbs:
-  - update
-- apiGroups:
-  - apiextensions.k8s.io
-  resourceNames:
-  - connectors.tailscale.com
-  - proxyclasses.tailscale.com
-  resources:
-  - customresourcedefinitions
-  verbs:
-  - list
-  - watch
 - apiGroups:
   - tailscale.com
   resources:
@@ -367,22 +383,6 @@ rules:
   - ingresses
   verbs:
   - list
-- apiGroups:
-  - resources.teleport.dev
-  resources:
-  - teleportprovisiontokens
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - apiextensions.k8s.io
-  resourceNames:
-  - teleportprovisiontokens.resources.teleport.dev
-  resources:
-  - customresourcedefinitions
-  verbs:
-  - list
-  - watch
 - apiGroups:
   - admissionregistration.k8s.io
   resourceNames:
@@ -1093,7 +1093,7 @@ webhooks:
       port: 10250
   failurePolicy: Fail
   matchConditions:
-  - expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels || object.?spec != oldObject.?spec
     name: changes-what-rules-read
   - expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
     name: not-the-last-finalizer

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.offline.commands import (
+from tests.support.commands import (
     DELETION,
     FOLDER,
     POLICY,
@@ -20,7 +20,7 @@ from tests.offline.commands import (
     write,
 )
 from webhook.offline.writer import as_yaml
-from webhook.rules.config_connector import placement
+from webhook.packs.config_connector.rules import placement
 
 MISSPELT = {"cnrm.cloud.google.com/deletion-polcy": "abandon"}
 
@@ -246,7 +246,7 @@ def test_no_server_client_or_terminal_code_is_loaded():
     command = [sys.executable, "-X", "importtime", "-m", "webhook", "check", "a.yaml"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     modules = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "webhook.offline.reader" in modules
+    assert "webhook.loader.reader" in modules
     heavy = {"aiohttp", "asyncio", "cryptography", "fastapi", "kubernetes", "rich", "structlog", "uvicorn"}
     assert not modules & (heavy | {"webhook.kube", "webhook.server", "webhook.controller"})
 

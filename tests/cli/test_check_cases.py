@@ -1,26 +1,21 @@
 """The recorded cases, which the server answers too, through the commands on files."""
 
-import json
-
 import jsonpointer
 import pytest
-import yaml
 
-from tests.offline.commands import gatehouse, in_a_scratch_folder, manifest, write  # noqa: F401
-from tests.support.shared import SHARED
+from tests.support.cases import SMALL_CASES, recorded
+from tests.support.commands import gatehouse, in_a_scratch_folder, manifest, write  # noqa: F401
 
 # Their warning is that an object does not exist, which files cannot know.
 UNKNOWN_OFFLINE = {"a class that is not there yet"}
 
 
 def small_cases():
-    for file in sorted(SHARED.glob("cases/*.yaml")):
-        content = yaml.load(file.read_text(), yaml.CSafeLoader)
+    for name, content in SMALL_CASES.items():
         for case in content["cases"]:
-            yield pytest.param(content["facts"], case, id=f"{file.stem}: {case['name']}")
+            yield pytest.param(content["facts"], case, id=f"{name}: {case['name']}")
 
 
-@pytest.mark.usefixtures("shared")
 @pytest.mark.parametrize(("facts", "case"), list(small_cases()))
 def test_a_case_is_decided_and_defaulted_as_expected(facts, case):
     expect = case["expect"]
@@ -56,10 +51,10 @@ def batches(decisions):
     return runs
 
 
-def test_every_recorded_decision_of_config_connector_is_ours(shared):
-    lines = (shared / "cases" / "config-connector-decisions.jsonl").read_text().splitlines()
-    assert lines
-    for decisions in batches(map(json.loads, lines)):
+def test_every_recorded_decision_of_config_connector_is_ours():
+    lines = recorded("config-connector-decisions")
+    assert len(lines) == 3159
+    for decisions in batches(lines):
         namespaces = [manifest("v1", "Namespace", **each["namespace"]) for each in decisions.values()]
         old = [each["oldObject"] for each in decisions.values() if each["operation"] == "UPDATE"]
         arguments = ["--facts", write("facts.yaml", *namespaces), "--old", write("old.yaml", *old), "-o", "json"]

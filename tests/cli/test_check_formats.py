@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.offline.commands import POLICY, gatehouse, in_a_scratch_folder, namespace, topic, write  # noqa: F401
+from tests.support.commands import POLICY, gatehouse, in_a_scratch_folder, namespace, topic, write  # noqa: F401
 
 FIELD = f'metadata.annotations["{POLICY}"]'
 DENIAL = f'{FIELD}: "always" is no conflict policy; use "none" or "resource"'

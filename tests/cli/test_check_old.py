@@ -1,6 +1,6 @@
 """`--old`: files judged as updates of an earlier tree."""
 
-from tests.offline.commands import (
+from tests.support.commands import (
     DELETION,
     FOLDER,
     POLICY,

@@ -1,6 +1,6 @@
 import re
 
-from tests.offline.commands import (
+from tests.support.commands import (
     FOLDER,
     POLICY,
     PROJECT,

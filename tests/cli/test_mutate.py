@@ -8,7 +8,7 @@ from pathlib import Path
 import jsonpatch
 import pytest
 
-from tests.offline.commands import (
+from tests.support.commands import (
     DELETION,
     POLICY,
     PROJECT,
@@ -19,7 +19,7 @@ from tests.offline.commands import (
     topic,
     write,
 )
-from webhook.offline.reader import read_objects
+from webhook.loader.reader import read_objects
 
 DEFAULTED = topic(annotations={PROJECT: "shop-prod-1", POLICY: "none"})
 CONFIG_MAP = manifest("v1", "ConfigMap", "app", data={"debug": "y", "limit": "1e3", "größe": "089"})

@@ -1,6 +1,6 @@
-from tests.offline.commands import gatehouse
-from webhook.cli.engines import build_engine
-from webhook.cli.settings import RuleSettings
+from tests.support.commands import gatehouse
+from webhook.engine.settings import Settings
+from webhook.runtime.engines import build_engine
 
 
 def test_the_table_has_every_rule_with_its_mode_and_summary():
@@ -8,7 +8,7 @@ def test_the_table_has_every_rule_with_its_mode_and_summary():
     assert code == 0
     assert [line.split(maxsplit=2) for line in out.splitlines()] == [
         ["RULE", "MODE", "SUMMARY"],
-        *([rule.id, rule.mode, rule.summary] for rule in build_engine(RuleSettings()).rules),
+        *([rule.id, rule.mode, rule.summary] for rule in build_engine(Settings()).rules),
     ]
 
 

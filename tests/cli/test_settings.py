@@ -9,11 +9,13 @@ import pytest
 import yaml
 
 from tests.support.objects import PROJECT, resource
+from tests.support.paths import ROOT
 from tests.support.reviews import admit
-from tests.support.shared import ROOT
 from tools.replica import GATEHOUSE, Replica
-from webhook.cli import main, manager
-from webhook.rules.config_connector.catalog import SHIPPED
+from webhook.cli import main
+from webhook.packs.config_connector.catalog import SHIPPED
+from webhook.runtime import manager
+from webhook.runtime.settings import ReconcilerSettings, RuleSettings, ServerSettings
 
 FACTS = f"--facts={ROOT / 'examples/cluster'}"
 
@@ -38,18 +40,18 @@ def test_a_flag_beats_a_variable_which_beats_the_file(settings_from):
     file = "version: 1\nconcurrent: 1\nclient-qps: 1\nclient_burst: 1\n"
     file += "enable-leader-election: true\nrequeue-interval: 1h30m\n"
     flags = ("--concurrent=3", "--enable-leader-election=false")
-    parsed = settings_from(*flags, file=file, GATEHOUSE_CONCURRENT="2", GATEHOUSE_CLIENT_QPS="2.5").reconcilers
+    parsed = settings_from(*flags, file=file, GATEHOUSE_CONCURRENT="2", GATEHOUSE_CLIENT_QPS="2.5")[ReconcilerSettings]
     assert (parsed.concurrent, parsed.client_qps, parsed.client_burst) == (3, 2.5, 1)
     assert (parsed.enable_leader_election, parsed.requeue_interval) == (False, 5400)
 
 
 def test_modes_add_up(settings_from):
     parsed = settings_from("--mode=c=enforce", file="mode: {'a.*': off}", GATEHOUSE_MODE="b=warn,c=warn")
-    assert parsed.rules.mode == ("a.*=off", "b=warn", "c=warn", "c=enforce")
+    assert parsed[RuleSettings].mode == ("a.*=off", "b=warn", "c=warn", "c=enforce")
 
 
 def test_the_variable_that_the_kubelet_makes_for_our_service_is_no_setting(settings_from):
-    assert settings_from(GATEHOUSE_PORT="tcp://127.77.0.1:10250").server.port == 9443
+    assert settings_from(GATEHOUSE_PORT="tcp://127.77.0.1:10250")[ServerSettings].port == 9443
 
 
 @pytest.mark.parametrize(

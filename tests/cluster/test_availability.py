@@ -7,9 +7,9 @@ import pytest
 
 from tests.support.installation import LEASE, Installation
 from tests.support.objects import CLASSES, PROJECT, condition, resource, tailscale
+from tests.support.paths import ROOT
 from tests.support.proxy import Proxy
 from tests.support.reviews import call, patched
-from tests.support.shared import ROOT
 from tests.support.stories import wait_for_a_leader
 from tools.processes import free_port, wait_for
 

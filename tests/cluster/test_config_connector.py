@@ -1,4 +1,4 @@
-"""`gatehouse registration` and `gatehouse serve` against all of Config Connector's real CRDs."""
+"""`registration` and `serve` against all of Config Connector's real CRDs, or else a few stand-ins."""
 
 import json
 import subprocess
@@ -6,17 +6,27 @@ import subprocess
 import pytest
 import yaml
 
-from tests.support.objects import CATALOG, FOLDER, KCC, ORGANIZATION, PROJECT, TOPICS, resource
+from tests.support.objects import CATALOG, FOLDER, KCC, KINDS, ORGANIZATION, PROJECT, TOPICS, resource, schemaless_crd
 from tests.support.proxy import Proxy
 from tests.support.stories import through
 from tools.processes import wait_for
 from tools.replica import GATEHOUSE, Replica
 
+STOOD_IN_FOR = (
+    *("PubSubTopic", "SQLInstance", "PubSubSchema", "BigQueryDataset"),
+    *("MonitoringDashboard", "RedisCluster", "Folder", "IAMPolicyMember"),
+)
+
 
 @pytest.fixture(scope="module")
-def crds(cluster, upstream):
-    files = sorted((upstream / "config-connector/crds").iterdir())
-    assert len(files) == 613
+def crds(cluster, upstream_if_any):
+    if upstream_if_any:
+        files = sorted((upstream_if_any / "config-connector/crds").iterdir())
+        assert len(files) == 613
+    else:
+        files = [cluster.folder / f"{kind}.yaml" for kind in STOOD_IN_FOR]
+        for file in files:
+            file.write_text(json.dumps(schemaless_crd(KINDS[file.stem].resource)))
     cluster.install_crds(files)
     return {
         crd["spec"]["names"]["kind"]: crd for file in files for crd in [yaml.load(file.read_bytes(), yaml.CSafeLoader)]
@@ -63,6 +73,7 @@ def collection(kind):
     return f"/apis/{kind.resource.api_version}/namespaces/shop/{kind.plural}"
 
 
+@pytest.mark.usefixtures("upstream")
 def test_every_direct_kind_that_requires_a_project_gets_it(cluster, crds):
     kinds = [kind for kind in CATALOG.kinds if kind.requires_project]
     assert len(kinds) == 207
@@ -175,6 +186,7 @@ def test_an_update_that_changes_nothing_a_rule_reads_is_not_sent(cluster, gateho
     assert gatehouse.metric("gatehouse_admission_requests_total", **updates) == before + 2
 
 
+@pytest.mark.usefixtures("upstream")
 def test_a_catalog_can_be_built_from_the_clusters_own_crds(cluster):
     listed = cluster.kubectl("get", "crd", "-o", "yaml").stdout
     printed = subprocess.run([*GATEHOUSE, "catalog", "-"], input=listed, capture_output=True, text=True)

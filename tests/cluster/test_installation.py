@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.installation import CHART, CONFIGURATIONS, NAMESPACE, SECRET, Installation
 from tests.support.objects import KCC, POLICY, PROJECT, TOPICS, namespace, resource
-from tests.support.shared import ROOT
+from tests.support.paths import ROOT
 from tests.support.stories import wait_for_a_leader
 from tools.processes import wait_for
 from webhook.controller.certificates import pki

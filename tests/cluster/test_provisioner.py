@@ -1,4 +1,4 @@
-"""Connectors on the real API server, with the real CRDs, the chart's RBAC and a stand-in for Tailscale's API.
+"""Connectors on the real API server, with the chart's RBAC and a stand-in for Tailscale's API.
 
 No pod runs. Where one would write its state into its Secret, the test does.
 """
@@ -86,8 +86,8 @@ class World:
 
 
 @pytest.fixture(scope="module")
-def installed(cluster, upstream):
-    cluster.install_crds((upstream / "tailscale/crds").iterdir())
+def installed(cluster, tailscale_crds):
+    cluster.install_crds(tailscale_crds)
     cluster.start_garbage_collector()
     (cluster.folder / "oauth").mkdir()
     (cluster.folder / "oauth/client_id").write_text(CLIENT_ID)

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from tests.offline.yaml_examples import REFUSED, VALUES, sample
+from tests.loader.yaml_examples import REFUSED, VALUES, sample
 from tools.binaries import binary
-from webhook.core.errors import InputError
-from webhook.offline.reader import read_objects
+from webhook.engine.errors import InputError
+from webhook.loader.reader import read_objects
 from webhook.offline.writer import as_yaml
 
 CRD = """

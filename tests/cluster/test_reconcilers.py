@@ -1,4 +1,4 @@
-"""Status, Events and the gauge, with the real CRDs of Tailscale and External Secrets."""
+"""Status, Events and the gauge, on the real CRDs of Tailscale and External Secrets or else on the project's own."""
 
 import json
 
@@ -15,14 +15,14 @@ from tests.support.objects import (
     tailscale,
     token,
 )
+from tests.support.paths import ROOT
 from tests.support.proxy import Proxy
 from tests.support.reviews import admit
-from tests.support.shared import ROOT
 from tests.support.stories import events_about, set_condition, through, wait_for_condition, wait_for_rounds
 from tools.controlplane import CRDS
 from tools.processes import wait_for
 from tools.replica import Replica
-from webhook.offline.reader import read_objects
+from webhook.loader.reader import read_objects
 
 READY, OWN_READY = "ProxyClassReady", "gatehouse.internal/ProxyClassReady"
 BAD_KEY = {"statefulSet": {"labels": {"team name": "a"}}}
@@ -50,15 +50,14 @@ def network(cluster):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def gatehouse(cluster, upstream, network):
+def gatehouse(cluster, upstream_if_any, tailscale_crds, network):
     """Starts before any CRD exists. It is not registered, so broken objects can be stored."""
     cluster.create_namespace("shop")
     with Replica(cluster.folder, through(network, cluster), "--enable-extended-metric-labels") as replica:
-        cluster.install_crds(
-            [*(upstream / "tailscale/crds").iterdir(), *(upstream / "external-secrets/crds").iterdir()]
-        )
+        real = list((upstream_if_any / "external-secrets/crds").iterdir()) if upstream_if_any else []
+        cluster.install_crds([*tailscale_crds, *real])
         for crd in read_objects([str(ROOT / "examples/crds.yaml")]):
-            if crd["spec"]["group"] != "external-secrets.io":
+            if not cluster.get(f"{CRDS}/{crd['metadata']['name']}"):
                 cluster.create(CRDS, crd)
         wait_for(lambda: cluster.get(TOKENS), "the last CRD")
         yield replica

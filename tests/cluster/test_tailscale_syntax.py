@@ -6,13 +6,13 @@ import socket
 
 import pytest
 
-from tests.rules.tailscale.objects import judge, proxy_class
+from tests.packs.tailscale.objects import judge, proxy_class
 from tests.support.judge import manifest
 from tools.processes import wait_for
-from webhook.core.labels import MAX_ANNOTATION_BYTES
-from webhook.core.model import Change
-from webhook.core.registration import VALIDATING, webhooks
-from webhook.rules.tailscale.resources import INGRESS, SERVICE
+from webhook.engine.model import Change
+from webhook.engine.registration import VALIDATING, webhooks
+from webhook.packs.tailscale.resources import INGRESS, SERVICE
+from webhook.syntax.labels import MAX_ANNOTATION_BYTES
 
 ODD_CHARACTERS = "-_./AZ \n:é\N{KELVIN SIGN}\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}\N{ARABIC-INDIC DIGIT ONE}"
 

@@ -1,8 +1,8 @@
 import pytest
 
-from webhook.controller.conditions import Condition, ConditionType, updated
+from webhook.controller.adapter import Condition
+from webhook.controller.conditions import updated
 
-TYPE = ConditionType("Ready", "operator/finalizer")
 GOOD, BAD = Condition(True, "Good", ""), Condition(False, "Bad", "why")
 KEYED = {'k:{"type":"Ready"}': {}}
 
@@ -21,7 +21,7 @@ def entry(status, type_="Ready"):
 def after(obj, condition, take_over=False):
     return [
         (each["type"], each["status"], each["lastTransitionTime"])
-        for each in updated(obj, TYPE, condition, take_over=take_over, now="now")
+        for each in updated(obj, "Ready", condition, has_operator=False, take_over=take_over, now="now")
     ]
 
 

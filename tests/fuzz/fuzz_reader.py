@@ -3,7 +3,7 @@
     pip install atheris
     python tests/fuzz/fuzz_reader.py -max_total_time=180 -timeout=5
 
-Any input must give manifests or flaws and never an exception. Every field of a manifest must have a line, and what we
+Any input must give manifests or errors and never an exception. Every field of a manifest must have a line, and what we
 write must read back the same.
 """
 
@@ -16,10 +16,10 @@ import atheris
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 with atheris.instrument_imports(include=["webhook"]):
-    from tests.offline.yaml_examples import VALUES, sample
-    from webhook.offline.documents import Document, Flaw, read_documents
+    from tests.loader.yaml_examples import VALUES, sample
+    from webhook.loader.documents import Document, ReadError, read_documents
+    from webhook.loader.reader import Tree, add_file, as_text
     from webhook.offline.escaping import as_json, holds_command
-    from webhook.offline.reader import Tree, add_file, decode
     from webhook.offline.writer import as_yaml
 
 JSON = (
@@ -44,14 +44,14 @@ def paths_in(value, path=()):
 
 
 def read(content):
-    text = decode("input", content)
-    if isinstance(text, Flaw):
+    text = as_text("input", content)
+    if isinstance(text, ReadError):
         return
     tree = Tree()
     add_file(tree, "input", text, named=len(content) % 2 == 0)
     lines = range(1, text.count("\n") + 2)
-    for flaw in tree.flaws:
-        assert flaw.line in lines and flaw.message.isprintable(), flaw
+    for error in tree.errors:
+        assert error.line in lines and error.message.isprintable(), error
     for manifest in tree.manifests:
         for path, _ in zip(paths_in(manifest.object), range(200), strict=False):
             assert manifest.line_of(path) in lines, path

@@ -13,9 +13,9 @@ with atheris.instrument_imports(include=["webhook"]):
 
     from tests.support.objects import ALLOWED, KCC, PROJECT, external_secret, namespace, resource, tailscale, token
     from tests.support.reviews import review
-    from webhook.cli.engines import build_engine
-    from webhook.cli.settings import RuleSettings
-    from webhook.core.facts import StoredFacts
+    from webhook.engine.facts import StoredFacts
+    from webhook.engine.settings import Settings
+    from webhook.runtime.engines import build_engine
     from webhook.server.admission import Admission
     from webhook.server.metrics import AdmissionMetrics
 
@@ -36,7 +36,7 @@ OBJECTS = [
 BODIES = [json.dumps(review(obj, old)).encode() for obj in OBJECTS for old in (None, obj)]
 BODIES.append(BODIES[2].replace(b'"kind": "PubSubTopic"', b'"x": ' + b"[" * 2000 + b"]" * 2000))
 
-ENGINE = build_engine(RuleSettings())
+ENGINE = build_engine(Settings())
 ADMISSION = Admission(
     ENGINE, StoredFacts.of(ENGINE.sources, [SHOP], complete=True), AdmissionMetrics(CollectorRegistry())
 )

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-import yaml
 from jsonpointer import resolve_pointer
 
+from tests.support.cases import SMALL_CASES, recorded
 from tests.support.reviews import admit
 from tools.replica import Replica
 
@@ -15,10 +15,8 @@ def serving(folder, objects):
     return Replica(folder, "--facts", folder / "facts.json")
 
 
-def test_every_decision_of_config_connectors_own_webhook_is_reproduced(shared, tmp_path):
-    decisions = [
-        json.loads(line) for line in (shared / "cases/config-connector-decisions.jsonl").read_text().splitlines()
-    ]
+def test_every_decision_of_config_connectors_own_webhook_is_reproduced(tmp_path):
+    decisions = recorded("config-connector-decisions")
     namespaces = [{"apiVersion": "v1", "kind": "Namespace", "metadata": each["namespace"]} for each in decisions]
     assert len(decisions) == 3159
     with serving(tmp_path, namespaces) as gatehouse, gatehouse.client() as client:
@@ -30,9 +28,9 @@ def test_every_decision_of_config_connectors_own_webhook_is_reproduced(shared, t
                 assert stored == (decision["annotations"], decision["spec"]), decision
 
 
-@pytest.mark.parametrize("pack", ["config-connector", "tailscale", "external-secrets", "teleport"])
-def test_every_case_holds(shared, tmp_path, pack):
-    file = yaml.safe_load((shared / f"cases/{pack}.yaml").read_text())
+@pytest.mark.parametrize("name", SMALL_CASES)
+def test_every_case_holds(tmp_path, name):
+    file = SMALL_CASES[name]
     assert file["cases"]
     with serving(tmp_path, file["facts"]) as gatehouse, gatehouse.client() as client:
         for case in file["cases"]:

@@ -8,12 +8,12 @@ import httpx
 import pytest
 
 from tests.support.objects import PROJECT, resource
+from tests.support.paths import ROOT
 from tests.support.reviews import admit, review
-from tests.support.shared import ROOT
 from tools.processes import wait_for
 from tools.replica import Replica
-from webhook.core.nesting import MAX_DEPTH
 from webhook.server.limits import MAX_BODY_BYTES, MAX_HELD_BYTES, MIB
+from webhook.syntax.nesting import MAX_DEPTH
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,9 @@ import pytest
 
 from tests.support.apps import App
 from tests.support.objects import KCC, POLICY, PROJECT, namespace, resource, tailscale, token
+from tests.support.paths import ROOT
 from tests.support.reviews import admit, call, patched, review
-from tests.support.shared import ROOT
-from webhook.offline.reader import read_facts
+from webhook.loader.reader import read_objects
 
 APP = App([namespace("shop", {PROJECT: "shop-prod"})])
 TOPIC = resource()
@@ -134,7 +134,7 @@ def test_only_post_is_served():
 
 @pytest.mark.parametrize("route", ["/mutate", "/validate"])
 def test_the_openapi_examples_are_what_the_example_cluster_answers(route):
-    app = App(read_facts([str(ROOT / "examples/cluster")]))
+    app = App(read_objects([str(ROOT / "examples/cluster")]))
     operation = app.request("GET", "/openapi.json").json()["paths"][route]["post"]
     request, answer = (
         part["content"]["application/json"]["examples"]["create"]["value"]

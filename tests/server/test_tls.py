@@ -9,8 +9,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 
 from tests.support.objects import resource
+from tests.support.paths import ROOT
 from tests.support.reviews import admit, review
-from tests.support.shared import ROOT
 from tools.processes import wait_for
 from tools.replica import Replica
 from webhook.controller.certificates import pki

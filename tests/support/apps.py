@@ -5,10 +5,10 @@ import asyncio
 import httpx
 from prometheus_client import CollectorRegistry
 
-from webhook.cli.engines import build_engine
-from webhook.cli.settings import RuleSettings
-from webhook.core.facts import StoredFacts
+from webhook.engine.facts import StoredFacts
+from webhook.engine.settings import Settings
 from webhook.kube.facts import CachedFacts
+from webhook.runtime.engines import build_engine
 from webhook.server.admission import Admission
 from webhook.server.app import WebhookApp
 from webhook.server.live import LiveReads
@@ -19,7 +19,7 @@ class App:
     """With `read`, the objects are a watch cache and `read` is the API server. Without, they are the cluster."""
 
     def __init__(self, objects=(), *, modes=(), read=None, engine=None, confirm_parents=False):
-        engine = engine or build_engine(RuleSettings(mode=tuple(modes)), confirm_parents=confirm_parents)
+        engine = engine or build_engine(Settings(mode=tuple(modes), confirm_parents=confirm_parents))
         self.registry = CollectorRegistry()
         metrics = AdmissionMetrics(self.registry)
         facts = (CachedFacts if read else StoredFacts).of(engine.sources, objects, complete=True)

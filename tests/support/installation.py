@@ -3,8 +3,8 @@
 import json
 
 from tests.support.objects import PROJECT, TOPICS, resource
+from tests.support.paths import ROOT
 from tests.support.proxy import Proxy
-from tests.support.shared import ROOT
 from tests.support.stories import through
 from tools.processes import wait_for
 from tools.replica import Replica

@@ -4,31 +4,31 @@ import copy
 
 import yaml
 
-from webhook.core.engine import Engine
-from webhook.core.facts import StoredFacts
-from webhook.core.model import Change
+from webhook.engine.engine import Engine
+from webhook.engine.facts import StoredFacts
+from webhook.engine.model import Change
 
 WRONG_VALUES = (None, True, 0, -7, 1.5, 10**30, "", "text", [], [None], ["text"], [{}], [[]], {}, {"key": [1]})
 
 
 class Judge:
-    def __init__(self, pack, *mode_settings):
-        self.engine = Engine([pack], mode_settings)
+    def __init__(self, rule_set, *mode_settings):
+        self.engine = Engine([rule_set], mode_settings)
 
     def facts(self, objects, *, complete=True):
         return StoredFacts.of(self.engine.sources, objects, complete=complete)
 
     def admit(self, new, *, old=None, cluster=(), complete=True):
-        """Each problem as `deny` or `warn`, then its text."""
-        problems = self.engine.admit(Change.of(new, old), self.facts(cluster, complete=complete)).problems
-        assert not [problem.error for problem in problems if problem.crashed]
-        return [f"{'deny' if problem.denies else 'warn'} {problem}" for problem in problems]
+        """Each finding as `deny` or `warn`, then its text."""
+        findings = self.engine.admit(Change.of(new, old), self.facts(cluster, complete=complete)).findings
+        assert not [finding.error for finding in findings if finding.crashed]
+        return [f"{'deny' if finding.denies else 'warn'} {finding}" for finding in findings]
 
     def assess(self, stored, *, cluster=()):
-        """Each problem of a stored object as `unready` or `remark`, then its text."""
-        problems = self.engine.assess(stored, self.facts(cluster))
-        assert not [problem.error for problem in problems if problem.crashed]
-        return [f"{'unready' if problem.blocks_readiness else 'remark'} {problem}" for problem in problems]
+        """Each finding of a stored object as `unready` or `remark`, then its text."""
+        findings = self.engine.assess(stored, self.facts(cluster))
+        assert not [finding.error for finding in findings if finding.crashed]
+        return [f"{'unready' if finding.blocks_readiness else 'remark'} {finding}" for finding in findings]
 
     def samples(self, folder):
         """What is said of each manifest in a folder, by file name, for those of which anything is."""
@@ -44,20 +44,20 @@ class Judge:
 
     def crashes(self, examples, cluster=()):
         """The errors met with each wrong value at each field of the examples, and then of the cluster's objects."""
-        problems = []
+        findings = []
         facts = self.facts(cluster)
         for example in examples:
             for broken in with_wrong_values(example):
-                self.engine.has_secret_name(broken)
+                self.engine.secrecy(broken)
                 for new, old in ((broken, None), (broken, example), (example, broken)):
-                    problems += self.engine.admit(Change.of(new, old), facts).problems
-                problems += self.engine.assess(broken, facts)
+                    findings += self.engine.admit(Change.of(new, old), facts).findings
+                findings += self.engine.assess(broken, facts)
         for fact in cluster:
             for broken in with_wrong_values(fact):
                 facts = self.facts([*cluster, broken])
-                problems += [each for example in examples for each in self.engine.assess(example, facts)]
-        assert problems
-        return [problem.error for problem in problems if problem.crashed]
+                findings += [each for example in examples for each in self.engine.assess(example, facts)]
+        assert findings
+        return [finding.error for finding in findings if finding.crashed]
 
 
 def with_wrong_values(value):

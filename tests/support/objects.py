@@ -1,6 +1,6 @@
 """Builders for the objects that many tests need."""
 
-from webhook.rules.config_connector.catalog import Catalog
+from webhook.packs.config_connector.catalog import Catalog
 
 CATALOG = Catalog.load()
 KINDS = {kind.kind: kind for kind in CATALOG.kinds}
@@ -51,3 +51,20 @@ def condition(obj, type_):
     """The condition if it speaks of the object's current generation, and else an empty one."""
     current = (each for each in obj.get("status", {}).get("conditions", []) if each["type"] == type_)
     return next((each for each in current if each.get("observedGeneration") == obj["metadata"]["generation"]), {})
+
+
+def schemaless_crd(resource):
+    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": anything, "status": anything}}}
+    version = {"name": resource.version, "served": True, "storage": True, "subresources": {"status": {}}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{resource.plural}.{resource.group}"},
+        "spec": {
+            "group": resource.group,
+            "names": {"kind": resource.kind, "plural": resource.plural},
+            "scope": "Namespaced" if resource.namespaced else "Cluster",
+            "versions": [version | {"schema": schema}],
+        },
+    }

@@ -11,5 +11,7 @@ FILES: dict[Path, Callable[[], str]] = {
     ROOT / "docs/rules.md": reference.rules,
     ROOT / "docs/settings.md": reference.settings,
     ROOT / "manifests/chart/files/derived.yaml": chart.derived,
+    ROOT / "manifests/chart/values.yaml": chart.values,
+    ROOT / "manifests/chart/values.schema.json": chart.values_schema,
     ROOT / "manifests/plain/gatehouse.yaml": chart.plain,
 }

@@ -1,40 +1,56 @@
 """The registration and the RBAC that the rules call for, and the chart rendered with its default values."""
 
 import json
+import re
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import yaml
 
 from tools.binaries import ROOT, binary
-from webhook.cli.engines import build_engine
-from webhook.cli.settings import RuleSettings
-from webhook.controller.kinds import adapters
-from webhook.core import registration
-from webhook.core.engine import Engine
-from webhook.core.model import Object, Resource
-from webhook.core.resources import CRD, EVENT, crd_name
-from webhook.core.rule import Pack
+from webhook.engine import registration
+from webhook.engine.engine import Engine
+from webhook.engine.model import Object
+from webhook.engine.resources import CRD, EVENT, crd_name
+from webhook.engine.rule import RuleSet
+from webhook.engine.settings import Settings
+from webhook.packs import PACKS
+from webhook.packs.access import READ, Grant, Permission
+from webhook.packs.pack import Pack
+from webhook.runtime.engines import build_engine
 
 CHART = ROOT / "manifests" / "chart"
 _HEADER = "# Written by `make generate`. Do not edit.\n"
-_VALUES_NAMES = {"kcc": "configConnector", "tailscale": "tailscale", "eso": "externalSecrets", "teleport": "teleport"}
-_READ = ("get", "list", "watch")
 
 
 def derived() -> str:
-    engine = build_engine(RuleSettings())
+    engine = build_engine(Settings())
     names = {"mutating": registration.MUTATING_NAME, "validating": registration.VALIDATING_NAME}
     content = {
         "names": names,
         "injection": [
-            _permission(registration.MUTATING, (*_READ, "patch"), [names["mutating"]]),
-            _permission(registration.VALIDATING, (*_READ, "patch"), [names["validating"]]),
+            _rule(Permission(registration.MUTATING, (*READ, "patch"), [names["mutating"]])),
+            _rule(Permission(registration.VALIDATING, (*READ, "patch"), [names["validating"]])),
         ],
-        "packs": {_VALUES_NAMES[pack.name]: _pack(engine, pack) for pack in engine.packs},
+        "packs": {
+            pack.chart_switch: _pack(engine, pack, rule_set)
+            for pack, rule_set in zip(PACKS, engine.rule_sets, strict=True)
+        },
     }
     # Through JSON, so that no list is written as an alias of another.
     return _HEADER + yaml.safe_dump(json.loads(json.dumps(content)), sort_keys=False, width=1000)
+
+
+def values() -> str:
+    """The chart's values, with a switch for each pack. The rest of the file is written by hand."""
+    switches = "".join(f"  {pack.chart_switch}: true\n" for pack in PACKS)
+    return re.sub(r"(?<=\npacks:\n)(  .*\n)+", switches, (CHART / "values.yaml").read_text())
+
+
+def values_schema() -> str:
+    switches = ",\n".join(f'        "{pack.chart_switch}": {{"type": "boolean"}}' for pack in PACKS)
+    text = (CHART / "values.schema.json").read_text()
+    return re.sub(r'(?s)(\n    "packs": .*?"properties": \{\n).*?(\n      \})', rf"\1{switches}\2", text, count=1)
 
 
 def plain() -> str:
@@ -45,47 +61,56 @@ def plain() -> str:
     return _HEADER + yaml.dump_all(documents, Dumper=_BlockDumper, sort_keys=False, width=1000)
 
 
-def _pack(engine: Engine, pack: Pack) -> Object:
+def _pack(engine: Engine, pack: Pack, rule_set: RuleSet) -> Object:
     return {
-        "prefix": pack.name,
-        "mutating": registration.webhooks(engine, pack, mutating=True),
-        "validating": registration.webhooks(engine, pack, mutating=False),
-        "rbac": list(_permissions(pack)),
-        "audit": list(_audit_permissions(pack)),
+        "prefix": rule_set.name,
+        "mutating": registration.webhooks(engine, rule_set, mutating=True),
+        "validating": registration.webhooks(engine, rule_set, mutating=False),
+        "grants": [
+            _grant(grant) for grant in (Grant(list(_implied(pack, rule_set))), *pack.access) if grant.permissions
+        ],
+        "audit": list(_audit_rules(pack, rule_set)),
     }
 
 
-def _permissions(pack: Pack) -> Iterator[Object]:
-    sources = dict.fromkeys(source for rule in pack.rules for source in rule.needs)
+def _implied(pack: Pack, rule_set: RuleSet) -> Iterator[Permission]:
+    """What it takes to watch the rules' facts, and to report on the adapters' kinds."""
+    sources = dict.fromkeys(source for rule in rule_set.rules for source in rule.needs)
     for source in sources:
-        yield _permission(source.resource, _READ, [source.only_name] if source.only_name else [])
-    reconciled = [each for each in adapters().values() if any(each.resource in hook.resources for hook in pack.hooks)]
-    for adapter in reconciled:
+        yield Permission(source.resource, READ, [source.only_name] if source.only_name else [])
+    for adapter in pack.adapters:
         if all(source.resource != adapter.resource for source in sources):
-            yield _permission(adapter.resource, ("list", "watch"))
+            yield Permission(adapter.resource, ("list", "watch"))
         if adapter.condition_type:
-            yield _permission(adapter.resource._replace(plural=f"{adapter.resource.plural}/status"), ["update"])
-    if reconciled:
-        yield _permission(EVENT, ("create", "get", "patch"))
+            yield Permission(adapter.resource, ["update"], subresource="status")
+    if pack.adapters:
+        yield Permission(EVENT, ("create", "get", "patch"))
     # To learn at once when a kind that is not installed yet appears.
-    watched = [*(source.resource for source in sources), *(adapter.resource for adapter in reconciled)]
+    watched = [*(source.resource for source in sources), *(adapter.resource for adapter in pack.adapters)]
     if awaited := set(map(crd_name, watched)) - {""}:
-        yield _permission(CRD, ["list", "watch"], sorted(awaited))
+        yield Permission(CRD, ["list", "watch"], sorted(awaited))
 
 
-def _audit_permissions(pack: Pack) -> Iterator[Object]:
-    reconciled = [adapter.resource for adapter in adapters().values()]
-    for hook in pack.hooks:
+def _audit_rules(pack: Pack, rule_set: RuleSet) -> Iterator[Object]:
+    reconciled = [adapter.resource for adapter in pack.adapters]
+    for hook in rule_set.hooks:
         if hook.whole_groups:
             groups = sorted({resource.group for resource in hook.resources})
             yield {"apiGroups": groups, "resources": ["*"], "verbs": ["list"]}
         else:
-            yield from (_permission(resource, ["list"]) for resource in hook.resources if resource not in reconciled)
+            yield from (_rule(Permission(each, ["list"])) for each in hook.resources if each not in reconciled)
 
 
-def _permission(resource: Resource, verbs: Sequence[str], names: Sequence[str] = ()) -> Object:
-    permission = {"apiGroups": [resource.group], "resources": [resource.plural], "verbs": list(verbs)}
-    return permission | ({"resourceNames": list(names)} if names else {})
+def _grant(grant: Grant) -> Object:
+    scope = {"when": grant.when, "namespace": grant.namespace, "account": grant.account}
+    return {key: value for key, value in scope.items() if value} | {"rules": list(map(_rule, grant.permissions))}
+
+
+def _rule(permission: Permission) -> Object:
+    resource, verbs, names, subresource = permission
+    plural = f"{resource.plural}/{subresource}" if subresource else resource.plural
+    rule = {"apiGroups": [resource.group], "resources": [plural], "verbs": list(verbs)}
+    return rule | ({"resourceNames": list(names)} if names else {})
 
 
 class _BlockDumper(yaml.SafeDumper):

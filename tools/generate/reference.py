@@ -2,10 +2,10 @@
 
 import inspect
 
-from webhook.cli.engines import build_engine
-from webhook.cli.options import Setting, settings_of
-from webhook.cli.settings import GROUPS, RuleSettings
-from webhook.core.rule import Rule
+from webhook.engine.rule import Rule
+from webhook.engine.settings import Setting, Settings
+from webhook.runtime.engines import build_engine
+from webhook.runtime.settings import ALL_SETTINGS
 
 _GENERATED = "<!-- Written by `make generate`. Do not edit. -->\n"
 
@@ -43,7 +43,7 @@ separate repeated values with commas.
 
 
 def rules() -> str:
-    packs = build_engine(RuleSettings()).packs
+    packs = build_engine(Settings()).rule_sets
     index = ["| rule | mode | what it does |", "| --- | --- | --- |"]
     index += [
         f"| [`{rule.id}`](#{rule.id.replace('.', '')}) | {rule.mode} | {rule.summary} |"
@@ -57,8 +57,8 @@ def rules() -> str:
 def settings() -> str:
     sections = [
         f"## {title}\n\n| flag | default | meaning |\n| --- | --- | --- |\n"
-        + "".join(map(_setting, settings_of(group)))
-        for group, title in GROUPS.items()
+        + "".join(_setting(setting) for setting in ALL_SETTINGS if setting.heading == title)
+        for title in dict.fromkeys(setting.heading for setting in ALL_SETTINGS)
     ]
     return "\n".join([_GENERATED, _SETTINGS, *sections])
 

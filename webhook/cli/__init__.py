@@ -1,1 +1,1 @@
-"""Commands and settings: the only place that wires things together."""
+"""The commands and their options. Each imports what it needs when it runs, so that `check` starts quickly."""

@@ -15,9 +15,9 @@ def catalog(
     ] = None,
 ) -> None:
     """Print the catalog of Config Connector kinds for these CRDs."""
-    from webhook.offline.reader import read_objects
-    from webhook.rules.config_connector.catalog import Catalog
-    from webhook.rules.config_connector.catalog_builder import build_catalog, read_kind_facts
+    from webhook.loader.reader import read_objects
+    from webhook.packs.config_connector.catalog import Catalog
+    from webhook.packs.config_connector.catalog_builder import build_catalog, read_kind_facts
 
     facts = [*Catalog.load().kinds, *(read_kind_facts(kind_facts) if kind_facts else [])]
     print(build_catalog(read_objects(paths), facts).dump(), end="")

@@ -1,42 +1,73 @@
-"""Turns the arguments that `check`, `mutate` and `explain` share into a run."""
+"""The arguments that `check`, `mutate` and `explain` share, and the run that they describe."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from os.path import exists
+from typing import TYPE_CHECKING, Annotated
 
-from webhook.cli import terminal
-from webhook.core.engine import Engine
-from webhook.core.errors import InputError
-from webhook.core.names import is_dns_label
-from webhook.core.text import quote
-from webhook.offline.evaluation import evaluate
-from webhook.offline.reader import STDIN, read_tree
-from webhook.offline.results import Run
+import typer
 
-Repeated = list[str] | None
+from webhook.engine.engine import Engine
+from webhook.engine.errors import InputError
+from webhook.syntax.names import is_dns_label
+from webhook.syntax.text import quote
+
+if TYPE_CHECKING:
+    from webhook.offline.results import Run
+
+Paths = Annotated[
+    list[str] | None, typer.Argument(metavar="PATH", help="Manifests: files, folders, or - for standard input.")
+]
+Filenames = Annotated[list[str] | None, typer.Option("--filename", "-f", metavar="PATH", help="A PATH, as in kubectl.")]
+# Accepted because kubectl needs it. Folders are always read to the bottom.
+Recursive = Annotated[bool, typer.Option("--recursive", "-R", hidden=True)]
+Facts = Annotated[
+    list[str] | None,
+    typer.Option("--facts", metavar="PATH", help="More objects for the rules to read, such as Namespaces. Repeatable."),
+]
+Old = Annotated[
+    list[str] | None,
+    typer.Option("--old", metavar="PATH", help="Judge the files as updates of this earlier tree. Repeatable."),
+]
+Namespace = Annotated[
+    str, typer.Option("--namespace", "-n", metavar="NAME", help="The namespace of objects that name none.")
+]
+Exclude = Annotated[
+    list[str] | None,
+    typer.Option("--exclude", metavar="GLOB", help="In folders, leave out these files and folders. Repeatable."),
+]
+OUTPUT = typer.Option("--output", "-o", help="The format.")
 
 
 @dataclass(frozen=True)
 class Inputs:
-    paths: list[str]
-    facts: list[str]
-    old: list[str]
-    namespace: str
-    exclude: list[str]
+    """A command with a parameter `inputs` gets each of these fields as an argument or an option."""
 
-    @classmethod
-    def of(
-        cls, paths: Repeated, filenames: Repeated, facts: Repeated, old: Repeated, namespace: str, exclude: Repeated
-    ) -> "Inputs":
+    paths: Paths = None
+    filenames: Filenames = None
+    recursive: Recursive = False
+    facts: Facts = None
+    old: Old = None
+    namespace: Namespace = ""
+    exclude: Exclude = None
+
+    def evaluate(self, engine: Engine, *, strict: bool = False) -> "Run":
+        from webhook.cli import terminal
+        from webhook.loader.reader import read_tree
+        from webhook.offline.evaluation import evaluate
+
+        inputs, facts, old = (
+            read_tree(paths, exclude=self.exclude or (), progress=terminal.progress) for paths in self._trees()
+        )
+        return evaluate(engine, inputs, facts, old, namespace=self.namespace, strict=strict)
+
+    def _trees(self) -> tuple[list[str], list[str], list[str]]:
+        """The paths of the manifests, of the facts and of the old tree."""
+        from webhook.loader.reader import STDIN
+
         # kubectl's -f also takes a list with commas.
-        listed = [path for each in filenames or () for path in ([each] if exists(each) else each.split(","))]  # noqa: PTH110
-        return cls([*listed, *(paths or ())], facts or [], old or [], namespace, exclude or [])
-
-    def __post_init__(self) -> None:
-        trees = (self.paths, self.facts, self.old)
-        if not self.paths:
+        listed = [path for each in self.filenames or () for path in ([each] if exists(each) else each.split(","))]  # noqa: PTH110
+        trees = ([*listed, *(self.paths or ())], self.facts or [], self.old or [])
+        if not trees[0]:
             raise InputError("name a file or a folder, or - for standard input")
         if sum(STDIN in paths for paths in trees) > 1:
             raise InputError("standard input can serve only one of PATH, --facts and --old")
@@ -45,22 +76,4 @@ class Inputs:
         if self.namespace and not is_dns_label(self.namespace):
             expected = "expected at most 63 lower-case letters, digits and hyphens"
             raise InputError(f"--namespace: {quote(self.namespace)} is not valid: {expected}")
-
-    def evaluate(self, engine: Engine, *, strict: bool = False) -> Run:
-        inputs, facts, old = (
-            read_tree(paths, exclude=self.exclude, progress=terminal.progress)
-            for paths in (self.paths, self.facts, self.old)
-        )
-        return evaluate(engine, inputs, facts, old, namespace=self.namespace, strict=strict)
-
-
-@contextmanager
-def without_collector() -> Iterator[None]:
-    """All that is read stays in use to the end, so the cycle collector would walk it again and again for nothing."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        # Enabling alone would make the next collection, and the one at exit, walk it all after all.
-        gc.freeze()
-        gc.enable()
+        return trees

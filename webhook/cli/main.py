@@ -1,23 +1,21 @@
-"""The `gatehouse` command. Each subcommand imports what it needs when it runs, so the offline ones start quickly."""
+"""The `gatehouse` command."""
 
 import sys
 from typing import Annotated
 
 import typer
 
-from webhook.cli import catalog, files, registration, serve
+from webhook.cli import catalog, check, explain, mutate, registration, rules, serve
 from webhook.cli.options import go_style_booleans, with_settings
-from webhook.core.errors import InputError
-from webhook.core.text import printable
+from webhook.engine.errors import InputError
+from webhook.runtime.settings import RULE_SETTINGS, SERVE_SETTINGS
+from webhook.syntax.text import printable
 
 # Plain help, because the boxed kind cuts long flags short.
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
-app.command()(with_settings(serve.serve))
-app.command()(with_settings(registration.registration))
-app.command()(with_settings(files.check))
-app.command()(with_settings(files.mutate))
-app.command()(with_settings(files.explain))
-app.command()(with_settings(files.rules))
+app.command()(with_settings(serve.serve, SERVE_SETTINGS))
+for command in (registration.registration, check.check, mutate.mutate, explain.explain, rules.rules):
+    app.command()(with_settings(command, RULE_SETTINGS))
 app.command()(catalog.catalog)
 
 

@@ -7,25 +7,25 @@ from urllib.parse import urlsplit
 
 import typer
 
-from webhook.cli.settings import RuleSettings
-from webhook.core.errors import InputError
-from webhook.core.text import quote
+from webhook.engine.errors import InputError
+from webhook.engine.settings import Settings
+from webhook.syntax.text import quote
 
 
 def registration(
     *,
     url: Annotated[str, typer.Option(metavar="URL", help="Where the API server reaches Gatehouse: https://HOST:PORT.")],
     ca_file: Annotated[Path, typer.Option(metavar="FILE", help="The CA that signed Gatehouse's certificate.")],
-    rules: RuleSettings,
+    settings: Settings,
 ) -> None:
     """Print both webhook configurations, for a server outside the cluster."""
     import yaml
 
-    from webhook.cli.engines import build_engine
-    from webhook.core.registration import configurations
+    from webhook.engine.registration import configurations
+    from webhook.runtime.engines import build_engine
 
     _check_url(url)
-    documents = configurations(build_engine(rules), url=url, ca_bundle=_ca_bundle(ca_file))
+    documents = configurations(build_engine(settings), url=url, ca_bundle=_ca_bundle(ca_file))
     print(yaml.safe_dump_all(documents, sort_keys=False, width=1000), end="")
 
 
@@ -43,7 +43,7 @@ def _ca_bundle(path: Path) -> str:
     from cryptography import x509
     from cryptography.hazmat.primitives.serialization import Encoding
 
-    from webhook.core.files import read_text
+    from webhook.loader.encoding import read_text
 
     try:
         certificates = x509.load_pem_x509_certificates(read_text(path).encode())

@@ -7,8 +7,8 @@ from typing import TextIO
 
 import typer
 
-from webhook.core.errors import InputError
-from webhook.offline.reports import text
+from webhook.engine.errors import InputError
+from webhook.offline.reports import Format, Paint, reporter, text
 from webhook.offline.results import Run
 
 # Fewer are read before a bar could be seen.
@@ -30,13 +30,17 @@ def write(stream: TextIO, content: str) -> None:
         raise InputError(f"cannot write the report: {error.strerror}") from error
 
 
+def write_report(run: Run, format_: Format) -> None:
+    write(sys.stdout, reporter(format_)(run, paint_for(sys.stdout)))
+
+
 def write_findings(run: Run) -> None:
     """For a command whose standard output holds something else."""
-    if run.notices or run.skipped:
+    if run.lines or run.skipped:
         write(sys.stderr, text.report(run, paint_for(sys.stderr)))
 
 
-def paint_for(stream: TextIO) -> text.Paint:
+def paint_for(stream: TextIO) -> Paint:
     return (lambda content, colour: typer.style(content, fg=colour)) if _takes_escapes(stream) else text.plain
 
 

@@ -1,1 +1,1 @@
-"""Background work: the supervisor, the reconcilers and certificate rotation."""
+"""Background work on stored objects: the loop, assessing, provisioning and certificate rotation."""

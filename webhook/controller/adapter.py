@@ -1,24 +1,36 @@
-"""What the generic reconciler needs to know about one kind."""
+"""What a pack tells the controller about one kind. Every command loads this, so it imports no client."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from webhook.controller.conditions import Condition, ConditionType
-from webhook.controller.supervisor import Job
-from webhook.core.model import DOMAIN, Key, Object, Resource
-from webhook.core.verdict import Problem
+from webhook.engine.model import Finding, Key, Object, Resource
 
-FINALIZER = f"{DOMAIN}/provisioner"
-CLASS_LABEL = f"{DOMAIN}/controller-class"
-# Set to "true", the object is not reconciled at all.
-IGNORE = f"{DOMAIN}/ignore"
-# Set to "true", what was provisioned outlives the object.
-KEEP = f"{DOMAIN}/keep"
+if TYPE_CHECKING:
+    from webhook.controller.children import Children
+    from webhook.controller.context import Context
+
+
+class Condition(NamedTuple):
+    """How an object stands. It goes into the status if the kind has a condition type, and into an Event if False."""
+
+    holds: bool
+    reason: str
+    message: str
+
+
+class Outcome(NamedTuple):
+    """What one step of provisioning came to."""
+
+    condition: Condition | None = None
+    # Fields to set in the status. None among them removes a field.
+    status: Object | None = None
+    # The seconds after which to come again, even if nothing changes.
+    again_after: float | None = None
 
 
 class ProvisioningFailed(Exception):
-    """Reported as a False condition, and tried again with back-off."""
+    """Reported as a False condition, and tried again with back-off, but not before `retry_after` seconds."""
 
     def __init__(self, message: str, *, retry_after: float = 0) -> None:
         super().__init__(message)
@@ -28,27 +40,57 @@ class ProvisioningFailed(Exception):
 class Provisioner(Protocol):
     """Creates what an object stands for. Each step must be safe to repeat: the process may die after any of them."""
 
-    async def provision(self, obj: Object) -> tuple[Condition, Object]:
-        """The outcome, and the other status fields. None among those removes a field."""
+    # Where the children go. Empty means the namespace of each parent.
+    namespace: str
 
-    async def clean_up(self, obj: Object) -> bool:
-        """Whether all is gone. If not, it is called again soon."""
+    async def provision(self, obj: Object, children: "Children") -> Outcome: ...
 
-    def failure(self, error: Exception, *, deleting: bool) -> Condition: ...
+    async def clean_up(self, obj: Object, children: "Children") -> Outcome:
+        """The object is let go once the outcome does not ask to come again."""
 
-    def watches(self, objects: Mapping[Key, Object], wake: Callable[[Key], None]) -> list[Job]:
-        """Jobs that call `wake` for each of `objects` whose children or references change."""
+
+@dataclass(frozen=True, kw_only=True)
+class Provisioning:
+    """Declares a provisioner, so that its watches and its access can be derived without loading it."""
+
+    # Called once, at the start. Raises `InputError` for a setting that cannot be used.
+    start: Callable[["Context"], Provisioner]
+    # The name of the setting that turns it on. Without one it is always on.
+    switch: str = ""
+    # The kinds of its children, which are watched for drift. Empty if it provisions nothing in the cluster.
+    children: tuple[Resource, ...] = ()
+    # For each other kind that it reads, the objects that a parent refers to. A change to one wakes that parent.
+    references: Mapping[Resource, Callable[[Object], Iterable[Key]]] = field(default_factory=dict)
+    # The value of the label that marks a parent's children, if it is not to be a digest of the parent's name.
+    origin: Callable[[Object], str] | None = None
+    failure_reason: str = "ProvisioningFailed"
+    cleanup_failure_reason: str = "CleanupFailed"
+
+
+def describe(findings: Sequence[Finding]) -> str:
+    return "\n".join(map(str, findings))
+
+
+def _breaks_no_rule(findings: Sequence[Finding]) -> Condition:
+    return Condition(not findings, "RuleViolated" if findings else "NoRuleViolated", describe(findings))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Adapter:
+    # As in the switch `--enable-<name>-reconciler`.
+    name: str
     resource: Resource
-    # Without one no status is written, and problems become Events.
-    condition_type: ConditionType | None = None
-    # Given the problems that block readiness. None means that there is nothing against the object.
-    judge: Callable[[Sequence[Problem]], Condition | None] = lambda _: None
-    provisioner: Provisioner | None = None
+    # Without one, no condition is written and findings are reported only in Events.
+    condition_type: str = ""
+    # An object that carries this finalizer is looked after by the real operator, so it is not provisioned.
+    operator_finalizer: str = ""
+    # None means that we have nothing to say for or against the object.
+    judge: Callable[[Sequence[Finding]], Condition | None] = _breaks_no_rule
+    provisioning: Provisioning | None = None
 
+    @property
+    def switch(self) -> str:
+        return f"enable_{self.name.replace('-', '_')}_reconciler"
 
-def describe(problems: Sequence[Problem]) -> str:
-    return "\n".join(map(str, problems))
+    def has_operator(self, obj: Object) -> bool:
+        return self.operator_finalizer in obj["metadata"].get("finalizers", ())

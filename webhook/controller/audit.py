@@ -8,10 +8,13 @@ from collections.abc import Collection
 
 import structlog
 
-from webhook.controller.context import Context, is_ignored
-from webhook.core.model import Key, Resource
+from webhook.controller.assessor import Assessor
+from webhook.controller.context import Context
+from webhook.controller.marks import is_ignored
+from webhook.controller.sinks import GaugeSink
+from webhook.engine.model import Key, Resource
+from webhook.engine.resources import NAMESPACE
 from webhook.kube.client import ApiError
-from webhook.rules.namespaces import NAMESPACE
 
 log = structlog.get_logger()
 
@@ -54,11 +57,12 @@ class Audit:
 
     async def _count(self, resource: Resource) -> None:
         context, seen = self._context, set()
+        assessor = Assessor(context.engine, [GaugeSink(context.metrics, resource)])
         async for objects, _ in context.client.pages(resource, context.namespace, metadata_only=resource == NAMESPACE):
             for obj in objects:
                 if context.is_ours(obj) and not is_ignored(obj):
-                    seen.add(key := Key.of(obj))
-                    context.metrics.record(resource, key, obj, context.assess(obj, context.facts))
+                    seen.add(Key.of(obj))
+                    await assessor.publish(await assessor.assess(obj, context.facts))
                 await asyncio.sleep(0)  # Admission shares this event loop.
         context.metrics.forget_kind(resource, keep=seen)
 

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import msgspec
 
-from webhook.controller.adapter import CLASS_LABEL, ProvisioningFailed
-from webhook.core.model import DOMAIN, Key, Object, Resource, metadata_map
+from webhook.controller.adapter import ProvisioningFailed
+from webhook.controller.marks import CLASS_LABEL
+from webhook.engine.model import DOMAIN, Key, Object, Resource, metadata_map
+from webhook.engine.secret_names import Secrecy
 from webhook.kube.client import Client
 
 ORIGIN_LABEL = f"{DOMAIN}/origin"
@@ -24,47 +25,64 @@ _NOT_PROPAGATED = (
 )
 
 
-class Owner(NamedTuple):
-    parent: Object
-    # The value of the origin label on its children.
-    origin: str
+# For each parent and each of its children, a digest of what was wanted together with what that was stored as.
+Settled = dict[Key, dict[tuple[Resource, str], bytes]]
 
 
 class Children:
-    def __init__(self, client: Client, namespace: str) -> None:
-        self._client = client
-        self._namespace = namespace
-        # For each child, a digest of what was wanted and of the content that it was last found to give.
-        self._settled: dict[tuple[Resource, str], bytes] = {}
+    """The children of one parent: the objects in `namespace` whose origin label is `origin`."""
 
-    async def get(self, resource: Resource, name: str, owner: Owner) -> Object | None:
-        """None also for an object of that name that is not the owner's."""
+    def __init__(
+        self,
+        client: Client,
+        parent: Object,
+        *,
+        origin: str,
+        namespace: str,
+        secrecy: Secrecy,
+        settled: dict[tuple[Resource, str], bytes],
+    ) -> None:
+        self.origin = origin
+        self._client = client
+        self._parent = parent
+        self._namespace = namespace
+        self._secrecy = secrecy
+        self._settled = settled
+
+    async def get(self, resource: Resource, name: str) -> Object | None:
+        """None also for an object of that name that is not this parent's."""
         child = await self._client.get(resource, Key(self._namespace, name))
-        return child if child and _owns(owner, child) else None
+        return child if child and self._owns(child) else None
 
     async def matching(self, resource: Resource, selector: str) -> list[Object]:
+        """Whatever in the namespace has these labels, whether it is this parent's or not."""
         pages = self._client.pages(resource, self._namespace, {"labelSelector": selector})
         return [child async for children, _ in pages for child in children]
 
-    async def owned(self, resource: Resource, owner: Owner) -> list[Object]:
-        return await self.matching(resource, f"{ORIGIN_LABEL}={owner.origin}")
+    async def owned(self, resource: Resource) -> list[Object]:
+        return await self.matching(resource, f"{ORIGIN_LABEL}={self.origin}")
 
-    async def find(self, resource: Resource, name: str, owner: Owner) -> Object | None:
-        """The child, or None if its name is free. Fails if the name is taken by something that is not the owner's."""
+    async def find(self, resource: Resource, name: str) -> Object | None:
+        """The child, or None if its name is free. Fails if the name is taken by something that is not this parent's."""
         child = await self._client.get(resource, Key(self._namespace, name))
-        if child and not _owns(owner, child):
+        if child and not self._owns(child):
             raise ProvisioningFailed(not_ours(resource, child))
         return child
 
-    async def apply(
-        self, resource: Resource, wanted: Object, stored: Object | None, owner: Owner, *, dry_run: bool = False
-    ) -> None:
+    async def ensure(self, resource: Resource, name: str, wanted: Object | None) -> None:
+        """Creates or updates the child, or deletes it if nothing is wanted."""
+        if wanted is not None:
+            await self.apply(resource, wanted, await self.find(resource, name))
+        elif stored := await self.get(resource, name):
+            await self.delete(resource, stored)
+
+    async def apply(self, resource: Resource, wanted: Object, stored: Object | None, *, dry_run: bool = False) -> None:
         """Makes `stored`, as `find` gave it, into `wanted`. Nothing is written if it already is."""
-        body = self._body(resource, wanted, stored, owner)
-        memo = (resource, wanted["metadata"]["name"])
+        body = self._body(resource, wanted, stored)
+        child = (resource, wanted["metadata"]["name"])
         if stored is None:
             result = await self._client.create(resource, body, dry_run=dry_run)
-        elif _content(body) == _content(stored) or self._settled.get(memo) == _digest(body, stored):
+        elif _content(body) == _content(stored) or self._settled.get(child) == _digest(body, stored):
             return
         else:
             # Only the API server knows the defaults that it fills in, so it is asked what a write would store.
@@ -72,20 +90,24 @@ class Children:
             if not dry_run and _content(result) != _content(stored):
                 result = await self._client.update(resource, body)
         if not dry_run:
-            self._settled[memo] = _digest(body, result)
+            self._settled[child] = _digest(body, result)
 
     async def delete(self, resource: Resource, child: Object, *, foreground: bool = False) -> None:
         self._settled.pop((resource, child["metadata"]["name"]), None)
         if "deletionTimestamp" not in child["metadata"]:
             await self._client.delete(resource, child, foreground=foreground)
 
-    def _body(self, resource: Resource, wanted: Object, stored: Object | None, owner: Owner) -> Object:
-        inherited = {
-            key: value for key, value in metadata_map(owner.parent, "labels").items() if key not in _NOT_PROPAGATED
+    def _owns(self, child: Object) -> bool:
+        return metadata_map(child, "labels").get(ORIGIN_LABEL) == self.origin
+
+    def _body(self, resource: Resource, wanted: Object, stored: Object | None) -> Object:
+        labels = {
+            key: value for key, value in metadata_map(self._parent, "labels").items() if key not in _NOT_PROPAGATED
         }
+        named = {PARENT_ANNOTATION: Key.of(self._parent).name}
         ours = {
-            "labels": {**inherited, **metadata_map(wanted, "labels"), ORIGIN_LABEL: owner.origin},
-            "annotations": {**metadata_map(wanted, "annotations"), PARENT_ANNOTATION: Key.of(owner.parent).name},
+            "labels": {**self._secrecy.entries(labels), **metadata_map(wanted, "labels"), ORIGIN_LABEL: self.origin},
+            "annotations": {**metadata_map(wanted, "annotations"), **self._secrecy.entries(named)},
         }
         earlier = _our_earlier_keys(stored or {})
         metadata = {**(stored or wanted)["metadata"], "namespace": self._namespace}
@@ -103,10 +125,6 @@ def not_ours(resource: Resource, child: Object) -> str:
     return f"{resource.kind} {key.namespace}/{key.name} lacks the right {ORIGIN_LABEL} label, so it is left alone"
 
 
-def _owns(owner: Owner, child: Object) -> bool:
-    return metadata_map(child, "labels").get(ORIGIN_LABEL) == owner.origin
-
-
 def _our_earlier_keys(stored: Object) -> Mapping[str, list[str]]:
     try:
         return msgspec.json.decode(
@@ -117,7 +135,8 @@ def _our_earlier_keys(stored: Object) -> Mapping[str, list[str]]:
 
 
 def _content(obj: Object) -> list[object]:
-    return [metadata_map(obj, "labels"), metadata_map(obj, "annotations"), obj.get("spec"), obj.get("data")]
+    fields = {name: value for name, value in obj.items() if name not in ("apiVersion", "kind", "metadata", "status")}
+    return [metadata_map(obj, "labels"), metadata_map(obj, "annotations"), fields]
 
 
 def _digest(body: Object, stored: Object) -> bytes:

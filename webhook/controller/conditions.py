@@ -4,42 +4,26 @@ Tailscale's operator rewrites its condition on any difference and reacts to stat
 loop with it for ever. Where the condition is another's, ours goes under a type of our own.
 """
 
-from typing import NamedTuple
-
-from webhook.core.model import DOMAIN, Object
-from webhook.core.text import shorten
+from webhook.controller.adapter import Condition
+from webhook.engine.model import DOMAIN, Object
 from webhook.kube.client import FIELD_MANAGER
+from webhook.syntax.text import shorten
 
 _MAX_MESSAGE = 8192
 
 
-class Condition(NamedTuple):
-    holds: bool
-    reason: str
-    message: str
-
-
-class ConditionType(NamedTuple):
-    name: str
-    # An object that carries this is looked after by the real operator.
-    operator_finalizer: str
-
-    @property
-    def own_name(self) -> str:
-        return f"{DOMAIN}/{self.name}"
-
-
 def updated(
-    obj: Object, type_: ConditionType, condition: Condition | None, *, take_over: bool, now: str
+    obj: Object, type_: str, condition: Condition | None, *, has_operator: bool, take_over: bool, now: str
 ) -> list[Object]:
     """The object's conditions with ours set, or with None removed. The others keep their content and their order."""
     conditions = {each.get("type"): each for each in (obj.get("status") or {}).get("conditions") or []}
-    foreign = type_.name in conditions and _written_by_another(obj, type_, reported_aside=type_.own_name in conditions)
-    if take_over or not (foreign or type_.operator_finalizer in obj["metadata"].get("finalizers", ())):
-        name = type_.name
-        conditions.pop(type_.own_name, None)
+    own_type = f"{DOMAIN}/{type_}"
+    foreign = type_ in conditions and _written_by_another(obj, type_, has_own_type=own_type in conditions)
+    if take_over or not (foreign or has_operator):
+        name = type_
+        conditions.pop(own_type, None)
     else:
-        name = type_.own_name
+        name = own_type
 
     earlier = conditions.get(name, {})
     if condition is not None:
@@ -52,18 +36,20 @@ def updated(
             "observedGeneration": obj["metadata"]["generation"],
             "lastTransitionTime": earlier.get("lastTransitionTime", now) if earlier.get("status") == status else now,
         }
-    elif not (foreign and name == type_.name and earlier.get("status") == "True"):
-        # Having nothing against an object is no reason to retract what its operator said for it.
+    elif not (foreign and name == type_ and earlier.get("status") == "True"):
+        # With nothing to report we remove the condition, unless it is a True that the operator wrote.
         conditions.pop(name, None)
     return list(conditions.values())
 
 
-def _written_by_another(obj: Object, type_: ConditionType, *, reported_aside: bool) -> bool:
-    entry_key = f'k:{{"type":"{type_.name}"}}'
+def _written_by_another(obj: Object, type_: str, *, has_own_type: bool) -> bool:
+    entry_key = f'k:{{"type":"{type_}"}}'
     writers = set()
     for entry in obj["metadata"].get("managedFields", ()):
         owned = entry.get("fieldsV1", {}).get("f:status", {}).get("f:conditions")
-        # An empty set is a list that the CRD leaves atomic. Owning that says nothing of who wrote one item.
+        # Where the CRD leaves the list atomic, its last writer owns an empty set. If that is us, it proves nothing:
+        # we write back the other's conditions too.
         if owned is not None and (entry_key in owned or (not owned and entry.get("manager") != FIELD_MANAGER)):
             writers.add(entry.get("manager"))
-    return writers != {FIELD_MANAGER} if writers else reported_aside
+    # Where managed fields do not tell, our own type beside it shows that we found it to be another's before.
+    return writers != {FIELD_MANAGER} if writers else has_own_type

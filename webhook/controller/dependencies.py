@@ -1,10 +1,10 @@
 """Notes which facts the rules read for each object, so that a change wakes exactly the objects that it concerns."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from webhook.core.facts import WHOLE_KIND, Facts, Source
-from webhook.core.model import Key
+from webhook.engine.facts import WHOLE_KIND, Facts, Source
+from webhook.engine.model import Key
 
 T = TypeVar("T")
 
@@ -50,6 +50,11 @@ class Dependencies:
         for read in reads:
             self._readers.setdefault(read, set()).add(reader)
 
-    def affected(self, source: Source[T], key: Key, before: T | None, after: T | None) -> set[Key]:
+    def wake_readers(
+        self, wake: Callable[[Key], None], source: Source[T], key: Key, before: T | None, after: T | None
+    ) -> None:
+        """Given `wake` and `source`, this is a listener for that source's cache."""
         terms = [term for value in (before, after) if value is not None for term in source.index(value)]
-        return {reader for subject in (key, *terms) for reader in self._readers.get((source, subject), ())}
+        for subject in {key, *terms}:
+            for reader in self._readers.get((source, subject), ()):
+                wake(reader)

@@ -1,15 +1,14 @@
 """Metrics of the caches and the reconcilers."""
 
 from collections import Counter as Tally
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from webhook.core.model import Key, Object, Resource, metadata_map
-from webhook.core.verdict import Problem
+from webhook.engine.model import Key, Resource
 from webhook.kube.cache import Cache
 
 _RECOMMENDED = ("name", "instance", "version", "component", "part-of", "managed-by")
@@ -18,16 +17,8 @@ MAX_EXTENDED_SERIES = 2000
 
 
 class ControllerMetrics(Collector):
-    def __init__(
-        self,
-        registry: CollectorRegistry,
-        caches: Sequence[Cache[Any]],
-        *,
-        extended: bool,
-        has_secret_name: Callable[[Object], bool],
-    ) -> None:
+    def __init__(self, registry: CollectorRegistry, caches: Sequence[Cache[Any]], *, extended: bool) -> None:
         self._caches = caches
-        self._has_secret_name = has_secret_name
         names = ["namespace", *(f"app_kubernetes_io_{name.replace('-', '_')}" for name in _RECOMMENDED)]
         self._extended_names = names if extended else []
         self._violations: dict[Resource, dict[Key, list[tuple[str, ...]]]] = {}
@@ -40,15 +31,13 @@ class ControllerMetrics(Collector):
         self.leader = Gauge("gatehouse_leader", "1 while this replica reconciles.", registry=registry)
         registry.register(self)
 
-    def record(self, resource: Resource, key: Key, obj: Object, problems: Sequence[Problem]) -> None:
-        if not problems:
+    def record(self, resource: Resource, key: Key, rules: Collection[str], labels: Mapping[str, str]) -> None:
+        """`rules` are those that the object breaks, and `labels` those of its own that may be shown."""
+        if not rules:
             return self.forget(resource, key)
         extended: tuple[str, ...] = ()
         if self._extended_names:
-            # Charts repeat an object's name in these labels.
-            labels = {} if self._has_secret_name(obj) else metadata_map(obj, "labels")
             extended = (key.namespace, *(labels.get(f"app.kubernetes.io/{name}", "") for name in _RECOMMENDED))
-        rules = {problem.rule for problem in problems}
         self._violations.setdefault(resource, {})[key] = [(resource.kind, rule, *extended) for rule in rules]
         return None
 

@@ -1,208 +1,140 @@
-"""The one reconciler. An adapter fits it to a kind."""
+"""Joins the loop, the assessor and the provisioning lifecycle for one kind."""
 
 import asyncio
-from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import structlog
 
-from webhook.controller import conditions
-from webhook.controller.adapter import FINALIZER, KEEP, Adapter, Provisioner, ProvisioningFailed, describe
-from webhook.controller.conditions import Condition, ConditionType
-from webhook.controller.context import Context, is_ignored, is_set
+from webhook.controller.adapter import Adapter, Outcome, Provisioner
+from webhook.controller.assessor import Assessment, Assessor
+from webhook.controller.context import Context
 from webhook.controller.dependencies import Dependencies, RecordingFacts
-from webhook.controller.queue import WorkQueue
-from webhook.core.facts import WHOLE_KIND, Source
-from webhook.core.model import Key, Object
-from webhook.core.verdict import Problem
-from webhook.kube import events
+from webhook.controller.lifecycle import Lifecycle, StepFailed
+from webhook.controller.loop import Loop, Result
+from webhook.controller.marks import is_ignored
+from webhook.controller.objects import Objects
+from webhook.controller.sinks import EventSink, GaugeSink, StatusSink
+from webhook.engine.model import Key, Object
 from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError
-
-_CLEANUP_POLL_SECONDS = 5
 
 log = structlog.get_logger()
 
 
 class Reconciler:
-    """Lives for one term of leadership, and trusts nothing from an earlier one."""
+    """Lives for one term of leadership, and trusts nothing that was read in an earlier one."""
 
-    def __init__(self, adapter: Adapter, context: Context) -> None:
+    def __init__(self, adapter: Adapter, provisioner: Provisioner | None, context: Context) -> None:
         self._adapter = adapter
-        self._resource = adapter.resource
         self._context = context
-        self._client = context.client
-        self._queue = WorkQueue()
+        self._loop = Loop(self._reconcile)
+        self._objects = Objects(adapter.resource, context, self._object_changed)
         self._dependencies = Dependencies()
-        self._cache = Cache(
-            context.watch_client,
-            Source(resource=adapter.resource, keep=_without_ballast),
-            watch_timeout=context.watch_timeout,
-            namespace=context.namespace,
+        sinks = (
+            GaugeSink(context.metrics, adapter.resource),
+            StatusSink(adapter, self._objects, take_over=context.take_over),
+            EventSink(context.client),
         )
-        self._cache.listeners.append(self._object_changed)
-        self._objects = self._cache.store.values
-        # What our status writes returned, until the watch catches up with them.
-        self._written: dict[Key, Object] = {}
-        self._last_warnings: dict[Key, str] = {}
+        self._assessor = Assessor(context.engine, sinks, adapter.judge)
+        self._lifecycle: Lifecycle | None = None
+        if adapter.provisioning:
+            self._lifecycle = Lifecycle(adapter.resource, adapter.provisioning, provisioner, context.client)
 
     async def run(self) -> None:
-        listeners = {cache: partial(self._fact_changed, cache.source) for cache in self._context.caches}
+        context, wake = self._context, self._loop.wake
+        cache_for = partial(
+            Cache, context.watch_client, watch_timeout=context.watch_timeout, namespace=context.namespace
+        )
+        watches = self._lifecycle.watches(cache_for, wake) if self._lifecycle else []
+        listeners = {cache: partial(self._dependencies.wake_readers, wake, cache.source) for cache in context.caches}
         for cache, listener in listeners.items():
             cache.listeners.append(listener)
-        provisioner = self._adapter.provisioner
-        watches = provisioner.watches(self._objects, self._queue.add) if provisioner else []
         try:
             async with asyncio.TaskGroup() as tasks:
-                for job in (self._cache.run, self._requeue_all, *watches):
-                    tasks.create_task(job())
-                tasks.create_task(self._queue.run(self._work, workers=self._context.workers))
+                for cache in (self._objects.cache, *watches):
+                    tasks.create_task(cache.run())
+                tasks.create_task(self._wake_all_regularly())
+                tasks.create_task(self._loop.run(workers=context.workers))
         finally:
             for cache, listener in listeners.items():
                 cache.listeners.remove(listener)
-            self._context.metrics.forget_kind(self._resource)
+            context.metrics.forget_kind(self._adapter.resource)
 
-    def _object_changed(self, key: Key, before: Object | None, obj: Object | None) -> None:
-        if key == WHOLE_KIND:
-            return
-        written = self._written.pop(key, None)
-        is_echo = obj and written and obj["metadata"]["resourceVersion"] == written["metadata"]["resourceVersion"]
+    def _object_changed(self, key: Key, only_status: bool) -> None:
         # The status that reports a failure must not cut its back-off short.
-        can_wait = obj and before and self._queue.is_failing(key) and _without_status(obj) == _without_status(before)
-        if not (is_echo or can_wait):
-            self._queue.add(key)
+        if not (only_status and self._loop.is_failing(key)):
+            self._loop.wake(key)
 
-    def _fact_changed(self, source: Source[Any], key: Key, before: object, after: object) -> None:
-        for affected in self._dependencies.affected(source, key, before, after):
-            self._queue.add(affected)
-
-    async def _requeue_all(self) -> None:
+    async def _wake_all_regularly(self) -> None:
         while True:
             await asyncio.sleep(self._context.requeue_interval)
-            for key in self._objects:
-                self._queue.add(key)
+            for key in self._objects.all_keys():
+                self._loop.wake(key)
 
-    async def _work(self, key: Key) -> None:
-        obj, outcome = self._written.get(key) or self._objects.get(key), "success"
+    async def _reconcile(self, key: Key) -> Result:
+        obj, outcome = None, "success"
         try:
-            await self._reconcile(key, obj)
-            self._queue.succeeded(key)
+            obj = await self._objects.get(key)
+            result = Result(await self._bring_in_line(key, obj))
         except Exception as error:
-            outcome = "conflict" if isinstance(error, ApiError) and error.status == 409 else "error"
-            self._queue.retry(key, at_least=error.retry_after if isinstance(error, ProvisioningFailed) else 0)
+            outcome = "conflict" if isinstance(error, ApiError) and error.is_conflict else "error"
+            result = Result(error.retry_after if isinstance(error, StepFailed) else None, failed=True)
             if outcome == "error" and obj is not None:
                 self._log_failure(obj, error)
-        self._context.metrics.reconciles.labels(self._resource.kind, outcome).inc()
+        self._context.metrics.reconciles.labels(self._adapter.resource.kind, outcome).inc()
+        return result
 
-    async def _reconcile(self, key: Key, obj: Object | None) -> None:
-        if obj is None or not self._context.is_ours(obj):
-            return self._forget(key)
-        if "deletionTimestamp" in obj["metadata"]:
-            self._context.metrics.forget(self._resource, key)
-            return await self._finalize(key, obj)
-        if is_ignored(obj):
-            return self._forget(key)
-
-        facts = RecordingFacts(self._context.facts)
-        problems = self._context.assess(obj, facts)
-        self._dependencies.record(key, facts.reads)
-        self._context.metrics.record(self._resource, key, obj, problems)
-        if self._adapter.condition_type is None:
-            return await self._warn(obj, Condition(not problems, "RuleViolated", describe(problems)))
-        return await self._update(obj, self._adapter.condition_type, problems)
-
-    async def _update(self, obj: Object, condition_type: ConditionType, problems: Sequence[Problem]) -> None:
-        condition = self._adapter.judge([problem for problem in problems if problem.blocks_readiness])
-        finalizers, provisioner = obj["metadata"].get("finalizers", []), self._adapter.provisioner
-        if condition is not None or provisioner is None or condition_type.operator_finalizer in finalizers:
-            return await self._report(obj, condition)
-        if FINALIZER not in finalizers:
-            # Before anything is created, so that nothing can leak. This write brings the object back here.
-            await self._client.patch(self._resource, obj, {"metadata": {"finalizers": [*finalizers, FINALIZER]}})
+    async def _bring_in_line(self, key: Key, obj: Object | None) -> float | None:
+        """Gives the seconds after which to come again, if any."""
+        deleting = obj is not None and "deletionTimestamp" in obj["metadata"]
+        if obj is None or not self._context.is_ours(obj) or (is_ignored(obj) and not deleting):
+            self._forget(key)
             return None
+        if deleting:
+            self._assessor.forget(key)
+            assessment = Assessment(obj, self._context.engine.secrecy(obj))
+        else:
+            facts = RecordingFacts(self._context.facts)
+            assessment = await self._assessor.assess(obj, facts)
+            self._dependencies.record(key, facts.reads)
+
         try:
-            condition, status = await provisioner.provision(obj)
-        except (ApiError, ProvisioningFailed) as error:
-            await self._report_failure(obj, provisioner, error)
+            outcome = await self._provision(assessment, deleting=deleting)
+        except StepFailed as failure:
+            await self._assessor.publish(assessment._replace(condition=failure.condition))
             raise
-        return await self._report(obj, condition, status)
-
-    async def _finalize(self, key: Key, obj: Object) -> None:
-        finalizers, provisioner = obj["metadata"].get("finalizers", []), self._adapter.provisioner
-        if FINALIZER not in finalizers:
+        if outcome is None:
             return None
-        # An object that is ignored must still be able to go.
-        if not is_set(obj, KEEP) and not is_ignored(obj):
-            if provisioner is None:
-                message = f"the provisioner is off: turn it on to clean up, or remove the finalizer {FINALIZER}"
-                return await self._report(obj, Condition(False, "ProvisionerOff", message))
-            try:
-                if not await provisioner.clean_up(obj):
-                    return self._queue.add_after(key, _CLEANUP_POLL_SECONDS)
-            except (ApiError, ProvisioningFailed) as error:
-                await self._report_failure(obj, provisioner, error)
-                raise
-        remaining = [finalizer for finalizer in finalizers if finalizer != FINALIZER]
-        await self._client.patch(self._resource, obj, {"metadata": {"finalizers": remaining}})
-        return None
+        # An object that is being deleted keeps its last status, unless the clean-up has something to say.
+        if not deleting or outcome.condition or outcome.status:
+            condition = outcome.condition or assessment.condition
+            await self._assessor.publish(assessment._replace(condition=condition, status=outcome.status))
+        return outcome.again_after
 
-    async def _report_failure(self, obj: Object, provisioner: Provisioner, error: Exception) -> None:
-        if not (isinstance(error, ApiError) and error.status == 409):
-            await self._report(obj, provisioner.failure(error, deleting="deletionTimestamp" in obj["metadata"]))
-
-    async def _report(self, obj: Object, condition: Condition | None, fields: Object | None = None) -> None:
-        """Writes the status if it differs, with the resourceVersion that it was read at, and warns of a False."""
-        assert self._adapter.condition_type is not None
-        stored = obj.get("status") or {}
-        listed = conditions.updated(
-            obj, self._adapter.condition_type, condition, take_over=self._context.take_over, now=events.timestamp()
-        )
-        status = {**stored, **(fields or {})} | ({"conditions": listed} if listed or "conditions" in stored else {})
-        status = {field: value for field, value in status.items() if value is not None}
-        if status != stored:
-            cached = self._objects.get(key := Key.of(obj))
-            written = await self._client.update_status(self._resource, {**obj, "status": status})
-            if self._objects.get(key) is cached:
-                self._written[key] = written
-        await self._warn(obj, condition)
-
-    async def _warn(self, obj: Object, condition: Condition | None) -> None:
-        key = Key.of(obj)
-        warning = "" if condition is None or condition.holds else f"{obj['metadata']['uid']} {condition.message}"
-        earlier = self._last_warnings.get(key)
-        # An Event names its object, so one whose name is a secret gets none.
-        if condition and warning and warning != earlier and not self._context.engine.has_secret_name(obj):
-            await events.warn(self._client, obj, condition.reason, condition.message, recurred=earlier is not None)
-        self._last_warnings[key] = warning
+    async def _provision(self, assessment: Assessment, *, deleting: bool) -> Outcome | None:
+        if self._lifecycle is None:
+            return Outcome()
+        if deleting:
+            return await self._lifecycle.finalize(assessment.obj, assessment.secrecy)
+        if self._adapter.has_operator(assessment.obj) or any(each.blocks_readiness for each in assessment.findings):
+            return Outcome()
+        return await self._lifecycle.provision(assessment.obj, assessment.secrecy)
 
     def _forget(self, key: Key) -> None:
         self._dependencies.record(key, set())
-        self._context.metrics.forget(self._resource, key)
-        self._last_warnings.pop(key, None)
+        self._assessor.forget(key)
+        if self._lifecycle:
+            self._lifecycle.forget(key)
 
     def _log_failure(self, obj: Object, error: Exception) -> None:
-        engine, expected = self._context.engine, isinstance(error, ApiError | ProvisioningFailed)
-        hidden = engine.has_secret_name(obj)
+        key, secrecy = Key.of(obj), self._context.engine.secrecy(obj)
+        expected = isinstance(error, ApiError | StepFailed)
         (log.warning if expected else log.error)(
             "reconcile failed",
-            kind=self._resource.kind,
-            namespace=Key.of(obj).namespace,
-            name=engine.display_name(obj),
-            error=type(error).__name__ if hidden else str(error),
-            exc_info=not (expected or hidden),
+            kind=self._adapter.resource.kind,
+            namespace=key.namespace,
+            name=secrecy.name(key.name),
+            # Another program's error may quote the name in any form.
+            error=type(error.__cause__ or error).__name__ if secrecy else str(error),
+            exc_info=not (expected or secrecy),
         )
-
-
-def _without_status(obj: Object) -> Object:
-    return {**obj, "status": None, "metadata": {**obj["metadata"], "resourceVersion": None, "managedFields": None}}
-
-
-def _without_ballast(obj: Object) -> Object:
-    """Drops the two copies of itself that an object carries. Neither is ever written back."""
-    metadata = obj["metadata"]
-    metadata.get("annotations", {}).pop("kubectl.kubernetes.io/last-applied-configuration", None)
-    metadata["managedFields"] = [
-        each for each in metadata.get("managedFields", ()) if "f:status" in each.get("fieldsV1", {})
-    ]
-    return obj

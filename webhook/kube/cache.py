@@ -12,9 +12,9 @@ from typing import Generic, TypeVar
 
 import structlog
 
-from webhook.core.facts import WHOLE_KIND, Source, Store
-from webhook.core.model import Key, Object
-from webhook.core.resources import CRD, crd_name
+from webhook.engine.facts import WHOLE_KIND, Source, Store
+from webhook.engine.model import Key, Object
+from webhook.engine.resources import CRD, crd_name
 from webhook.kube.client import ApiError, Client
 from webhook.kube.pacing import backoff
 
@@ -64,7 +64,7 @@ class Cache(Generic[T]):
                 await self._watch()
             except ApiError as error:
                 await self._recover(error, failures)
-            # Whatever ends at once is retried ever more slowly, even if it ends without an error.
+            # A watch that ends as soon as it starts counts as a failure, even with no error, or we would spin.
             healthy = self._confirmed_at - started > min(1, self._watch_seconds / 2)
             failures = 0 if healthy else failures + 1
             if failures:

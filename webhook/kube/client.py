@@ -13,10 +13,10 @@ import aiohttp
 import msgspec
 from kubernetes.aio.client.rest import RESTClientObject
 
-from webhook.core.errors import InputError
-from webhook.core.model import Key, Object, Resource
-from webhook.core.nesting import cut_below_the_limit
+from webhook.engine.errors import InputError
+from webhook.engine.model import Key, Object, Resource
 from webhook.kube.credentials import Credentials
+from webhook.syntax.nesting import cut_below_the_limit
 
 T = TypeVar("T")
 
@@ -32,6 +32,10 @@ class ApiError(Exception):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(f"{status} {message}" if status else message)
         self.status = status
+
+    @property
+    def is_conflict(self) -> bool:
+        return self.status == 409
 
 
 class _Page(msgspec.Struct):
@@ -182,7 +186,7 @@ def _decode(body: bytes | bytearray | msgspec.Raw, type_: type[T]) -> T:
 
 
 def _items(page: _Page, resource: Resource) -> Iterator[Object]:
-    """Decoded one by one. A whole page at once would leave megabytes of half-empty arenas behind."""
+    """Decodes one item at a time, because decoded objects take several times the memory of their JSON."""
     for item in page.items or ():
         # Lists of built-in kinds leave these out.
         yield _decode(item, Object) | {"apiVersion": resource.api_version, "kind": resource.kind}

@@ -9,7 +9,7 @@ import structlog
 from kubernetes.aio import config
 from kubernetes.aio.client import Configuration
 
-from webhook.core.errors import InputError
+from webhook.engine.errors import InputError
 
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _RELOAD_AT_MOST_EVERY = 5.0

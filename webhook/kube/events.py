@@ -3,10 +3,10 @@
 import hashlib
 from datetime import UTC, datetime
 
-from webhook.core.model import Key, Object
-from webhook.core.resources import EVENT
-from webhook.core.text import shorten
+from webhook.engine.model import Key, Object
+from webhook.engine.resources import EVENT
 from webhook.kube.client import FIELD_MANAGER, Client
+from webhook.syntax.text import shorten
 
 _MAX_MESSAGE = 1024
 

@@ -2,8 +2,8 @@
 
 from typing import Any, TypeVar
 
-from webhook.core.facts import ReadNeeded, Source, StoredFacts
-from webhook.core.model import Key, Object
+from webhook.engine.facts import ReadNeeded, Source, StoredFacts
+from webhook.engine.model import Key, Object
 from webhook.kube.client import Client
 
 T = TypeVar("T")

@@ -14,8 +14,8 @@ from datetime import UTC, datetime
 
 import structlog
 
-from webhook.core.model import Key, Object
-from webhook.core.resources import LEASE
+from webhook.engine.model import Key, Object
+from webhook.engine.resources import LEASE
 from webhook.kube.client import ApiError, Client
 
 log = structlog.get_logger()
@@ -34,7 +34,7 @@ class Lease:
 
     @property
     def held(self) -> bool:
-        """Also right in a process that was frozen, whose timers have not fired yet."""
+        """Reads the clock, so the answer is right even in a process that was frozen and whose timers are late."""
         return time.monotonic() < self._held_until
 
     async def run(self, lead: Callable[[], Coroutine[None, None, None]]) -> None:
@@ -68,7 +68,8 @@ class Lease:
         try:
             stored = await self._client.get(LEASE, self._key)
             if stored is None:
-                # If someone deleted it, its holder still leads, and gets the time of one renewal to make it anew.
+                # The Lease may have been deleted while another replica leads. Waiting one round before creating it
+                # lets that replica create it first.
                 first_look = self._seen is None and not self.held
                 if self._held_by_another(self._seen or {}) or first_look:
                     return False
@@ -80,7 +81,7 @@ class Lease:
             else:
                 await self._client.update(LEASE, {**stored, "spec": self._claimed(stored.get("spec", {}))})
         except ApiError as error:
-            if error.status != 409:
+            if not error.is_conflict:
                 log.warning("the Lease could not be claimed", error=str(error))
             return False
         self._seen, self._held_until = None, started + self._duration * 2 / 3

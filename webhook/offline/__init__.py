@@ -1,1 +1,1 @@
-"""The rules on files: reading manifests and writing reports."""
+"""Judges files with the rules, and writes the reports."""

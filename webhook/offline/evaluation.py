@@ -5,16 +5,14 @@ from itertools import chain
 
 import msgspec
 
-from webhook.core import patch
-from webhook.core.engine import Engine, malformed_problems
-from webhook.core.facts import FactMissing, StoredFacts
-from webhook.core.fields import without_the_name
-from webhook.core.model import Change, Edit, Object, metadata_text
-from webhook.core.text import format_path, printable, quote, shorten
-from webhook.core.verdict import MALFORMED, Problem
+from webhook.engine import patch
+from webhook.engine.engine import Engine
+from webhook.engine.facts import FactMissing, StoredFacts
+from webhook.engine.model import Change, Edit, Finding, Object, metadata_text
+from webhook.loader.reader import Tree
 from webhook.offline.inventory import Entry, Identity, Inventory
-from webhook.offline.reader import Tree
-from webhook.offline.results import DUPLICATE, NO_OBJECTS, UNREADABLE, Notice, Outcome, Run, Severity, Subject
+from webhook.offline.results import DUPLICATE, NO_OBJECTS, UNREADABLE, Outcome, ReportLine, Run, Severity, Subject
+from webhook.syntax.text import format_path, printable, quote, shorten
 
 _MAX_NAME = 253
 _SET_BY_THE_API_SERVER = ("uid", "resourceVersion", "creationTimestamp")
@@ -25,15 +23,15 @@ def evaluate(engine: Engine, inputs: Tree, facts: Tree, old: Tree, *, namespace:
     judge = _Judge(engine, *(Inventory(engine, tree.manifests, namespace) for tree in trees))
     outcomes = [judge.outcome(entry) for entry in judge.inputs.entries]
     # One file may be in several trees, as with `check app --facts .`.
-    notices = [
-        Notice(Severity.UNEVALUATED, UNREADABLE, flaw.message, file=printable(flaw.file), line=flaw.line)
-        for flaw in dict.fromkeys(flaw for tree in trees for flaw in tree.flaws)
+    lines = [
+        ReportLine(Severity.UNEVALUATED, UNREADABLE, error.message, file=printable(error.file), line=error.line)
+        for error in dict.fromkeys(error for tree in trees for error in tree.errors)
     ]
-    notices += judge.faults_in_facts()
-    if not outcomes and not inputs.flaws:
+    lines += judge.faults_in_facts()
+    if not outcomes and not inputs.errors:
         remedy = "name manifests, or pipe in what `helm template` or `kustomize build` prints"
-        notices.append(Notice(Severity.UNEVALUATED, NO_OBJECTS, "the input holds no Kubernetes object", remedy))
-    return Run(outcomes, notices, inputs.files, inputs.skipped, strict)
+        lines.append(ReportLine(Severity.UNEVALUATED, NO_OBJECTS, "the input holds no Kubernetes object", remedy))
+    return Run(outcomes, lines, inputs.files, inputs.skipped, engine.active_rules, strict)
 
 
 class _Cluster:
@@ -44,8 +42,8 @@ class _Cluster:
         self.entries = {identity: entry for identity, entry in entries.items() if identity[:2] in kinds}
         self.withheld: dict[Identity, tuple[str, str]] = {}
         for identity, entry in self.entries.items():
-            if malformed := malformed_problems(entry.manifest.object):
-                self.withheld[identity] = "is malformed", entry.manifest.place(malformed[0].finding.path)
+            if malformed := engine.undecodable(entry.manifest.object):
+                self.withheld[identity] = "is malformed", entry.manifest.place(malformed[0].path)
             elif entry.rivals:
                 self.withheld[identity] = "has two definitions", entry.rivals[0].manifest.place()
         usable = (entry.manifest.object for identity, entry in self.entries.items() if identity not in self.withheld)
@@ -58,38 +56,38 @@ class _Judge:
         self.inputs = inputs
         self._cluster = _Cluster(engine, facts.by_identity | inputs.by_identity)
         # No cluster can have stored a malformed object.
-        self._old = {key: each for key, each in old.by_identity.items() if not malformed_problems(each.manifest.object)}
+        self._old = {key: each for key, each in old.by_identity.items() if not engine.undecodable(each.manifest.object)}
         self._old_cluster = _Cluster(engine, self._cluster.entries | self._old) if self._old else self._cluster
         # A name is a secret in every document about an object once it is one in any.
         self._with_secret_name = {
             entry.identity: entry.manifest.object
             for entry in chain(inputs.entries, facts.entries, old.entries)
-            if engine.has_secret_name(entry.manifest.object)
+            if engine.secrecy(entry.manifest.object)
         }
 
     def outcome(self, entry: Entry) -> Outcome:
         new, subject = entry.manifest.object, self._subject(entry)
-        notices = list(self._duplicates(entry))
+        lines = list(self._duplicates(entry))
         edits: Sequence[Edit] = ()
-        problems: Sequence[Problem] = malformed_problems(new)
-        stored, obstacles = (None, []) if problems else self._stored(entry)
+        findings: Sequence[Finding] = self._engine.undecodable(new)
+        stored, obstacles = (None, []) if findings else self._stored(entry)
         change = Change.of(new, stored, namespace=entry.identity.namespace)
-        if not problems and not obstacles:
+        if not findings and not obstacles:
             verdict = self._engine.admit(change, self._cluster.facts)
-            edits, problems = verdict.edits, verdict.problems
-        notices += obstacles
-        notices += (self._notice(entry, problem, self._cluster) for problem in problems)
-        return Outcome(entry.manifest, subject, change, edits, notices)
+            edits, findings = verdict.edits, verdict.findings
+        lines += obstacles
+        lines += (self._line(entry, finding, self._cluster) for finding in findings)
+        return Outcome(entry.manifest, subject, change, edits, lines)
 
-    def faults_in_facts(self) -> Iterator[Notice]:
+    def faults_in_facts(self) -> Iterator[ReportLine]:
         for identity in self._cluster.withheld:
             if identity not in self.inputs.by_identity:
                 entry = self._cluster.entries[identity]
-                for problem in malformed_problems(entry.manifest.object):
-                    yield self._notice(entry, problem, self._cluster)._replace(severity=Severity.UNEVALUATED)
+                for finding in self._engine.undecodable(entry.manifest.object):
+                    yield self._line(entry, finding, self._cluster)._replace(severity=Severity.UNEVALUATED)
                 yield from self._duplicates(entry)
 
-    def _stored(self, entry: Entry) -> tuple[Object | None, list[Notice]]:
+    def _stored(self, entry: Entry) -> tuple[Object | None, list[ReportLine]]:
         """What the old tree left in the cluster under this name, or why that cannot be known."""
         old = self._old.get(entry.identity)
         if old is None:
@@ -100,26 +98,26 @@ class _Judge:
         if any(metadata_text(obj, field) for field in _SET_BY_THE_API_SERVER):
             return obj, []
         verdict = self._engine.mutate(Change.of(obj, namespace=old.identity.namespace), self._old_cluster.facts)
-        obstacles = [self._notice(entry, each, self._old_cluster) for each in verdict.problems if each.error]
+        obstacles = [self._line(entry, each, self._old_cluster) for each in verdict.findings if each.error]
         return patch.apply(obj, verdict.edits), obstacles
 
-    def _duplicates(self, entry: Entry) -> Iterator[Notice]:
+    def _duplicates(self, entry: Entry) -> Iterator[ReportLine]:
         if other := entry.rival_of or next(iter(entry.rivals), None):
             message = f"{printable(other.manifest.place())} defines the same object differently"
             remedy = "keep one, or check each environment by itself"
             file, line = printable(entry.manifest.file), entry.manifest.line_of()
-            yield Notice(Severity.UNEVALUATED, DUPLICATE, message, remedy, file, line, self._subject(entry))
+            yield ReportLine(Severity.UNEVALUATED, DUPLICATE, message, remedy, file, line, self._subject(entry))
 
-    def _notice(self, entry: Entry, problem: Problem, cluster: _Cluster) -> Notice:
-        finding, secondary = problem.finding, False
-        if isinstance(problem.error, FactMissing):
-            message, remedy, secondary = self._missing(problem.error, cluster)
+    def _line(self, entry: Entry, finding: Finding, cluster: _Cluster) -> ReportLine:
+        secondary = False
+        if isinstance(finding.error, FactMissing):
+            message, remedy, secondary = self._missing(finding.error, cluster)
             finding = msgspec.structs.replace(finding, message=message, remedy=remedy)
-        elif problem.rule == MALFORMED and entry.identity in self._with_secret_name:
-            finding = without_the_name(finding, entry.identity.name)
-        return Notice(
-            Severity.UNEVALUATED if problem.error else Severity.ERROR if problem.denies else Severity.WARNING,
-            problem.rule,
+        obj = entry.manifest.object
+        finding = self._engine.secrecy(obj, self._with_secret_name.get(entry.identity)).finding(finding, obj)
+        return ReportLine(
+            Severity.UNEVALUATED if finding.error else Severity.ERROR if finding.denies else Severity.WARNING,
+            finding.rule,
             printable(finding.message),
             printable(finding.remedy),
             printable(entry.manifest.file),
@@ -130,7 +128,7 @@ class _Judge:
         )
 
     def _missing(self, missing: FactMissing, cluster: _Cluster) -> tuple[str, str, bool]:
-        """The message, the remedy, and whether another notice names the cause."""
+        """The message, the remedy, and whether another line names the cause."""
         resource = missing.source.resource
         if not missing.name:
             return "the object names no namespace", "set metadata.namespace, or pass -n NAME", False

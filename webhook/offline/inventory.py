@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from webhook.core.engine import Engine
-from webhook.core.model import Object, metadata_text, type_of
-from webhook.core.text import quote
-from webhook.offline.manifests import Manifest
+from webhook.engine.engine import Engine
+from webhook.engine.model import Object, metadata_text, type_of
+from webhook.loader.manifests import Manifest
+from webhook.syntax.text import quote
 
 
 class Identity(NamedTuple):

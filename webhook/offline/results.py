@@ -7,10 +7,11 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from webhook.core import patch
-from webhook.core.model import Change, Edit, Object
-from webhook.offline.folders import Skipped
-from webhook.offline.manifests import Manifest
+from webhook.engine import patch
+from webhook.engine.model import Change, Edit, Object
+from webhook.engine.rule import Rule
+from webhook.loader.folders import Skipped
+from webhook.loader.manifests import Manifest
 
 # Like `verdict.MALFORMED`, these stand in place of a rule id and have no mode.
 UNREADABLE = "unreadable-input"
@@ -37,8 +38,8 @@ class Subject(NamedTuple):
         return f"{self.kind} {self.namespace}/{name}" if self.namespace else f"{self.kind} {name}"
 
 
-class Notice(NamedTuple):
-    """One line of a report. What does not apply to it is empty."""
+class ReportLine(NamedTuple):
+    """A finding, or a fault in the input, with its place and as it may be shown. What does not apply is empty."""
 
     severity: Severity
     rule: str
@@ -48,7 +49,7 @@ class Notice(NamedTuple):
     line: int | None = None
     subject: Subject | None = None
     field: str = ""
-    # Follows from a fault that has a notice of its own, and leaves the exit code to that one.
+    # Follows from a fault that has a line of its own, and leaves the exit code to that one.
     secondary: bool = False
 
     @property
@@ -73,7 +74,7 @@ class Outcome(NamedTuple):
     subject: Subject
     change: Change
     edits: Sequence[Edit]
-    notices: Sequence[Notice]
+    lines: Sequence[ReportLine]
 
     @property
     def defaulted(self) -> Object:
@@ -81,7 +82,7 @@ class Outcome(NamedTuple):
 
     @property
     def status(self) -> str:
-        severities = {notice.severity for notice in self.notices}
+        severities = {line.severity for line in self.lines}
         if Severity.UNEVALUATED in severities:
             return "unevaluated"
         return "denied" if Severity.ERROR in severities else "admitted"
@@ -91,23 +92,25 @@ class Outcome(NamedTuple):
 class Run:
     outcomes: Sequence[Outcome]
     # About the files, the facts and the old tree, and not about an object that was judged.
-    input_notices: Sequence[Notice]
+    input_lines: Sequence[ReportLine]
     files: int
     skipped: Sequence[Skipped]
+    # Those that were on.
+    rules: Sequence[Rule]
     strict: bool = False
 
     @cached_property
-    def notices(self) -> list[Notice]:
+    def lines(self) -> list[ReportLine]:
         """By file and line, with causes before their consequences."""
-        notices = [*self.input_notices, *(notice for outcome in self.outcomes for notice in outcome.notices)]
-        return sorted(notices, key=lambda notice: (notice.secondary, not notice.file, notice.file, notice.line or 0))
+        lines = [*self.input_lines, *(line for outcome in self.outcomes for line in outcome.lines)]
+        return sorted(lines, key=lambda line: (line.secondary, not line.file, line.file, line.line or 0))
 
     @cached_property
     def counts(self) -> Counter[Severity]:
-        return Counter(notice.severity for notice in self.notices)
+        return Counter(line.severity for line in self.lines)
 
     @property
     def exit_code(self) -> int:
-        if any(notice.severity is Severity.UNEVALUATED and not notice.secondary for notice in self.notices):
+        if any(line.severity is Severity.UNEVALUATED and not line.secondary for line in self.lines):
             return 2
         return 1 if self.counts[Severity.ERROR] or (self.strict and self.counts[Severity.WARNING]) else 0

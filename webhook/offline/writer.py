@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 import msgspec
 import yaml
 
-from webhook.core.model import Object
-from webhook.offline import scalars
+from webhook.engine.model import Object
+from webhook.loader import scalars
 from webhook.offline.escaping import defuse, holds_command
 
 # Strings to kubectl, but dates, base 60 numbers or operators to other readers of the same output.

@@ -7,14 +7,14 @@ from typing import Any
 import msgspec
 import structlog
 
-from webhook.core.engine import Engine
-from webhook.core.facts import Facts, ReadNeeded, Source
-from webhook.core.model import Change
-from webhook.core.text import printable, shorten
-from webhook.core.verdict import MALFORMED, Verdict
+from webhook.engine.engine import Engine
+from webhook.engine.facts import Facts, ReadNeeded, Source
+from webhook.engine.model import Change
+from webhook.engine.verdict import MALFORMED, Verdict
 from webhook.server import response, review
 from webhook.server.live import LiveReads, ReadFailed, time_allowed
 from webhook.server.metrics import AdmissionMetrics
+from webhook.syntax.text import printable, shorten
 
 # The labels of a request whose kind has no rules, or that was never decoded.
 OTHER = "other"
@@ -66,14 +66,14 @@ class Admission:
             verdict = self._steps[route](change, facts or self._facts)
         except ReadNeeded as needed:
             return Deferred(needed.source, needed.name, decoded.api_version, request.uid, kind, operation)
-        except review.Unreadable as error:
+        except review.MalformedReview as error:
             log.info("denied", uid=error.uid, route=route, kind=kind, operation=operation, rules=[MALFORMED])
             denial = response.denied(error.uid, f"[{MALFORMED}] {printable(str(error))}")
             return Answer(response.encode(error.api_version, denial), "denied", kind, operation)
         except review.NotAReview as error:
             return refusal(400, f"the body is not an AdmissionReview: {shorten(printable(str(error)), 500)}")
 
-        if verdict.problems:
+        if verdict.findings:
             self._record(route, request.uid, operation, change, verdict)
         answered = response.for_verdict(request.uid, verdict, change.new)
         outcome = "denied" if not answered.allowed else "defaulted" if answered.patch else "allowed"
@@ -101,12 +101,12 @@ class Admission:
             deferred = answer
 
     def _record(self, route: str, uid: str, operation: str, change: Change, verdict: Verdict) -> None:
-        self._metrics.count_problems(verdict.problems)
-        for problem in verdict.problems:
-            if problem.error and problem.crashed:
+        self._metrics.count_findings(verdict.findings)
+        for finding in verdict.findings:
+            if finding.error and finding.crashed:
                 # The frames alone: an exception's text may quote the object.
-                frames = "".join(traceback.format_tb(problem.error.__traceback__, -5))
-                log.error("rule crashed", uid=uid, rule=problem.rule, error=type(problem.error).__name__, frames=frames)
+                frames = "".join(traceback.format_tb(finding.error.__traceback__, -5))
+                log.error("rule crashed", uid=uid, rule=finding.rule, error=type(finding.error).__name__, frames=frames)
         # Messages quote the object's values, so only the rules are logged.
         (log.debug if verdict.allowed else log.info)(
             "warned" if verdict.allowed else "denied",
@@ -117,7 +117,7 @@ class Admission:
             namespace=shorten(change.namespace, _MAX_LOGGED),
             name=shorten(self._engine.display_name(change.new, change.old), _MAX_LOGGED),
             user=shorten(change.user, _MAX_LOGGED),
-            rules=sorted({problem.rule for problem in verdict.problems if problem.denies or verdict.allowed}),
+            rules=sorted({finding.rule for finding in verdict.findings if finding.denies or verdict.allowed}),
         )
 
 

@@ -21,7 +21,7 @@ class WebhookApp(FastAPI):
             self.router.add_route(path, route, methods=["POST"])  # type: ignore[arg-type]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # Ahead of the middleware and the router, which together cost about as much as the rest of a call.
+        # The two routes skip FastAPI's middleware and router, which together cost about as much as the rest of a call.
         if scope["type"] == "http" and scope["method"] == "POST" and (route := self._reviews.get(scope["path"])):
             await route(scope, receive, send)
         else:

@@ -6,14 +6,13 @@ import socket
 import ssl
 import time
 from collections.abc import Iterator
-from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from webhook.core.errors import InputError
-from webhook.server import heap, limits
+from webhook.engine.errors import InputError
+from webhook.server import limits
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -32,21 +31,18 @@ def bind(host: str, port: int) -> socket.socket:
 
 
 class _Connection(HttpToolsProtocol):
-    """Notes when it must be done. One sweep a second enforces that, which is cheaper than a timer for each request."""
+    """A connection with a deadline: for the request that is under way, or else for staying idle.
+
+    The listener drops overdue connections once a second, which is cheaper than a timer for each request.
+    """
 
     expires = 0.0
     idle = True
     _header_bytes = 0
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        # uvloop is about to reserve 256 KiB for this connection, and will touch little of it. Laid over pages that an
-        # earlier body used, all of it would stay resident, and memory would creep up as connections come and go.
-        heap.trim()
-        super().__init__(*args, **kwargs)
-
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._rest()
+        self._become_idle()
 
     def data_received(self, data: bytes) -> None:
         if self.idle:
@@ -66,16 +62,16 @@ class _Connection(HttpToolsProtocol):
         if self.cycle.response_complete:
             # The rest of a body that was refused early has now been discarded.
             self.cycle.more_body = False
-            self._rest()
+            self._become_idle()
 
     def on_response_complete(self) -> None:
         super().on_response_complete()
         if self.cycle.response_complete:
             self.cycle.body.clear()
             if not self.cycle.more_body:
-                self._rest()
+                self._become_idle()
 
-    def _rest(self) -> None:
+    def _become_idle(self) -> None:
         self.idle, self.expires = True, time.monotonic() + limits.IDLE_SECONDS
 
 

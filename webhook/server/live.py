@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
 
-from webhook.core.durations import parse_duration
-from webhook.core.facts import FactMissing, Facts, Source
-from webhook.core.model import Object
-from webhook.core.names import is_dns_label
-from webhook.core.text import quote
+from webhook.engine.facts import FactMissing, Facts, Source
+from webhook.engine.model import Object
+from webhook.engine.resources import can_be_named
 from webhook.server.limits import LIVE_READ_SECONDS, MAX_LIVE_READS
 from webhook.server.metrics import AdmissionMetrics
+from webhook.syntax.durations import parse_duration
+from webhook.syntax.text import quote
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ class LiveReads:
 
     async def confirm(self, facts: Facts, source: Source[Any], name: str, *, seconds: float) -> Facts:
         """`facts`, with one object as it is right now."""
-        if not is_dns_label(name):
+        if not can_be_named(source.resource, name):
             return _Confirmed(facts, source, name, None)
         if self._under_way >= MAX_LIVE_READS:
             raise Overloaded

@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram
 from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
-from webhook.core.verdict import Problem
+from webhook.engine.model import Finding
 
 _BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 5)
 
@@ -37,11 +37,11 @@ class AdmissionMetrics(Collector):
         self._requests[route, kind, operation, outcome] += 1
         self._durations[route].observe(seconds)
 
-    def count_problems(self, problems: Sequence[Problem]) -> None:
-        for problem in problems:
-            self._findings.labels(problem.rule, "deny" if problem.denies else "warn").inc()
-            if problem.crashed:
-                self._crashes.labels(problem.rule).inc()
+    def count_findings(self, findings: Sequence[Finding]) -> None:
+        for finding in findings:
+            self._findings.labels(finding.rule, "deny" if finding.denies else "warn").inc()
+            if finding.crashed:
+                self._crashes.labels(finding.rule).inc()
 
     def collect(self) -> Iterator[CounterMetricFamily]:
         requests = CounterMetricFamily(

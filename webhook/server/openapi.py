@@ -2,8 +2,8 @@
 
 import msgspec
 
-from webhook.core.model import Edit, Finding, Object
-from webhook.core.verdict import Problem, Verdict
+from webhook.engine.model import Edit, Finding, Object
+from webhook.engine.verdict import Verdict
 from webhook.server import response
 from webhook.server.limits import MAX_BODY_BYTES, MIB
 from webhook.server.review import V1, AdmissionReview
@@ -28,15 +28,8 @@ _BUCKET = {
     "kind": "StorageBucket",
     "metadata": {"name": "receipts", "namespace": "shop", "annotations": {_POLICY[2]: "always"}},
 }
-_DENIED = Verdict(
-    problems=[
-        Problem(
-            "kcc.conflict-policy",
-            Finding(_POLICY, "always", '"always" is no conflict policy', 'use "none" or "resource"'),
-            True,
-        )
-    ]
-)
+_NO_POLICY = Finding(_POLICY, "always", '"always" is no conflict policy', 'use "none" or "resource"')
+_DENIED = Verdict(findings=[msgspec.structs.replace(_NO_POLICY, rule="kcc.conflict-policy", denies=True)])
 
 
 def document(version: str) -> Object:

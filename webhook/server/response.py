@@ -6,11 +6,11 @@ from typing import Literal
 
 import msgspec
 
-from webhook.core import patch
-from webhook.core.model import Edit, Object
-from webhook.core.text import printable, shorten
-from webhook.core.verdict import Problem, Verdict
-from webhook.server.limits import MAX_PROBLEM_LENGTH, MAX_PROBLEMS_LISTED, MAX_WARNINGS_LENGTH
+from webhook.engine import patch
+from webhook.engine.model import Edit, Finding, Object
+from webhook.engine.verdict import Verdict
+from webhook.server.limits import MAX_FINDING_LENGTH, MAX_FINDINGS_LISTED, MAX_WARNINGS_LENGTH
+from webhook.syntax.text import printable, shorten
 
 # With `force`, Flux deletes and recreates an object whose error holds either phrase. That would delete a database.
 _RECREATES_UNDER_FLUX = re.compile(r"(?<=is)\s(?=immutable)|(?<=immutable)\s(?=field)", re.IGNORECASE)
@@ -51,10 +51,10 @@ def encode(api_version: str, response: AdmissionResponse) -> bytes:
 
 def for_verdict(uid: str, verdict: Verdict, obj: Object) -> AdmissionResponse:
     response = AdmissionResponse(uid, True)
-    if verdict.problems:
-        if denials := [problem for problem in verdict.problems if problem.denies]:
+    if verdict.findings:
+        if denials := [finding for finding in verdict.findings if finding.denies]:
             response = denied(uid, _list(denials))
-        response.warnings = _warnings([problem for problem in verdict.problems if not problem.denies]) or None
+        response.warnings = _warnings([finding for finding in verdict.findings if not finding.denies]) or None
     if verdict.edits and response.allowed:
         response.patch_type, response.patch = "JSONPatch", _encode(patch.operations(obj, verdict.edits))
         response.audit_annotations = {"defaults": _record(verdict.edits)}
@@ -74,26 +74,26 @@ def _harmless(message: str) -> str:
     return _RECREATES_UNDER_FLUX.sub("-", message)
 
 
-def _line(problem: Problem) -> str:
-    return shorten(printable(str(problem)), MAX_PROBLEM_LENGTH)
+def _line(finding: Finding) -> str:
+    return shorten(printable(str(finding)), MAX_FINDING_LENGTH)
 
 
-def _list(denials: Sequence[Problem]) -> str:
-    lines = [_line(problem) for problem in denials[:MAX_PROBLEMS_LISTED]]
+def _list(denials: Sequence[Finding]) -> str:
+    lines = [_line(finding) for finding in denials[:MAX_FINDINGS_LISTED]]
     if len(denials) == 1:
         return lines[0]
     more = f", the first {len(lines)}" if len(lines) < len(denials) else ""
     return "\n  ".join([f"{len(denials)} problems{more}:", *lines])
 
 
-def _warnings(problems: Sequence[Problem]) -> list[str]:
+def _warnings(findings: Sequence[Finding]) -> list[str]:
     lines: list[str] = []
     length = 0
-    for problem in problems:
-        line = _harmless(_line(problem))
+    for finding in findings:
+        line = _harmless(_line(finding))
         length += len(line)
         if length > MAX_WARNINGS_LENGTH:
-            return [*lines, f"and {len(problems) - len(lines)} more; `gatehouse check` lists them"]
+            return [*lines, f"and {len(findings) - len(lines)} more; `gatehouse check` lists them"]
         lines.append(line)
     return lines
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from webhook.core.model import Change, metadata_map, metadata_text, type_of
-from webhook.core.nesting import MAX_DEPTH, nests_too_deeply
-from webhook.core.text import quote
+from webhook.engine.model import Change, metadata_map, metadata_text, type_of
 from webhook.server.limits import MAX_UID_LENGTH, MAX_VALUES
+from webhook.syntax.nesting import MAX_DEPTH, nests_too_deeply
+from webhook.syntax.text import quote
 
 V1 = "admission.k8s.io/v1"
 V1BETA1 = "admission.k8s.io/v1beta1"
@@ -51,7 +51,7 @@ class NotAReview(Exception):
     """The body is no AdmissionReview, so there is no uid to answer to."""
 
 
-class Unreadable(Exception):
+class MalformedReview(Exception):
     """A review whose object cannot be judged. It must get a denial: on an HTTP error, a fail-open hook admits it."""
 
     def __init__(self, api_version: str, uid: str, reason: str) -> None:
@@ -75,8 +75,9 @@ def decode(body: bytes) -> AdmissionReview:
         if any(sign in str(error) for sign in ("at `$.request.object", "at `$.request.oldObject", "surrogate")):
             raise _without_decoding(body, f"the object cannot be decoded: {error}") from None
         raise NotAReview(str(error) if body else "it is empty") from None
-    if nests_too_deeply(review.request.object):
-        raise Unreadable(review.api_version, review.request.uid, _TOO_DEEP)
+    # Nothing nests more deeply than it has brackets, so most objects need not be walked.
+    if body.count(b"{") + body.count(b"[") > MAX_DEPTH and nests_too_deeply(review.request.object):
+        raise MalformedReview(review.api_version, review.request.uid, _TOO_DEEP)
     return review
 
 
@@ -100,7 +101,7 @@ def change_of(review: AdmissionReview, group: str, version: str, kind: str) -> C
     elif not isinstance(old, dict) and (old is not None or request.operation == "UPDATE"):
         fault = f"request.oldObject of an UPDATE must be a map, not {quote(old)}"
     if fault:
-        raise Unreadable(review.api_version, request.uid, fault)
+        raise MalformedReview(review.api_version, request.uid, fault)
     namespace = request.namespace or metadata_text(new, "namespace")
     user = request.user_info.username if request.user_info else ""
     return Change(group, version or type_of(new)[1], kind, namespace, new, old, user, metadata_map(new, "annotations"))
@@ -121,7 +122,7 @@ def _without_decoding(body: bytes, reason: str) -> Exception:
             api_version = V1BETA1
         elif previous == b":" and (depth, section, key) == (2, b'"request"', b'"uid"'):
             try:
-                return Unreadable(api_version, msgspec.json.decode(token[: MAX_UID_LENGTH + 2], type=str), reason)
+                return MalformedReview(api_version, msgspec.json.decode(token[: MAX_UID_LENGTH + 2], type=str), reason)
             except (msgspec.DecodeError, UnicodeDecodeError):
                 break
         previous = token

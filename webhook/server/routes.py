@@ -52,7 +52,7 @@ class ReviewRoute:
         await send({"type": "http.response.body", "body": answer.body})
 
     async def _read(self, receive: Receive) -> bytes | Answer:
-        """A body that arrives in one piece is never held, so large ones cannot crowd out ordinary requests."""
+        """Only a body that arrives in several pieces counts against the budget, so a small one is always read."""
         chunks: list[bytes] = []
         held = 0
         try:

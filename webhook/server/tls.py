@@ -12,7 +12,7 @@ import structlog
 from cryptography import x509
 from prometheus_client import CollectorRegistry, Gauge
 
-from webhook.core.errors import InputError
+from webhook.engine.errors import InputError
 
 log = structlog.get_logger()
 

@@ -429,15 +429,16 @@ packs:
         - '*'
         resources:
         - namespaces
-    rbac:
-    - apiGroups:
-      - ''
-      resources:
-      - namespaces
-      verbs:
-      - get
-      - list
-      - watch
+    grants:
+    - rules:
+      - apiGroups:
+        - ''
+        resources:
+        - namespaces
+        verbs:
+        - get
+        - list
+        - watch
     audit:
     - apiGroups:
       - accesscontextmanager.cnrm.cloud.google.com
@@ -627,7 +628,7 @@ packs:
       timeoutSeconds: 5
       matchConditions:
       - name: changes-what-rules-read
-        expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+        expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels || object.?spec != oldObject.?spec
       - name: not-the-last-finalizer
         expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
       rules:
@@ -690,62 +691,157 @@ packs:
         - '*'
         resources:
         - ingresses
-    rbac:
-    - apiGroups:
-      - tailscale.com
-      resources:
-      - proxyclasses
-      verbs:
-      - get
-      - list
-      - watch
-    - apiGroups:
-      - apiextensions.k8s.io
-      resources:
-      - customresourcedefinitions
-      verbs:
-      - get
-      - list
-      - watch
-      resourceNames:
-      - servicemonitors.monitoring.coreos.com
-    - apiGroups:
-      - tailscale.com
-      resources:
-      - proxyclasses/status
-      verbs:
-      - update
-    - apiGroups:
-      - tailscale.com
-      resources:
-      - connectors
-      verbs:
-      - list
-      - watch
-    - apiGroups:
-      - tailscale.com
-      resources:
-      - connectors/status
-      verbs:
-      - update
-    - apiGroups:
-      - ''
-      resources:
-      - events
-      verbs:
-      - create
-      - get
-      - patch
-    - apiGroups:
-      - apiextensions.k8s.io
-      resources:
-      - customresourcedefinitions
-      verbs:
-      - list
-      - watch
-      resourceNames:
-      - connectors.tailscale.com
-      - proxyclasses.tailscale.com
+    grants:
+    - rules:
+      - apiGroups:
+        - tailscale.com
+        resources:
+        - proxyclasses
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - apiextensions.k8s.io
+        resources:
+        - customresourcedefinitions
+        verbs:
+        - get
+        - list
+        - watch
+        resourceNames:
+        - servicemonitors.monitoring.coreos.com
+      - apiGroups:
+        - tailscale.com
+        resources:
+        - proxyclasses/status
+        verbs:
+        - update
+      - apiGroups:
+        - tailscale.com
+        resources:
+        - connectors
+        verbs:
+        - list
+        - watch
+      - apiGroups:
+        - tailscale.com
+        resources:
+        - connectors/status
+        verbs:
+        - update
+      - apiGroups:
+        - ''
+        resources:
+        - events
+        verbs:
+        - create
+        - get
+        - patch
+      - apiGroups:
+        - apiextensions.k8s.io
+        resources:
+        - customresourcedefinitions
+        verbs:
+        - list
+        - watch
+        resourceNames:
+        - connectors.tailscale.com
+        - proxyclasses.tailscale.com
+    - when: provisioner.enabled
+      rules:
+      - apiGroups:
+        - tailscale.com
+        resources:
+        - connectors
+        verbs:
+        - patch
+      - apiGroups:
+        - tailscale.com
+        resources:
+        - connectors/status
+        verbs:
+        - update
+      - apiGroups:
+        - tailscale.com
+        resources:
+        - proxyclasses
+        verbs:
+        - get
+        - list
+        - watch
+    - when: provisioner.enabled
+      namespace: provisioner.namespace
+      rules:
+      - apiGroups:
+        - ''
+        resources:
+        - secrets
+        verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - services
+        verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+      - apiGroups:
+        - apps
+        resources:
+        - statefulsets
+        verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+      - apiGroups:
+        - monitoring.coreos.com
+        resources:
+        - servicemonitors
+        verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+    - when: provisioner.enabled
+      namespace: provisioner.namespace
+      account: proxies
+      rules:
+      - apiGroups:
+        - ''
+        resources:
+        - secrets
+        verbs:
+        - create
+        - delete
+        - deletecollection
+        - get
+        - list
+        - patch
+        - update
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - events
+        verbs:
+        - create
+        - get
+        - patch
     audit:
     - apiGroups:
       - tailscale.com
@@ -794,74 +890,75 @@ packs:
         - clusterpushsecrets
         - externalsecrets
         - pushsecrets
-    rbac:
-    - apiGroups:
-      - external-secrets.io
-      resources:
-      - secretstores
-      verbs:
-      - get
-      - list
-      - watch
-    - apiGroups:
-      - external-secrets.io
-      resources:
-      - clustersecretstores
-      verbs:
-      - get
-      - list
-      - watch
-    - apiGroups:
-      - ''
-      resources:
-      - namespaces
-      verbs:
-      - get
-      - list
-      - watch
-    - apiGroups:
-      - external-secrets.io
-      resources:
-      - externalsecrets
-      verbs:
-      - get
-      - list
-      - watch
-    - apiGroups:
-      - external-secrets.io
-      resources:
-      - clusterexternalsecrets
-      verbs:
-      - list
-      - watch
-    - apiGroups:
-      - external-secrets.io
-      resources:
-      - pushsecrets
-      verbs:
-      - list
-      - watch
-    - apiGroups:
-      - ''
-      resources:
-      - events
-      verbs:
-      - create
-      - get
-      - patch
-    - apiGroups:
-      - apiextensions.k8s.io
-      resources:
-      - customresourcedefinitions
-      verbs:
-      - list
-      - watch
-      resourceNames:
-      - clusterexternalsecrets.external-secrets.io
-      - clustersecretstores.external-secrets.io
-      - externalsecrets.external-secrets.io
-      - pushsecrets.external-secrets.io
-      - secretstores.external-secrets.io
+    grants:
+    - rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - secretstores
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - clustersecretstores
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - namespaces
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - externalsecrets
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - clusterexternalsecrets
+        verbs:
+        - list
+        - watch
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - pushsecrets
+        verbs:
+        - list
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - events
+        verbs:
+        - create
+        - get
+        - patch
+      - apiGroups:
+        - apiextensions.k8s.io
+        resources:
+        - customresourcedefinitions
+        verbs:
+        - list
+        - watch
+        resourceNames:
+        - clusterexternalsecrets.external-secrets.io
+        - clustersecretstores.external-secrets.io
+        - externalsecrets.external-secrets.io
+        - pushsecrets.external-secrets.io
+        - secretstores.external-secrets.io
     audit:
     - apiGroups:
       - external-secrets.io
@@ -895,29 +992,30 @@ packs:
         - '*'
         resources:
         - teleportprovisiontokens
-    rbac:
-    - apiGroups:
-      - resources.teleport.dev
-      resources:
-      - teleportprovisiontokens
-      verbs:
-      - list
-      - watch
-    - apiGroups:
-      - ''
-      resources:
-      - events
-      verbs:
-      - create
-      - get
-      - patch
-    - apiGroups:
-      - apiextensions.k8s.io
-      resources:
-      - customresourcedefinitions
-      verbs:
-      - list
-      - watch
-      resourceNames:
-      - teleportprovisiontokens.resources.teleport.dev
+    grants:
+    - rules:
+      - apiGroups:
+        - resources.teleport.dev
+        resources:
+        - teleportprovisiontokens
+        verbs:
+        - list
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - events
+        verbs:
+        - create
+        - get
+        - patch
+      - apiGroups:
+        - apiextensions.k8s.io
+        resources:
+        - customresourcedefinitions
+        verbs:
+        - list
+        - watch
+        resourceNames:
+        - teleportprovisiontokens.resources.teleport.dev
     audit: []

@@ -98,3 +98,28 @@ subjects:
 {{- end }}
 {{- toYaml $config }}
 {{- end }}
+
+{{/* The value at a dotted path, as text. Takes the values and the path. */}}
+{{- define "gatehouse.value" -}}
+{{- $value := first . }}
+{{- range splitList "." (last .) }}
+  {{- $value = get $value . }}
+{{- end }}
+{{- $value }}
+{{- end }}
+
+{{/* The packs' grants that the values turn on, as JSON. Each has its rules, and may have a namespace and an account. */}}
+{{- define "gatehouse.grants" -}}
+{{- $grants := list }}
+{{- range $name, $pack := (.Files.Get "files/derived.yaml" | fromYaml).packs }}
+  {{- range ternary $pack.grants list (get $.Values.packs $name) }}
+    {{- if or (not .when) (eq "true" (include "gatehouse.value" (list $.Values .when))) }}
+      {{- if .namespace }}
+        {{- $_ := set . "namespace" (include "gatehouse.value" (list $.Values .namespace)) }}
+      {{- end }}
+      {{- $grants = append $grants . }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- toJson $grants }}
+{{- end }}

@@ -17,42 +17,4 @@ metadata:
   labels:
     pod-security.kubernetes.io/enforce: privileged
 {{- end }}
----
-apiVersion: v1
-kind: ServiceAccount
-metadata: {name: proxies, namespace: {{ $namespace }}}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata: {name: proxies, namespace: {{ $namespace }}}
-rules:
-  - apiGroups: [""]
-    resources: [secrets]
-    verbs: [create, delete, deletecollection, get, list, patch, update, watch]
-  - apiGroups: [""]
-    resources: [events]
-    verbs: [create, get, patch]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {name: proxies, namespace: {{ $namespace }}}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: proxies}
-subjects:
-  - {kind: ServiceAccount, name: proxies, namespace: {{ $namespace }}}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata: {name: gatehouse, namespace: {{ $namespace }}}
-rules:
-  {{- range $group, $resources := dict "" (list "secrets" "services") "apps" (list "statefulsets") "monitoring.coreos.com" (list "servicemonitors") }}
-  - apiGroups: [{{ quote $group }}]
-    resources: {{ toJson $resources }}
-    verbs: [create, delete, get, list, update, watch]
-  {{- end }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {name: gatehouse, namespace: {{ $namespace }}}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gatehouse}
-{{ include "gatehouse.subjects" . }}
 {{- end }}

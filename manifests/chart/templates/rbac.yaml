@@ -1,16 +1,23 @@
 {{- $derived := include "gatehouse.derived" . | fromJson }}
 {{- $audits := ne (toString (get .Values.settings "enable-audit-reconciler")) "false" }}
 {{- $rules := list }}
+{{- $namespaced := dict }}
+{{- range include "gatehouse.grants" . | fromJsonArray }}
+  {{- if .namespace }}
+    {{- $role := printf "%s/%s" .namespace (.account | default "gatehouse") }}
+    {{- $_ := set . "rules" (concat (dig $role "rules" list $namespaced) .rules) }}
+    {{- $_ := set $namespaced $role . }}
+  {{- else }}
+    {{- $rules = concat $rules .rules }}
+  {{- end }}
+{{- end }}
 {{- range $name, $pack := $derived.packs }}
-  {{- if get $.Values.packs $name }}
-    {{- $rules = concat $rules $pack.rbac (ternary $pack.audit list $audits) }}
+  {{- if and $audits (get $.Values.packs $name) }}
+    {{- $rules = concat $rules $pack.audit }}
   {{- end }}
 {{- end }}
 {{- if ne .Values.tls.mode "cert-manager" }}
   {{- $rules = concat $rules $derived.injection }}
-{{- end }}
-{{- if .Values.provisioner.enabled }}
-  {{- $rules = append $rules (dict "apiGroups" (list "tailscale.com") "resources" (list "connectors") "verbs" (list "patch")) }}
 {{- end -}}
 apiVersion: v1
 kind: ServiceAccount
@@ -60,3 +67,26 @@ metadata:
   {{- include "gatehouse.metadata" . | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gatehouse}
 {{ include "gatehouse.subjects" . }}
+{{- range $namespaced }}
+{{- $name := .account | default "gatehouse" }}
+{{- $metadata := dict "name" $name "namespace" .namespace | toJson }}
+{{- if .account }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{ $metadata }}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {{ $metadata }}
+rules:
+  {{- toYaml .rules | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {{ $metadata }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ ternary .namespace $.Release.Namespace (hasKey . "account") | quote }}}
+{{- end }}

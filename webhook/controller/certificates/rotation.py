@@ -33,7 +33,8 @@ class Policy(NamedTuple):
 
 class State(NamedTuple):
     data: Mapping[str, bytes]
-    # With a successor, since when it has been registered. Without one, when the CA last changed.
+    # When the current step began: when the successor was first seen registered or, if there is none, when the CA
+    # last changed.
     since: datetime | None = None
 
 
@@ -49,7 +50,7 @@ def advance(state: State, policy: Policy, now: datetime, *, registered: bool) ->
         bundle.append(successor.certificate)
     if successor is not None:
         since = (since or now) if registered else None
-        # With nothing left that works, there is nothing to be careful of.
+        # If neither a CA nor a certificate works, waiting would protect nothing, so the successor starts at once.
         if (since and now - since >= policy.settling_time) or (ca is None and leaf is None):
             ca, successor, since = successor, None, now
     elif ca is not None and (since is None or now - since > policy.certificate_lifetime):

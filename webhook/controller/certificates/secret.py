@@ -14,10 +14,10 @@ import structlog
 
 from webhook.controller.certificates import pki, rotation
 from webhook.controller.certificates.rotation import BUNDLE, CERTIFICATE, KEY, Policy, State
-from webhook.core.facts import Source
-from webhook.core.model import DOMAIN, Key, Object, Resource, metadata_map
-from webhook.core.registration import MUTATING, MUTATING_NAME, VALIDATING, VALIDATING_NAME
-from webhook.core.resources import SECRET
+from webhook.engine.facts import Source
+from webhook.engine.model import DOMAIN, Key, Object, Resource, metadata_map
+from webhook.engine.registration import MUTATING, MUTATING_NAME, VALIDATING, VALIDATING_NAME
+from webhook.engine.resources import SECRET
 from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError, Client
 from webhook.kube.pacing import backoff
@@ -69,7 +69,7 @@ class SecretKeeper:
                 failures = 0
             except (ApiError, ValueError) as error:
                 failures += 1
-                if not (isinstance(error, ApiError) and error.status == 409):
+                if not (isinstance(error, ApiError) and error.is_conflict):
                     log.warning("the certificate is not in order", secret=self._secret.name, error=str(error))
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(

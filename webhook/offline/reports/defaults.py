@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from webhook.core import patch
-from webhook.core.text import format_path, printable
+from webhook.engine import patch
 from webhook.offline.escaping import as_json, as_lines
+from webhook.offline.reports import Paint
 from webhook.offline.reports.json import VERSION, reference
-from webhook.offline.reports.text import Paint
 from webhook.offline.results import Outcome, Run
 from webhook.offline.writer import as_yaml
+from webhook.syntax.text import format_path, printable
 
 
 def objects_as_yaml(run: Run) -> str:
@@ -47,4 +47,5 @@ def _diff(outcome: Outcome, paint: Paint) -> Iterator[str]:
             before = before.get(key) if isinstance(before, dict) else None
         if before is not None:
             yield paint(f"- {format_path(edit.path)}: {json.dumps(before)}", "red")
-        yield paint(f"+ {format_path(edit.path)}: {json.dumps(edit.value)}", "green") + f"  # {edit.source}"
+        if edit.value is not None:
+            yield paint(f"+ {format_path(edit.path)}: {json.dumps(edit.value)}", "green") + f"  # {edit.source}"

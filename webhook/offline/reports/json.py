@@ -1,15 +1,16 @@
 """The report for programs."""
 
-from webhook.core.model import Object
-from webhook.core.text import printable
+from webhook.engine.model import Object
 from webhook.offline.escaping import as_json
-from webhook.offline.results import Notice, Run, Severity, Subject
+from webhook.offline.reports import Paint
+from webhook.offline.results import ReportLine, Run, Severity, Subject
+from webhook.syntax.text import printable
 
 # Of every JSON shape that the commands print. A new field does not raise it.
 VERSION = 1
 
 
-def report(run: Run) -> str:
+def report(run: Run, _: Paint) -> str:
     summary = {
         "files": run.files,
         "skipped": len(run.skipped),
@@ -23,22 +24,22 @@ def report(run: Run) -> str:
             "version": VERSION,
             "exitCode": run.exit_code,
             "summary": summary,
-            "findings": [finding(notice) for notice in run.notices],
+            "findings": [finding(line) for line in run.lines],
             "skipped": [{"file": printable(each.file), "reason": each.reason} for each in run.skipped],
         }
     )
 
 
-def finding(notice: Notice) -> Object:
+def finding(line: ReportLine) -> Object:
     return {
-        "severity": notice.severity,
-        "rule": notice.rule,
-        "file": notice.file or None,
-        "line": notice.line,
-        "object": reference(notice.subject) if notice.subject else None,
-        "field": notice.field or None,
-        "message": notice.message,
-        "remedy": notice.remedy or None,
+        "severity": line.severity,
+        "rule": line.rule,
+        "file": line.file or None,
+        "line": line.line,
+        "object": reference(line.subject) if line.subject else None,
+        "field": line.field or None,
+        "message": line.message,
+        "remedy": line.remedy or None,
     }
 
 

@@ -1,22 +1,23 @@
-"""JUnit XML: a suite for each file, and a test case for each object or flaw in it."""
+"""JUnit XML: a suite for each file, and a test case for each object or error in it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from webhook.core.text import printable
 from webhook.offline.escaping import defuse
-from webhook.offline.results import Notice, Run, Severity
+from webhook.offline.reports import Paint
+from webhook.offline.results import ReportLine, Run, Severity
+from webhook.syntax.text import printable
 
 
-def report(run: Run) -> str:
+def report(run: Run, _: Paint) -> str:
     cases: dict[str, list[Element]] = defaultdict(list)
     for outcome in run.outcomes:
         file = printable(outcome.manifest.file)
-        cases[file].append(_case(file, str(outcome.subject), outcome.notices, run.strict))
-    for notice in run.input_notices:
-        file = notice.file or "input"
-        cases[file].append(_case(file, f"{notice.rule} {notice.place}".rstrip(), [notice], run.strict))
+        cases[file].append(_case(file, str(outcome.subject), outcome.lines, run.strict))
+    for line in run.input_lines:
+        file = line.file or "input"
+        cases[file].append(_case(file, f"{line.rule} {line.place}".rstrip(), [line], run.strict))
 
     root = Element("testsuites", name="gatehouse")
     for file, members in cases.items():
@@ -28,16 +29,16 @@ def report(run: Run) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{defuse(tostring(root, encoding="unicode"), "&#35;")}\n'
 
 
-def _case(file: str, name: str, notices: Sequence[Notice], strict: bool) -> Element:
+def _case(file: str, name: str, lines: Sequence[ReportLine], strict: bool) -> Element:
     case = Element("testcase", classname=file, name=name, file=file)
-    if not notices:
+    if not lines:
         return case
-    unevaluated = [each for each in notices if each.severity is Severity.UNEVALUATED]
-    failing = [each for each in notices if each.severity is Severity.ERROR or strict]
+    unevaluated = [each for each in lines if each.severity is Severity.UNEVALUATED]
+    failing = [each for each in lines if each.severity is Severity.ERROR or strict]
     # Readers show one result for a case, so that one holds every line.
     if worst := unevaluated or failing:
         result = SubElement(case, "error" if unevaluated else "failure", type=worst[0].rule, message=worst[0].detail)
     else:
         result = SubElement(case, "system-out")
-    result.text = "\n".join(f"[{each.rule}] {each.severity} at {each.place or file}: {each.detail}" for each in notices)
+    result.text = "\n".join(f"[{each.rule}] {each.severity} at {each.place or file}: {each.detail}" for each in lines)
     return case

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from webhook.core.model import Object
-from webhook.core.text import MAX_QUOTED, printable, shorten
+from webhook.engine.model import Object
 from webhook.offline.escaping import as_json
 from webhook.offline.reports.json import VERSION, finding, reference
 from webhook.offline.reports.text import table
 from webhook.offline.results import Outcome, Run
-from webhook.rules.config_connector.catalog import Catalog
-from webhook.rules.config_connector.explanation import Explanation, explain
+from webhook.packs.config_connector.catalog import Catalog
+from webhook.packs.config_connector.explanation import Explanation, explain
+from webhook.syntax.text import MAX_QUOTED, printable, shorten
 
 _HEADINGS = ("NAMESPACE", "KIND", "NAME", "PARENT", "PARENT FROM", "CONFLICT POLICY", "POLICY FROM")
 _NOTHING = Explanation(None, "", None, "")
@@ -35,7 +35,7 @@ def as_table(placements: list[Placement]) -> str:
 
 def as_json_report(placements: list[Placement], run: Run) -> str:
     resources = list(map(_resource, placements))
-    findings = list(map(finding, run.notices))
+    findings = list(map(finding, run.lines))
     return as_json({"version": VERSION, "exitCode": run.exit_code, "resources": resources, "findings": findings})
 
 

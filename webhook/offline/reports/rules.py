@@ -1,6 +1,6 @@
 """What `rules` prints."""
 
-from webhook.core.engine import Engine
+from webhook.engine.engine import Engine
 from webhook.offline.escaping import as_json
 from webhook.offline.reports.json import VERSION
 from webhook.offline.reports.text import table

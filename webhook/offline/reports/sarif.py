@@ -1,15 +1,14 @@
 """SARIF 2.1.0, as code scanning takes it."""
 
-from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
-from webhook.core.model import Object
-from webhook.core.rule import Rule
-from webhook.core.verdict import MALFORMED
+from webhook.engine.model import Object
+from webhook.engine.verdict import MALFORMED
 from webhook.offline.escaping import as_json
-from webhook.offline.results import DUPLICATE, NO_OBJECTS, UNREADABLE, Notice, Run, Severity
+from webhook.offline.reports import Paint
+from webhook.offline.results import DUPLICATE, NO_OBJECTS, UNREADABLE, ReportLine, Run, Severity
 
 _BUILT_IN = {
     MALFORMED: "The API server could not decode the object's metadata.",
@@ -19,9 +18,9 @@ _BUILT_IN = {
 }
 
 
-def report(run: Run, rules: Iterable[Rule]) -> str:
+def report(run: Run, _: Paint) -> str:
     descriptors = [
-        *(_descriptor(rule.id, rule.summary, rule.description) for rule in rules),
+        *(_descriptor(rule.id, rule.summary, rule.description) for rule in run.rules),
         *(_descriptor(rule_id, summary) for rule_id, summary in _BUILT_IN.items()),
     ]
     invocation = {
@@ -29,13 +28,13 @@ def report(run: Run, rules: Iterable[Rule]) -> str:
         "exitCode": run.exit_code,
         # Code scanning refuses a result that has no location.
         "toolExecutionNotifications": [
-            {"level": "error", "message": _message(notice.text)} for notice in run.notices if not notice.file
+            {"level": "error", "message": _message(line.text)} for line in run.lines if not line.file
         ],
     }
     sarif_run = {
         "tool": {"driver": {"name": "gatehouse", "version": version("gatehouse"), "rules": descriptors}},
         "invocations": [invocation],
-        "results": [_result(notice) for notice in run.notices if notice.file],
+        "results": [_result(line) for line in run.lines if line.file],
     }
     return as_json(
         {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [sarif_run]}
@@ -51,16 +50,16 @@ def _descriptor(rule_id: str, summary: str, description: str | None = None) -> O
     }
 
 
-def _result(notice: Notice) -> Object:
-    path = Path(notice.file)
+def _result(line: ReportLine) -> Object:
+    path = Path(line.file)
     location = {
         "artifactLocation": {"uri": path.as_uri() if path.is_absolute() else quote(path.as_posix())},
-        "region": {"startLine": notice.line or 1},
+        "region": {"startLine": line.line or 1},
     }
     return {
-        "ruleId": notice.rule,
-        "level": "warning" if notice.severity is Severity.WARNING else "error",
-        "message": _message(notice.text),
+        "ruleId": line.rule,
+        "level": "warning" if line.severity is Severity.WARNING else "error",
+        "message": _message(line.text),
         "locations": [{"physicalLocation": location}],
     }
 

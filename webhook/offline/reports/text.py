@@ -1,14 +1,12 @@
 """The report for people: one line a finding, in the form that editors and terminals link to a file."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from webhook.core.text import count
 from webhook.offline.escaping import as_lines
-from webhook.offline.results import Notice, Run, Severity
-
-# Takes a text and the name of a colour.
-Paint = Callable[[str, str], str]
+from webhook.offline.reports import Paint
+from webhook.offline.results import ReportLine, Run, Severity
+from webhook.syntax.text import count
 
 _LABELS = {
     Severity.ERROR: ("error", "red"),
@@ -23,15 +21,15 @@ def plain(text: str, _colour: str) -> str:
 
 def report(run: Run, paint: Paint = plain) -> str:
     last = paint(summary(run), "red" if run.exit_code else "green")
-    return findings(run, paint) + ("\n" if run.notices else "") + last + "\n"
+    return findings(run, paint) + ("\n" if run.lines else "") + last + "\n"
 
 
 def findings(run: Run, paint: Paint = plain) -> str:
-    return as_lines([_line(notice, paint) for notice in run.notices])
+    return as_lines([_line(line, paint) for line in run.lines])
 
 
-def _line(notice: Notice, paint: Paint) -> str:
-    parts = (notice.place, paint(*_LABELS[notice.severity]), notice.subject, f"[{notice.rule}] {notice.detail}")
+def _line(line: ReportLine, paint: Paint) -> str:
+    parts = (line.place, paint(*_LABELS[line.severity]), line.subject, f"[{line.rule}] {line.detail}")
     return ": ".join(str(part) for part in parts if part)
 
 

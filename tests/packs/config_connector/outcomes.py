@@ -1,0 +1,42 @@
+from typing import NamedTuple
+
+from tests.support.objects import ALLOWED, FOLDER, ORGANIZATION, POLICY, PROJECT, namespace
+from webhook.engine import patch
+from webhook.engine.engine import Engine
+from webhook.engine.facts import StoredFacts
+from webhook.engine.model import Change
+from webhook.engine.settings import Settings
+from webhook.packs.config_connector.rules import rule_set
+
+ENGINE = Engine([rule_set(Settings())])
+NAMESPACES = [
+    namespace("shop", {PROJECT: "shop-prod"}),
+    namespace("sandbox"),
+    namespace("leased", {PROJECT: "shop-prod", POLICY: "resource"}),
+    namespace("broken", {PROJECT: "shop-prod", POLICY: "Resource"}),
+    namespace("torn", {FOLDER: "1", ORGANIZATION: ""}),
+    namespace("fenced", {PROJECT: "shop-prod", ALLOWED: "shop-*, shared-net"}),
+    namespace("misfenced", {PROJECT: "other-prod", ALLOWED: "shop-*"}),
+]
+FACTS = StoredFacts.of(ENGINE.sources, NAMESPACES, complete=True)
+
+
+class Outcome(NamedTuple):
+    object: dict
+    denials: list
+    warnings: list
+
+    @property
+    def annotations(self):
+        return self.object["metadata"].get("annotations", {})
+
+
+def admit(obj, old=None, *, user="", engine=ENGINE):
+    verdict = engine.admit(Change.of(obj, old, user=user), FACTS)
+    assert not [finding.error for finding in verdict.findings if finding.crashed]
+    lines = [[str(finding) for finding in verdict.findings if finding.denies is denies] for denies in (True, False)]
+    return Outcome(patch.apply(obj, verdict.edits), *lines)
+
+
+def at(key):
+    return f'metadata.annotations["{key}"]'

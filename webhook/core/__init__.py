@@ -1,1 +1,0 @@
-"""The model, the engine and Kubernetes' own syntax. Nothing here touches a network, a clock or a framework."""

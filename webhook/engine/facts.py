@@ -1,0 +1,135 @@
+"""What rules may know about objects other than the one being written."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+from webhook.engine.fields import Malformed
+from webhook.engine.model import Key, Object, Resource, type_of
+
+T = TypeVar("T")
+
+# No object has this key. Listeners are called with it when a store becomes complete, or stops being so.
+WHOLE_KIND = Key("", "")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Source(Generic[T]):
+    """A kind that rules read, and the little that is kept of each object."""
+
+    resource: Resource
+    # Its results are compared with ==, to tell whether a change matters.
+    keep: Callable[[Object], T]
+    # The terms under which `Facts.find` returns a kept value, so that no rule scans a whole kind.
+    index: Callable[[T], Iterable[str]] = lambda _: ()
+    metadata_only: bool = False
+    # Set when a single object is of interest: only that one is watched, and RBAC names it.
+    only_name: str = ""
+
+
+class Facts(Protocol):
+    def get(self, source: Source[T], name: str, namespace: str = "") -> T | None:
+        """None when the object is not held. Only `knows_all` says whether that means that it does not exist."""
+
+    def find(self, source: Source[T], term: str) -> list[T]:
+        """The held values that `source.index` files under `term`, in order of namespace and name."""
+
+    def knows_all(self, source: Source[Any]) -> bool:
+        """Whether an object or a status that is not held is really absent. Files checked in CI never know."""
+
+    def require(self, source: Source[T], name: str, *, live: bool = False) -> T:
+        """A cluster-scoped object without which the rule cannot decide. `live` rules out a cached copy.
+
+        Raises `FactMissing` or `ReadNeeded`. A rule lets both pass.
+        """
+
+
+class FactMissing(Exception):
+    """A required object does not exist, or is not in the files."""
+
+    def __init__(self, source: Source[Any], name: str) -> None:
+        super().__init__(name)
+        self.source = source
+        self.name = name
+
+
+class ReadNeeded(Exception):
+    """A required object has to be read from the API server. The caller reads it and runs the engine again."""
+
+    def __init__(self, source: Source[Any], name: str) -> None:
+        super().__init__(name)
+        self.source = source
+        self.name = name
+
+
+class Store(Generic[T]):
+    """The kept values of one source, by key and by index term."""
+
+    def __init__(self, source: Source[T]) -> None:
+        self.source = source
+        self.values: dict[Key, T] = {}
+        # Objects that exist but are malformed where `keep` reads them.
+        self.unreadable: set[Key] = set()
+        self.complete = False
+        self._keys_by_term: dict[str, set[Key]] = {}
+
+    def put(self, key: Key, obj: Object) -> None:
+        self.remove(key)
+        try:
+            value = self.values[key] = self.source.keep(obj)
+        except Malformed:
+            self.unreadable.add(key)
+            return
+        for term in self.source.index(value):
+            self._keys_by_term.setdefault(term, set()).add(key)
+
+    def remove(self, key: Key) -> None:
+        self.unreadable.discard(key)
+        if key not in self.values:
+            return
+        for term in set(self.source.index(self.values.pop(key))):
+            self._keys_by_term[term].discard(key)
+            if not self._keys_by_term[term]:
+                del self._keys_by_term[term]
+
+    def find(self, term: str) -> list[T]:
+        return [self.values[key] for key in sorted(self._keys_by_term.get(term, ()))]
+
+
+class StoredFacts:
+    """Facts answered from stores alone, as when they were read from files."""
+
+    def __init__(self, stores: Iterable[Store[Any]]) -> None:
+        self.stores = {store.source: store for store in stores}
+
+    @classmethod
+    def of(cls, sources: Iterable[Source[Any]], objects: Iterable[Object], *, complete: bool) -> "StoredFacts":
+        """Of two objects with one name the later counts. `complete` says that nothing else exists."""
+        stores_by_kind: dict[tuple[str, str], list[Store[Any]]] = {}
+        for source in sources:
+            store = Store(source)
+            store.complete = complete
+            stores_by_kind.setdefault((source.resource.group, source.resource.kind), []).append(store)
+        for obj in objects:
+            group, _, kind = type_of(obj)
+            for store in stores_by_kind.get((group, kind), ()):
+                key = Key.of(obj)
+                store.put(key if store.source.resource.namespaced else Key("", key.name), obj)
+        return cls(store for stores in stores_by_kind.values() for store in stores)
+
+    def get(self, source: Source[T], name: str, namespace: str = "") -> T | None:
+        store: Store[T] = self.stores[source]
+        return store.values.get(Key(namespace, name))
+
+    def find(self, source: Source[T], term: str) -> list[T]:
+        return self.stores[source].find(term)
+
+    def knows_all(self, source: Source[Any]) -> bool:
+        store = self.stores[source]
+        return store.complete and not store.unreadable
+
+    def require(self, source: Source[T], name: str, *, live: bool = False) -> T:
+        value = self.get(source, name)
+        if value is None:
+            raise FactMissing(source, name)
+        return value

@@ -1,0 +1,21 @@
+"""The built-in kinds that Gatehouse itself uses."""
+
+from webhook.engine.model import Resource
+from webhook.syntax.names import is_dns_label, is_path_segment
+
+CRD = Resource("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", namespaced=False)
+EVENT = Resource("", "v1", "Event", "events")
+LEASE = Resource("coordination.k8s.io", "v1", "Lease", "leases")
+NAMESPACE = Resource("", "v1", "Namespace", "namespaces", namespaced=False)
+SECRET = Resource("", "v1", "Secret", "secrets")
+
+
+def crd_name(resource: Resource) -> str:
+    """Empty for a built-in kind."""
+    is_custom = "." in resource.group and not resource.group.endswith(".k8s.io")
+    return f"{resource.plural}.{resource.group}" if is_custom else ""
+
+
+def can_be_named(resource: Resource, name: str) -> bool:
+    """False only where it is certain that no object of the kind has this name."""
+    return is_dns_label(name) if resource == NAMESPACE else is_path_segment(name)

@@ -1,0 +1,1 @@
+"""Turns files into objects, as kubectl reads them."""

@@ -1,0 +1,93 @@
+"""Finds the line of every field, by reading a document a second time. Only a document with a finding pays for that."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import yaml
+
+from webhook.engine.model import Path
+from webhook.loader import scalars
+from webhook.loader.yaml_values import editor_lines, is_merge_key
+
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s"{}\[\],:]++')
+
+
+class Outline(msgspec.Struct, frozen=True, gc=False):
+    """Where a value's key or list item starts, counted from 0, and the same for what it holds."""
+
+    line: int
+    members: dict[str | int, "Outline"]
+
+    def line_of(self, path: Path) -> int:
+        """For a field that is absent, the line of the nearest one above it."""
+        outline = self
+        for step in path:
+            if step not in outline.members:
+                break
+            outline = outline.members[step]
+        return outline.line
+
+
+def yaml_outline(text: str) -> Outline:
+    """Takes a document that is known to be readable, as `json_outline` does."""
+    next_event: Any = yaml.CBaseLoader(text).get_event
+    lines = editor_lines(text)
+    anchors: dict[str | None, Outline] = {}
+
+    def outline(event: Any, line: int) -> Outline:
+        if type(event) is yaml.ScalarEvent:
+            return Outline(line, {})
+        if type(event) is yaml.AliasEvent:
+            return Outline(line, anchors.get(event.anchor, Outline(line, {})).members)
+        members: dict[str | int, Outline] = {}
+        if type(event) is yaml.SequenceStartEvent:
+            while type(item := next_event()) is not yaml.SequenceEndEvent:
+                members[len(members)] = outline(item, lines[item.start_mark.line])
+        else:
+            while type(key := next_event()) is not yaml.MappingEndEvent:
+                value = outline(next_event(), lines[key.start_mark.line])
+                if type(key) is not yaml.ScalarEvent:
+                    continue
+                name = key.value if key.style or key.tag else scalars.resolve(key.value)
+                if name == "<<" and is_merge_key(key):
+                    for merged in reversed(value.members.values()) if 0 in value.members else [value]:
+                        members.update(merged.members)
+                else:
+                    members[name if type(name) is str else scalars.as_key(name)] = value
+        result = Outline(line, members)
+        if event.anchor:
+            anchors[event.anchor] = result
+        return result
+
+    _stream, _document, root = next_event(), next_event(), next_event()
+    return outline(root, lines[root.start_mark.line])
+
+
+def json_outline(text: str) -> Outline:
+    tokens = json_tokens(text)
+
+    def outline(token: str, line: int) -> Outline:
+        members: dict[str | int, Outline] = {}
+        if token in ("{", "["):
+            for member, member_line in tokens:
+                if member in ("}", "]"):
+                    break
+                if token == "{":
+                    members[json.loads(member)] = outline(next(tokens)[0], member_line)
+                else:
+                    members[len(members)] = outline(member, member_line)
+        return Outline(line, members)
+
+    return outline(*next(tokens))
+
+
+def json_tokens(text: str) -> Iterator[tuple[str, int]]:
+    line = 0
+    for match in _JSON_TOKEN.finditer(text):
+        if match[0] == "\n":
+            line += 1
+        else:
+            yield match[0], line

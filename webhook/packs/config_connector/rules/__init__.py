@@ -1,0 +1,64 @@
+"""The rules for Config Connector's resources and for the Namespaces that they inherit from."""
+
+from webhook.engine.model import Change
+from webhook.engine.rule import Hook, RuleSet
+from webhook.engine.settings import Settings
+from webhook.packs.config_connector.catalog import Catalog
+from webhook.packs.config_connector.rules import (
+    allowed_projects,
+    annotation_hint,
+    annotation_value,
+    conflict_policy,
+    fixed_field,
+    iam_reference,
+    namespace_annotations,
+    namespace_name,
+    parent,
+    parent_change,
+    resource_id,
+    state_into_spec,
+)
+from webhook.packs.config_connector.settings import ConfigConnectorSettings, ParentSettings
+
+
+def rule_set(settings: Settings) -> RuleSet:
+    own = settings[ConfigConnectorSettings]
+    catalog = own.loaded_catalog
+    return RuleSet(
+        name="kcc",
+        title="Config Connector",
+        hooks=(_resource_hook(catalog, own.config_connector_namespace), namespace_annotations.HOOK),
+        rules=(
+            parent.rule(catalog, confirm=settings[ParentSettings].confirm_parents),
+            namespace_name.rule(catalog),
+            parent_change.rule(catalog),
+            conflict_policy.rule(catalog),
+            state_into_spec.rule(catalog),
+            resource_id.rule(catalog),
+            iam_reference.rule(catalog),
+            annotation_value.rule(catalog),
+            annotation_hint.rule(catalog),
+            fixed_field.rule(catalog),
+            allowed_projects.rule(catalog),
+            namespace_annotations.RULE,
+        ),
+    )
+
+
+def _resource_hook(catalog: Catalog, namespace: str) -> Hook:
+    # The namespace is part of the test: anyone can create an account of these names in a namespace of their own.
+    controller = f"system:serviceaccount:{namespace}:cnrm-controller-manager"
+    accounts = (controller, f"system:serviceaccount:{namespace}:cnrm-deletiondefender")
+
+    def concerns(change: Change) -> bool:
+        return change.old is None or not (change.user in accounts or change.user.startswith(f"{controller}-"))
+
+    user = "request.userInfo.username"
+    is_controller = f"{user} in {list(accounts)} || {user}.startsWith('{controller}-')"
+    return Hook(
+        name="config-connector",
+        resources=catalog.resources,
+        whole_groups=True,
+        conditions={"not-an-update-by-config-connector": f"request.operation != 'UPDATE' || !({is_controller})"},
+        concerns=concerns,
+    )

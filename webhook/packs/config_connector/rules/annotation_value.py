@@ -1,0 +1,51 @@
+"""Config Connector accepts any value in these annotations, and acts on it later.
+
+| annotation | accepted | otherwise |
+| --- | --- | --- |
+| `deletion-policy` | `abandon`, `none`, `delete` | Anything but exactly `abandon` deletes the cloud resource. |
+| `reconcile-interval-in-seconds` | 0 to 2147483647 | The controller fails. |
+| `state-into-spec` | `absent`; `merge` on the kinds that support it | The controller fails, and the value is fixed. |
+"""
+
+import re
+from collections.abc import Iterator
+
+from webhook.engine.model import Change, Finding
+from webhook.engine.rule import Rule
+from webhook.packs.config_connector.catalog import Catalog, Kind
+from webhook.packs.config_connector.rules import keys
+from webhook.syntax.text import quote
+
+_MAX_INTERVAL = 2**31 - 1
+_SECONDS = re.compile(r"\+?(?=[0-9])0*+([0-9]{0,10})")
+
+
+def rule(catalog: Catalog) -> Rule:
+    return Rule(
+        id="kcc.annotation-value",
+        summary="Refuses a deletion policy, reconcile interval or state-into-spec that the controller would misread.",
+        description=__doc__,
+        resources=catalog.resources,
+        reads=("metadata.annotations",),
+        check=lambda change, _: _check(change, catalog[change]),
+    )
+
+
+def _check(change: Change, kind: Kind) -> Iterator[Finding]:
+    policy = change.annotations.get(keys.DELETION_POLICY, "none")
+    if policy not in ("abandon", "none", "delete"):
+        message = f"{quote(policy)} is no deletion policy, so deleting this object would delete the cloud resource"
+        yield Finding(keys.path(keys.DELETION_POLICY), policy, message, 'use "abandon" to keep it, or "none"')
+
+    interval = change.annotations.get(keys.RECONCILE_INTERVAL)
+    if interval is not None and not ((digits := _SECONDS.fullmatch(interval)) and int(digits[1] or 0) <= _MAX_INTERVAL):
+        message, remedy = f"{quote(interval)} is no number of seconds", f"use an integer from 0 to {_MAX_INTERVAL}"
+        yield Finding(keys.path(keys.RECONCILE_INTERVAL), interval, message, remedy)
+
+    state, path = change.annotations.get(keys.STATE_INTO_SPEC, "absent"), keys.path(keys.STATE_INTO_SPEC)
+    if state not in ("absent", "merge"):
+        yield Finding(
+            path, state, f"{quote(state)} is not a value that the controller knows", 'use "absent" or "merge"'
+        )
+    elif state == "merge" and kind.has_conflict_policy and not (kind.state_merge and change.version == "v1beta1"):
+        yield Finding(path, state, f'the controller fails on "merge" for this {kind.kind}', 'use "absent"')

@@ -1,0 +1,83 @@
+"""Config Connector refuses an update that changes a field which its CRD marks as fixed.
+
+Found before a merge, with `gatehouse check --old`, that costs a comment and not a stuck deployment. Only a field's own
+mark counts, because a marked map does not always fix what is in it. Many references are fixed without a mark, so
+silence here is no promise.
+"""
+
+import re
+from collections.abc import Iterator
+
+import msgspec
+
+from webhook.engine.model import Change, Finding, Path
+from webhook.engine.rule import Mode, Rule
+from webhook.packs.config_connector.catalog import Catalog, Kind
+from webhook.syntax.text import quote
+
+# This message ends up in the logs of CI. Secrets are often given as `value`, beside `valueFrom`.
+_SENSITIVE = re.compile("^value$|key$|password|secret$|token|credential|plaintext", re.IGNORECASE)
+_REMEDY = "keep the old value, or create a new resource"
+
+
+def rule(catalog: Catalog) -> Rule:
+    return Rule(
+        id="kcc.fixed-field",
+        summary="Points out a change to a field that is fixed at creation.",
+        description=__doc__,
+        resources=[kind.resource for kind in catalog.kinds if kind.fixed],
+        mode=Mode.WARN,
+        updates_only=True,
+        check=lambda change, _: _check(change, catalog[change]),
+    )
+
+
+def _check(change: Change, kind: Kind) -> Iterator[Finding]:
+    if change.old is None or (old_spec := change.old.get("spec")) == (new_spec := change.new.get("spec")):
+        return
+    for fixed in kind.fixed:
+        for path, before, after in _differences(old_spec, new_spec, fixed.split("."), ("spec",)):
+            # An unset resourceID means the object's name, which the controller later writes there.
+            if fixed != "resourceID" or (before or change.name) != (after or change.name):
+                yield Finding(path, after, _message(path, before, after), _REMEDY)
+
+
+def _differences(old: object, new: object, steps: list[str], path: Path) -> Iterator[tuple[Path, object, object]]:
+    if old == new:
+        return
+    if not steps:
+        yield path, old, new
+        return
+    key = steps[0].removesuffix("[]")
+    old, new = (each.get(key) if isinstance(each, dict) else None for each in (old, new))
+    if key == steps[0]:
+        yield from _differences(old, new, steps[1:], (*path, key))
+        return
+    old_items, new_items = (each if isinstance(each, list) else [] for each in (old, new))
+    if len(steps) == 1:
+        if len(old_items) != len(new_items):
+            yield (*path, key), old, new
+    elif len(old_items) == len(new_items) and _unordered(old_items) != _unordered(new_items):
+        # Items have no identity, so they can be paired only while none was added, removed or merely moved.
+        for index, (before, after) in enumerate(zip(old_items, new_items, strict=True)):
+            yield from _differences(before, after, steps[1:], (*path, key, index))
+
+
+def _unordered(items: list[object]) -> list[bytes]:
+    return sorted(msgspec.json.encode(item, order="deterministic") for item in items)
+
+
+def _message(path: Path, before: object, after: object) -> str:
+    message = "this field is fixed at creation, and the update changes it"
+    shown = [_show(before), _show(after)]
+    return (
+        message
+        if _SENSITIVE.search(str(path[-1])) or shown[0] == shown[1]
+        else f"{message} from {shown[0]} to {shown[1]}"
+    )
+
+
+def _show(value: object) -> str:
+    if isinstance(value, dict):
+        value = value.get("external") or value.get("name") or value
+    return "unset" if value is None else quote(value)

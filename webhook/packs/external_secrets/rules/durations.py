@@ -1,0 +1,68 @@
+"""The CRDs take any string as a duration, but the operator cannot decode an object with one that Go does not accept.
+
+| kind | fields under `spec` |
+| --- | --- |
+| ExternalSecret | `refreshInterval`, `syncWindows.windows[].duration` |
+| PushSecret | `refreshInterval` |
+| ClusterExternalSecret | `refreshTime`, and an ExternalSecret's fields in `externalSecretSpec` |
+| ClusterPushSecret | `refreshTime`, `pushSecretSpec.refreshInterval` |
+
+A duration is `0`, or numbers with the units `h`, `m`, `s`, `ms`, `us` and `ns`, such as `1h30m`. There is no unit for
+days or weeks.
+"""
+
+import re
+from collections.abc import Iterator
+
+from webhook.engine.facts import Facts
+from webhook.engine.fields import Field
+from webhook.engine.model import Change, Finding
+from webhook.engine.rule import Rule
+from webhook.packs.external_secrets.resources import (
+    CLUSTER_EXTERNAL_SECRET,
+    CLUSTER_PUSH_SECRET,
+    EXTERNAL_SECRET,
+    PUSH_SECRET,
+)
+from webhook.packs.external_secrets.rules.specs import secret_spec
+from webhook.syntax.durations import parse_duration
+from webhook.syntax.text import quote
+
+_MAX_RESPELLED = 32
+_LONG_TERM = re.compile(r"([0-9]+(?:\.[0-9]+)?)(d|w)(?:ays?|eeks?)?")
+_HOURS = {"d": 24, "w": 7 * 24}
+
+
+def _check(change: Change, _: Facts) -> Iterator[Finding]:
+    spec = secret_spec(change)
+    durations = [spec["refreshInterval"], *(window["duration"] for window in spec["syncWindows"]["windows"].items())]
+    if change.kind in (CLUSTER_EXTERNAL_SECRET.kind, CLUSTER_PUSH_SECRET.kind):
+        durations.append(Field(change.new)["spec"]["refreshTime"])
+    for duration in durations:
+        if duration.present and parse_duration(duration.text()) is None:
+            meant = _respelled(duration.text())
+            remedy = f"write {quote(meant)}" if meant else 'use the units h, m and s, as in "1h30m"'
+            yield duration.finding(f"{quote(duration.value)} is not a Go duration", remedy)
+
+
+def _respelled(text: str) -> str:
+    """What was probably meant by days, weeks, spaces or a bare number of seconds."""
+    if len(text) > _MAX_RESPELLED:
+        return ""
+    # "1M" may be a month, so that letter is not taken for minutes.
+    plain = "".join(letter if letter == "M" else letter.lower() for letter in text if letter != " ")
+    in_hours = _LONG_TERM.sub(lambda term: f"{float(term[1]) * _HOURS[term[2]]:f}h", plain)
+    total = parse_duration(f"{plain}s" if plain.isdigit() else in_hours)
+    if total is None or total < 0 or not total.is_integer():
+        return ""
+    minutes, seconds = divmod(int(total), 60)
+    return "".join(f"{n}{unit}" for n, unit in zip((*divmod(minutes, 60), seconds), "hms", strict=True) if n) or "0s"
+
+
+RULE = Rule(
+    id="eso.durations",
+    summary="Refuses durations that Go cannot parse, such as 1d.",
+    description=__doc__,
+    resources=(EXTERNAL_SECRET, CLUSTER_EXTERNAL_SECRET, PUSH_SECRET, CLUSTER_PUSH_SECRET),
+    check=_check,
+)

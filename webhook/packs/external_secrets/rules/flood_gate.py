@@ -1,0 +1,83 @@
+"""The operator syncs nothing through a store that it cannot use, and can take seven minutes to notice a recovery.
+
+Each store that an item reads through, by `secretStoreRef` or by its own `sourceRef.storeRef`, must:
+
+- exist as the `kind` that is named, which is `SecretStore` by default;
+- have a `Ready` condition that is True;
+- if it is a ClusterSecretStore with `spec.conditions`, admit the namespace by name, regular expression or selector.
+
+For a ClusterExternalSecret only ClusterSecretStores are looked up; the rest is checked on the ExternalSecrets that it
+makes. Among files, a store that is not there or has no status is not reported, since the cluster may have it.
+
+`--enable-flood-gate=false` turns this rule off, whatever `--mode` says.
+"""
+
+from collections.abc import Iterator
+
+from webhook.engine.facts import Facts
+from webhook.engine.fields import Field
+from webhook.engine.model import Change, Finding
+from webhook.engine.namespaces import NAMESPACES
+from webhook.engine.rule import Mode, Rule
+from webhook.packs.external_secrets.resources import (
+    CLUSTER_EXTERNAL_SECRET,
+    CLUSTER_SECRET_STORE,
+    EXTERNAL_SECRET,
+    SECRET_STORE,
+)
+from webhook.packs.external_secrets.rules.specs import secret_spec, store_references
+from webhook.packs.external_secrets.rules.stores import CLUSTER_SECRET_STORES, SECRET_STORES, SecretStore
+from webhook.syntax.text import quote
+
+_SOURCES = {SECRET_STORE.kind: SECRET_STORES, CLUSTER_SECRET_STORE.kind: CLUSTER_SECRET_STORES}
+
+
+def _check(change: Change, facts: Facts) -> Iterator[Finding]:
+    namespace = change.namespace if change.kind == EXTERNAL_SECRET.kind else ""
+    first_uses: dict[tuple[str, str], Field] = {}
+    for reference in store_references(secret_spec(change)):
+        first_uses.setdefault((reference["kind"].text() or SECRET_STORE.kind, reference["name"].text()), reference)
+    for (kind, name), reference in first_uses.items():
+        if name and (kind == CLUSTER_SECRET_STORE.kind or (kind == SECRET_STORE.kind and namespace)):
+            for fault, remedy in _obstacles(kind, name, namespace, facts):
+                message = f"{kind} {quote(name)} {fault}, so nothing is synced"
+                yield Finding(reference.path, (kind, name, fault), message, remedy)
+
+
+def _obstacles(kind: str, name: str, namespace: str, facts: Facts) -> Iterator[tuple[str, str]]:
+    store, certain = _store(kind, name, namespace, facts), facts.knows_all(_SOURCES[kind])
+    if store is None:
+        if certain:
+            yield _absence(kind, name, namespace, facts)
+        return
+    if not store.ready and certain:
+        yield "has no Ready condition", "wait for it, or check that an operator handles its spec.controller"
+    elif store.ready not in ("", "True"):
+        yield "is not Ready", "fix what its Ready condition and its Events report"
+    if store.audience and namespace:
+        known = facts.get(NAMESPACES, namespace)
+        if store.audience.excludes(namespace, known.labels if known else None):
+            yield f"is closed to namespace {quote(namespace)}", "add the namespace to its spec.conditions"
+
+
+def _absence(kind: str, name: str, namespace: str, facts: Facts) -> tuple[str, str]:
+    fault = f"does not exist in namespace {quote(namespace)}" if kind == SECRET_STORE.kind else "does not exist"
+    (other_kind,) = _SOURCES.keys() - {kind}
+    if _store(other_kind, name, namespace, facts):
+        return fault, f"set kind: {other_kind} to use the {other_kind} of that name"
+    return fault, "create it, or correct the name"
+
+
+def _store(kind: str, name: str, namespace: str, facts: Facts) -> SecretStore | None:
+    return facts.get(_SOURCES[kind], name, namespace if kind == SECRET_STORE.kind else "")
+
+
+RULE = Rule(
+    id="eso.flood-gate",
+    summary="Warns when a store is missing, of the other kind, not Ready, or closed to the namespace.",
+    description=__doc__,
+    resources=(EXTERNAL_SECRET, CLUSTER_EXTERNAL_SECRET),
+    mode=Mode.WARN,
+    needs=(SECRET_STORES, CLUSTER_SECRET_STORES, NAMESPACES),
+    check=_check,
+)

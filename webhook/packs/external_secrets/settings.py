@@ -1,0 +1,11 @@
+"""The settings of the External Secrets rules."""
+
+from typing import Annotated
+
+from webhook.engine.settings import Group, about
+
+
+class ExternalSecretsSettings(Group, frozen=True):
+    heading = "Rules"
+
+    enable_flood_gate: Annotated[bool, about("Warn when an ExternalSecret's store cannot serve it.")] = True

@@ -1,0 +1,23 @@
+"""What a pack's folder offers. Flags, registration, watches, RBAC and the reference pages are derived from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from webhook.controller.adapter import Adapter
+from webhook.engine.rule import RuleSet
+from webhook.engine.settings import Group, Settings
+from webhook.packs.access import Grant
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Pack:
+    # Its switch under `packs` in the chart's values.
+    chart_switch: str
+    rules: Callable[[Settings], RuleSet]
+    # Taken by every command that runs the rules.
+    rule_settings: tuple[type[Group], ...] = ()
+    # Taken by `serve` alone.
+    serve_settings: tuple[type[Group], ...] = ()
+    adapters: tuple[Adapter, ...] = ()
+    # Beyond what follows from the rules' facts and from reporting on the adapters' kinds.
+    access: tuple[Grant, ...] = ()

@@ -1,0 +1,136 @@
+"""Brings a Connector's children in line with it, and takes them away in order."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from webhook.controller.adapter import Condition, Outcome, ProvisioningFailed
+from webhook.controller.children import ORIGIN_LABEL, Children, not_ours
+from webhook.controller.context import Context
+from webhook.engine.errors import InputError
+from webhook.engine.model import Key, Object
+from webhook.engine.resources import SECRET
+from webhook.packs.tailscale.connector import layout, node_secret, overlay
+from webhook.packs.tailscale.connector.resources import SERVICE_MONITOR, STATEFUL_SET
+from webhook.packs.tailscale.connector.tailnet import SharedKey, Tailnet, TailscaleApi
+from webhook.packs.tailscale.resources import PROXY_CLASS, SERVICE
+from webhook.packs.tailscale.rules.classes import is_ready
+from webhook.packs.tailscale.settings import ProvisionerSettings
+from webhook.syntax.text import quote
+
+# Each replica is a Secret, a volume and a device, and the CRD sets no upper bound.
+MAX_REPLICAS = 100
+_CLEANUP_POLL_SECONDS = 5
+
+
+class ConnectorProvisioner:
+    def __init__(self, context: Context) -> None:
+        self._client = context.client
+        self._settings = settings = context.settings[ProvisionerSettings]
+        self.namespace: str = settings.proxy_namespace
+        if self.namespace == context.system_namespace:
+            raise InputError("--proxy-namespace is Gatehouse's own, where the proxies could read the webhook's key")
+        self._tailnet: Tailnet = (
+            SharedKey(context.client, Key(self.namespace, settings.auth_key_secret))
+            if settings.auth_key_secret
+            else TailscaleApi(
+                settings.login_server, Path(settings.oauth_client_id_file), Path(settings.oauth_client_secret_file)
+            )
+        )
+        # While a Secret cannot be written, each retry would otherwise mint another key.
+        self._unstored_keys: dict[tuple[str, int, str], str] = {}
+
+    async def provision(self, obj: Object, children: Children) -> Outcome:
+        class_spec: Object = {}
+        if name := obj["spec"].get("proxyClass"):
+            proxy_class = await self._client.get(PROXY_CLASS, Key("", name))
+            if proxy_class is None or not is_ready(proxy_class):
+                message = f"ProxyClass {quote(name)} is missing or not Ready"
+                return Outcome(Condition(False, "ProxyClassNotReady", message))
+            class_spec = proxy_class.get("spec", {})
+        await _check_provisionable(obj, children)
+
+        stateful_set = layout.stateful_set(obj, self._settings.proxy_image)
+        overlay.apply_class(stateful_set, class_spec)
+        stored = await children.find(STATEFUL_SET, layout.base_name(obj))
+        if stored and stored["spec"]["selector"] != stateful_set["spec"]["selector"]:
+            # It was kept from an earlier Connector of this name, and a selector cannot be changed.
+            await children.delete(STATEFUL_SET, stored)
+            stored = None
+        # The API server refuses pod settings that no CRD checks. Find out before a key is minted.
+        await children.apply(STATEFUL_SET, stateful_set, stored, dry_run=True)
+
+        await children.ensure(SERVICE, layout.base_name(obj), layout.service(obj))
+        names = layout.secret_names(obj)
+        secrets = [await self._ensure_secret(obj, children, class_spec, *each) for each in enumerate(names)]
+        await children.apply(STATEFUL_SET, stateful_set, stored)
+        await _ensure_metrics(obj, children, class_spec)
+        # A pod that is still running would write its Secret again. Its end changes the StatefulSet, which wakes us.
+        if (stored or {}).get("status", {}).get("replicas", 0) <= len(secrets):
+            await self._remove_nodes(children, keep=names)
+        return Outcome(Condition(True, "ConnectorCreated", "ConnectorCreated"), _status(obj, secrets))
+
+    async def clean_up(self, obj: Object, children: Children) -> Outcome:
+        # The pods go first: while one runs, it can rejoin the tailnet.
+        if stateful_set := await children.get(STATEFUL_SET, layout.base_name(obj)):
+            await children.delete(STATEFUL_SET, stateful_set, foreground=True)
+            return Outcome(again_after=_CLEANUP_POLL_SECONDS)
+        await self._remove_nodes(children, keep=[])
+        await children.ensure(SERVICE, layout.base_name(obj), None)
+        await _ensure_metrics(obj, children, {})
+        return Outcome()
+
+    async def _ensure_secret(
+        self, connector: Object, children: Children, class_spec: Object, ordinal: int, name: str
+    ) -> Object | None:
+        auth_key, attempt = "", (connector["metadata"]["uid"], connector["metadata"]["generation"], name)
+        stored = await children.find(SECRET, name)
+        # Once the pod has joined, its key is of no more use and is dropped.
+        if not node_secret.device(stored):
+            tags = connector["spec"].get("tags") or self._settings.tags
+            if self._tailnet.mints_keys:
+                auth_key = node_secret.unused_auth_key(stored) or self._unstored_keys.get(attempt, "")
+            auth_key = self._unstored_keys[attempt] = auth_key or await self._tailnet.auth_key(tags)
+        config = node_secret.config(
+            connector, class_spec, ordinal, server=self._settings.login_server, auth_key=auth_key
+        )
+        await children.apply(SECRET, node_secret.secret(connector, name, config, stored), stored)
+        self._unstored_keys.pop(attempt, None)
+        return stored
+
+    async def _remove_nodes(self, children: Children, *, keep: Sequence[str]) -> None:
+        for secret in await children.owned(SECRET):
+            if secret["metadata"]["name"] not in keep:
+                # The device first: only the Secret remembers its id.
+                if device_id := node_secret.text(secret, "device_id"):
+                    await self._tailnet.delete_device(device_id)
+                await children.delete(SECRET, secret)
+
+
+async def _check_provisionable(connector: Object, children: Children) -> None:
+    if connector["spec"].get("tailnet"):
+        raise ProvisioningFailed("spec.tailnet needs Tailscale's operator: Gatehouse joins one tailnet")
+    if layout.replicas(connector) > MAX_REPLICAS:
+        raise ProvisioningFailed(f"spec.replicas is above the provisioner's limit of {MAX_REPLICAS}")
+    node_secret.advertised_routes(connector)
+    labels = [f"{key}={value}" for key, value in layout.parent_labels(connector).items()]
+    if foreign := await children.matching(STATEFUL_SET, ",".join([*labels, f"!{ORIGIN_LABEL}"])):
+        raise ProvisioningFailed(not_ours(STATEFUL_SET, foreign[0]))
+
+
+async def _ensure_metrics(connector: Object, children: Children, class_spec: Object) -> None:
+    name = overlay.metrics_name(connector)
+    await children.ensure(SERVICE, name, overlay.metrics_service(connector, class_spec))
+    await children.ensure(SERVICE_MONITOR, name, overlay.service_monitor(connector, class_spec))
+
+
+def _status(connector: Object, secrets: Sequence[Object | None]) -> Object:
+    spec = connector["spec"]
+    devices = [device for secret in secrets if (device := node_secret.device(secret))]
+    return {
+        "subnetRoutes": ",".join(spec.get("subnetRouter", {}).get("advertiseRoutes", [])),
+        "isExitNode": bool(spec.get("exitNode")),
+        "isAppConnector": "appConnector" in spec,
+        "devices": devices or None,
+        "hostname": devices[0]["hostname"] if devices else None,
+        "tailnetIPs": devices[0]["tailnetIPs"] if devices else None,
+    }

@@ -1,0 +1,59 @@
+"""The rules for Tailscale's own kinds, and for the Services and Ingresses that it exposes."""
+
+from webhook.engine.rule import Hook, RuleSet
+from webhook.engine.settings import Settings
+from webhook.packs.tailscale.resources import CONNECTOR, INGRESS, PROXY_CLASS, PROXY_GROUP, SERVICE
+from webhook.packs.tailscale.rules import (
+    class_effect,
+    class_reference,
+    connector,
+    connector_name,
+    connector_routes,
+    connector_tags,
+    exposure,
+    proxy_class_containers,
+    proxy_class_env,
+    proxy_class_metadata,
+    proxy_class_port_conflict,
+    proxy_class_ports,
+    proxy_class_service_monitor,
+    scope,
+)
+from webhook.packs.tailscale.settings import TailscaleSettings
+
+_HOOKS = (
+    Hook(name="tailscale", resources=(PROXY_CLASS, CONNECTOR, PROXY_GROUP)),
+    Hook(
+        name="tailscale-services",
+        resources=(SERVICE,),
+        fail_open=True,
+        conditions={"belongs-to-tailscale": scope.SERVICE_CONDITION},
+        concerns=scope.belongs_to_tailscale,
+    ),
+    Hook(
+        name="tailscale-ingresses",
+        resources=(INGRESS,),
+        fail_open=True,
+        conditions={"belongs-to-tailscale": scope.INGRESS_CONDITION},
+        concerns=scope.belongs_to_tailscale,
+    ),
+)
+
+
+def rule_set(settings: Settings) -> RuleSet:
+    rules = (
+        proxy_class_metadata.RULE,
+        proxy_class_containers.RULE,
+        proxy_class_ports.rule(settings[TailscaleSettings].node_port_range.bounds),
+        proxy_class_port_conflict.RULE,
+        proxy_class_service_monitor.RULE,
+        proxy_class_env.RULE,
+        connector.RULE,
+        connector_routes.RULE,
+        connector_name.RULE,
+        connector_tags.RULE,
+        class_reference.RULE,
+        class_effect.RULE,
+        exposure.RULE,
+    )
+    return RuleSet(name="tailscale", title="Tailscale", hooks=_HOOKS, rules=rules)

@@ -1,0 +1,1 @@
+"""Settings, logs and the supervisor: the only place that wires a process together."""

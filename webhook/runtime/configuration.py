@@ -1,0 +1,69 @@
+"""Fills the settings from flags, the environment and the configuration file, in that order of precedence."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+
+from webhook.engine.errors import InputError
+from webhook.engine.settings import Setting, Settings
+from webhook.runtime.settings import ALL_SETTINGS
+from webhook.syntax.text import either, quote
+
+CONFIG_VERSION = 1
+
+
+def load_settings(wanted: Iterable[Setting], flags: Mapping[str, Any], config: Path | None) -> Settings:
+    file = _read_config(config) if config else {}
+    values = {}
+    for setting in wanted:
+        given = [_convert(setting, *each) for each in _given(setting, flags.get(setting.name), file, config)]
+        if given:
+            # Modes add up, so that a flag about one rule leaves standing what the file says of the others.
+            values[setting.name] = sum(given, ()) if setting.name == "mode" else given[-1]
+    return Settings(**values)
+
+
+def _given(setting: Setting, flag: Any, file: Mapping[str, Any], config: Path | None) -> Iterator[tuple[Any, str]]:
+    """Each value that was given with where it was given, the weakest first."""
+    if file.get(setting.key) is not None:
+        yield file[setting.key], f"{config}: {setting.key}"
+    variable = os.environ.get(setting.variable)
+    # Beside a Service named gatehouse, the kubelet sets GATEHOUSE_PORT=tcp://... in every pod.
+    if variable and not variable.startswith("tcp://"):
+        yield variable.split(",") if setting.repeatable else variable, setting.variable
+    if flag is not None and flag != []:
+        yield flag, f"--{setting.key}"
+
+
+def _convert(setting: Setting, value: Any, origin: str) -> Any:
+    if setting.repeatable and isinstance(value, dict):
+        # YAML reads a bare `off` as false.
+        value = [f"{rule}={'off' if mode is False else mode}" for rule, mode in value.items()]
+    elif setting.repeatable and isinstance(value, str):
+        value = [value]
+    try:
+        if hasattr(setting.type, "parse"):
+            return setting.type.parse(str(value))
+        return msgspec.convert(value, setting.annotation, strict=False)
+    except (ValueError, msgspec.ValidationError) as error:
+        choices = [choice for choice in get_args(setting.type) if isinstance(choice, str)]
+        reason = f"expected {either(choices)}" if choices else str(error).replace("Expected", "expected")
+        raise InputError(f"{origin}: {quote(value)} is not valid: {reason}") from error
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    from webhook.loader.reader import read_mapping
+
+    file = {key.replace("_", "-"): value for key, value in read_mapping(path).items()}
+    if (version := file.pop("version", CONFIG_VERSION)) != CONFIG_VERSION:
+        raise InputError(f"{path} has version {quote(version)}, and this Gatehouse reads version {CONFIG_VERSION}")
+    known = [setting.key for setting in ALL_SETTINGS]
+    for key in file:
+        if key not in known:
+            hint = "".join(f"; did you mean {close}?" for close in get_close_matches(key, known, n=1))
+            raise InputError(f"{path}: {quote(key)} is no setting{hint}")
+    return file

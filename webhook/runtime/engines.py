@@ -1,0 +1,10 @@
+"""Builds the engine that the settings describe."""
+
+from webhook.engine.engine import Engine
+from webhook.engine.settings import Settings
+from webhook.packs import PACKS
+from webhook.runtime.settings import RuleSettings
+
+
+def build_engine(settings: Settings) -> Engine:
+    return Engine([pack.rules(settings) for pack in PACKS], settings[RuleSettings].mode)

@@ -1,0 +1,133 @@
+"""The settings that are no pack's, and which settings each command takes."""
+
+from typing import Annotated, Literal
+
+from webhook.controller.adapter import Adapter
+from webhook.engine.errors import InputError
+from webhook.engine.settings import Group, Setting, about, settings_in
+from webhook.packs import PACKS
+from webhook.syntax.values import Address, Duration, Interval, Name
+
+
+class RuleSettings(Group, frozen=True):
+    heading = "Rules"
+
+    mode: Annotated[
+        tuple[str, ...],
+        about("A rule's mode: enforce, warn or off. Repeatable, with globs: teleport.*=off.", "RULE=MODE"),
+    ] = ()
+
+
+class ServerSettings(Group, frozen=True):
+    heading = "Server"
+
+    facts: Annotated[tuple[str, ...], about("Use these manifests as the cluster. Repeatable.", "PATH")] = ()
+    kubeconfig: Annotated[str, about("Reach the cluster with this file, not the pod's account.", "FILE")] = ""
+    system_namespace: Annotated[
+        Name, about("Holds the Lease and the TLS Secret. By default the pod's, or the kubeconfig's.", "NAME")
+    ] = Name("")
+    bind_address: Annotated[str, about("Where HTTPS is served. Empty means every interface.", "HOST")] = "127.0.0.1"
+    port: Annotated[int, about("The port of /mutate and /validate.", "PORT", ge=0, le=65535)] = 9443
+    metrics_addr: Annotated[Address, about("Plain HTTP for /healthz, /readyz and /metrics.", "HOST:PORT")] = Address(
+        "127.0.0.1:8080"
+    )
+    watch_timeout: Annotated[
+        Interval, about("How often a watch is renewed, which bounds how long a silent one goes unnoticed.", "DURATION")
+    ] = Interval(30)
+    shutdown_delay: Annotated[
+        Duration, about("How long to keep serving after SIGTERM, while traffic moves away.", "DURATION")
+    ] = Duration(3)
+
+
+class TlsSettings(Group, frozen=True):
+    heading = "TLS"
+
+    tls_mode: Annotated[
+        Literal["files", "self-managed", "cert-manager", "existing-secret"],
+        about("Where the certificate comes from: files, self-managed, cert-manager or existing-secret.", "MODE"),
+    ] = "files"
+    cert_dir: Annotated[str, about("Holds tls.crt and tls.key. If there are none, they are made.", "DIR")] = "certs"
+    tls_secret: Annotated[Name, about("The Secret of the modes other than files.", "NAME")] = Name("gatehouse-tls")
+    service_name: Annotated[Name, about("The Service that a self-managed certificate names.", "NAME")] = Name(
+        "gatehouse"
+    )
+    ca_lifetime: Annotated[Interval, about("How long a self-managed CA is valid.", "DURATION")] = Interval(17520 * 3600)
+    certificate_lifetime: Annotated[
+        Interval, about("How long a self-managed certificate is valid: at most a quarter of that.", "DURATION")
+    ] = Interval(2160 * 3600)
+    client_ca_file: Annotated[str, about("Require a client certificate signed by this CA.", "FILE")] = ""
+
+    def check(self) -> None:
+        if not (self.tls_secret and self.service_name):
+            raise InputError("--tls-secret and --service-name cannot be empty")
+        if self.certificate_lifetime * 4 > self.ca_lifetime:
+            raise InputError("--certificate-lifetime must be at most a quarter of --ca-lifetime")
+
+
+class ReconcilerSettings(Group, frozen=True):
+    heading = "Reconcilers"
+
+    enable_leader_election: Annotated[bool, about("Reconcile only while holding the Lease.")] = False
+    lease_duration: Annotated[
+        Interval, about("How long a dead leader keeps the Lease. It stops writing after two thirds.", "DURATION")
+    ] = Interval(15)
+    concurrent: Annotated[int, about("Objects of one kind that are reconciled at once.", "N", ge=1, le=100)] = 4
+    client_qps: Annotated[float, about("API calls a second for the reconcilers. 0 means 50.", "N", ge=0, le=10**6)] = 50
+    client_burst: Annotated[int, about("API calls that they may make at once. 0 means 100.", "N", ge=0, le=10**6)] = 100
+    namespace: Annotated[
+        Name, about("Of namespaced kinds, reconcile only this namespace. Admission is not limited.", "NAME")
+    ] = Name("")
+    controller_class: Annotated[
+        Name, about("Reconcile objects labelled with this class. `default` also takes unlabelled ones.", "NAME")
+    ] = Name("default")
+    requeue_interval: Annotated[Interval, about("How often every object is looked at again.", "DURATION")] = Interval(
+        600
+    )
+    take_over_conditions: Annotated[
+        bool, about("Write ProxyClassReady and ConnectorReady even where Tailscale's operator did.")
+    ] = False
+    enable_audit_reconciler: Annotated[
+        bool, about("Count the violations of every other kind, by listing it once a requeue interval.")
+    ] = True
+
+
+class TelemetrySettings(Group, frozen=True):
+    heading = "Logs and metrics"
+
+    loglevel: Annotated[
+        Literal["debug", "info", "warn", "error", "dpanic", "panic", "fatal"],
+        about("debug, info, warn, error or fatal.", "LEVEL"),
+    ] = "info"
+    log_format: Annotated[Literal["json", "console"], about("json or console.", "FORMAT")] = "json"
+    zap_time_encoding: Annotated[
+        Literal["epoch", "millis", "nano", "iso8601", "rfc3339", "rfc3339nano"],
+        about("How logs write the time: epoch, millis, nano, iso8601, rfc3339 or rfc3339nano.", "ENCODING"),
+    ] = "epoch"
+    enable_extended_metric_labels: Annotated[
+        bool, about("Split the stored violations by namespace and by the app.kubernetes.io labels.")
+    ] = False
+
+
+def _switch(adapter: Adapter) -> Setting:
+    plural = adapter.resource.kind + adapter.resource.plural[len(adapter.resource.kind) :]
+    description = f"Keep the status of {plural} true." if adapter.condition_type else f"Report on stored {plural}."
+    return Setting(adapter.switch, Annotated[bool, about(description)], True, ReconcilerSettings.heading)
+
+
+ADAPTERS = [adapter for pack in PACKS for adapter in pack.adapters]
+
+RULE_GROUPS: tuple[type[Group], ...] = (RuleSettings, *(group for pack in PACKS for group in pack.rule_settings))
+SERVE_GROUPS: tuple[type[Group], ...] = (
+    *RULE_GROUPS,
+    ServerSettings,
+    TlsSettings,
+    ReconcilerSettings,
+    *(group for pack in PACKS for group in pack.serve_settings),
+    TelemetrySettings,
+)
+
+# What every command that runs or describes the rules takes.
+RULE_SETTINGS = settings_in(RULE_GROUPS)
+SERVE_SETTINGS = [*settings_in(SERVE_GROUPS), *map(_switch, ADAPTERS)]
+# All commands can share one configuration file, so it may hold any of these.
+ALL_SETTINGS = SERVE_SETTINGS

@@ -1,0 +1,38 @@
+"""The limit on how deeply an object may nest, the same for a request and for a file."""
+
+import re
+
+MAX_DEPTH = 256
+
+_STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
+
+
+def nests_too_deeply(value: object) -> bool:
+    """Whether decoded JSON has anything below `MAX_DEPTH` levels of maps and lists."""
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        members: list[object] = []
+        for each in level:
+            if type(each) is dict:
+                members += each.values()
+            elif type(each) is list:
+                members += each
+        if not members:
+            return False
+        level = members
+    return True
+
+
+def cut_below_the_limit(text: bytes) -> bytes:
+    """JSON with null in place of each map or list that is too deep. It does not recurse, as a decoder would."""
+    kept, depth, start = [], 0, 0
+    for token in _STRING_OR_BRACKET.finditer(text):
+        if token[0] in (b"[", b"{"):
+            depth += 1
+            if depth == MAX_DEPTH + 1:
+                kept += [text[start : token.start()], b"null"]
+        elif token[0] in (b"]", b"}"):
+            depth -= 1
+            if depth == MAX_DEPTH:
+                start = token.end()
+    return b"".join([*kept, text[start:]])

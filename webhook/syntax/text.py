@@ -1,0 +1,49 @@
+"""Puts users' text into messages so that it stays text."""
+
+import re
+from collections.abc import Iterable
+
+MAX_QUOTED = 120
+_PLAIN_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,62}")
+
+
+def printable(text: str) -> str:
+    """Spells out control and formatting characters, which could otherwise drive a terminal or forge a log line."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def quote(value: object) -> str:
+    """A value as a message shows it: strings in double quotes and cut short, maps and lists by name only."""
+    if isinstance(value, str):
+        return '"' + printable(shorten(value, MAX_QUOTED).replace("\\", "\\\\").replace('"', '\\"')) + '"'
+    if isinstance(value, dict):
+        return "a map"
+    if isinstance(value, list):
+        return "a list"
+    if value is None:
+        return "null"
+    return shorten(str(value).lower(), MAX_QUOTED)
+
+
+def format_path(path: Iterable[str | int]) -> str:
+    """For example `spec.ports[0].port` or `metadata.labels["example.com/team"]`."""
+    steps = (
+        f"[{step}]" if isinstance(step, int) else f".{step}" if _PLAIN_KEY.fullmatch(step) else f"[{quote(step)}]"
+        for step in path
+    )
+    return "".join(steps).removeprefix(".")
+
+
+def either(choices: list[str]) -> str:
+    """For example `a, b or c`."""
+    return " or ".join(filter(None, [", ".join(choices[:-1]), choices[-1]]))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "s")
