@@ -5,6 +5,7 @@ from webhook.engine.errors import InputError
 from webhook.engine.facts import StoredFacts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Edit, Finding, Resource
+from webhook.engine.modes import CHECK_MODES
 from webhook.engine.rule import Hook, Rule, RuleSet
 
 WIDGET = Resource("example.com", "v1", "Widget", "widgets")
@@ -99,7 +100,8 @@ def test_a_field_of_the_wrong_type_is_a_finding():
 
 
 def test_later_modes_override_earlier_ones():
-    assert engine("*=off", "test.items=warn").modes == {"test.items": "warn", "test.colour": "off"}
+    modes = engine("*=off", "test.items=warn", "policy=warn").modes
+    assert modes == CHECK_MODES | {"test.items": "warn", "test.colour": "off", "policy": "warn"}
 
 
 @pytest.mark.parametrize(

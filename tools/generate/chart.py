@@ -75,7 +75,7 @@ def _pack(engine: Engine, pack: Pack, rule_set: RuleSet) -> Object:
 
 def _implied(pack: Pack, rule_set: RuleSet) -> Iterator[Permission]:
     """What it takes to watch the rules' facts, and to report on the adapters' kinds."""
-    sources = dict.fromkeys(source for rule in rule_set.rules for source in rule.needs)
+    sources = dict.fromkeys(source for rule in rule_set.rules for source in rule.needs if not source.only_in_files)
     for source in sources:
         yield Permission(source.resource, READ, [source.only_name] if source.only_name else [])
     for adapter in pack.adapters:

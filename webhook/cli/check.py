@@ -7,7 +7,6 @@ import typer
 from webhook.cli.inputs import OUTPUT, Inputs
 from webhook.engine.settings import Settings
 from webhook.offline.reports import Format
-from webhook.runtime.engines import build_engine
 
 
 def check(
@@ -23,6 +22,6 @@ def check(
     """
     from webhook.cli import terminal
 
-    run = inputs.evaluate(build_engine(settings), strict=strict)
+    run = inputs.evaluate(settings, strict=strict)
     terminal.write_report(run, output)
     raise typer.Exit(run.exit_code)

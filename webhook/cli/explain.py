@@ -8,7 +8,6 @@ import typer
 from webhook.cli.inputs import OUTPUT, Inputs
 from webhook.engine.settings import Settings
 from webhook.packs.config_connector.settings import ConfigConnectorSettings
-from webhook.runtime.engines import build_engine
 
 
 def explain(*, inputs: Inputs, output: Annotated[Literal["text", "json"], OUTPUT] = "text", settings: Settings) -> None:
@@ -19,7 +18,7 @@ def explain(*, inputs: Inputs, output: Annotated[Literal["text", "json"], OUTPUT
     from webhook.cli import terminal
     from webhook.offline.reports import placements
 
-    run = inputs.evaluate(build_engine(settings))
+    run = inputs.evaluate(settings)
     found = placements.placements_in(run, settings[ConfigConnectorSettings].loaded_catalog)
     terminal.write(
         sys.stdout, placements.as_json_report(found, run) if output == "json" else placements.as_table(found)

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from webhook.engine.engine import Engine
 from webhook.engine.errors import InputError
+from webhook.engine.settings import Settings
+from webhook.runtime.engines import build_engine
+from webhook.runtime.settings import FileSettings
 from webhook.syntax.names import is_dns_label
 from webhook.syntax.text import quote
 
@@ -31,10 +33,6 @@ Old = Annotated[
 Namespace = Annotated[
     str, typer.Option("--namespace", "-n", metavar="NAME", help="The namespace of objects that name none.")
 ]
-Exclude = Annotated[
-    list[str] | None,
-    typer.Option("--exclude", metavar="GLOB", help="In folders, leave out these files and folders. Repeatable."),
-]
 OUTPUT = typer.Option("--output", "-o", help="The format.")
 
 
@@ -48,16 +46,14 @@ class Inputs:
     facts: Facts = None
     old: Old = None
     namespace: Namespace = ""
-    exclude: Exclude = None
 
-    def evaluate(self, engine: Engine, *, strict: bool = False) -> "Run":
+    def evaluate(self, settings: Settings, *, strict: bool = False) -> "Run":
         from webhook.cli import terminal
         from webhook.loader.reader import read_tree
         from webhook.offline.evaluation import evaluate
 
-        inputs, facts, old = (
-            read_tree(paths, exclude=self.exclude or (), progress=terminal.progress) for paths in self._trees()
-        )
+        engine, exclude = build_engine(settings), settings[FileSettings].exclude
+        inputs, facts, old = (read_tree(paths, exclude=exclude, progress=terminal.progress) for paths in self._trees())
         return evaluate(engine, inputs, facts, old, namespace=self.namespace, strict=strict)
 
     def _trees(self) -> tuple[list[str], list[str], list[str]]:

@@ -1,6 +1,7 @@
 """The `gatehouse` command."""
 
 import sys
+import traceback
 from typing import Annotated
 
 import typer
@@ -8,14 +9,17 @@ import typer
 from webhook.cli import catalog, check, explain, mutate, registration, rules, serve
 from webhook.cli.options import go_style_booleans, with_settings
 from webhook.engine.errors import InputError
-from webhook.runtime.settings import RULE_SETTINGS, SERVE_SETTINGS
+from webhook.runtime.settings import FILE_SETTINGS, RULE_SETTINGS, SERVE_SETTINGS
 from webhook.syntax.text import printable
 
 # Plain help, because the boxed kind cuts long flags short.
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(with_settings(serve.serve, SERVE_SETTINGS))
-for command in (registration.registration, check.check, mutate.mutate, explain.explain, rules.rules):
-    app.command()(with_settings(command, RULE_SETTINGS))
+app.command()(with_settings(registration.registration, RULE_SETTINGS))
+app.command()(with_settings(check.check, FILE_SETTINGS))
+app.command()(with_settings(mutate.mutate, FILE_SETTINGS))
+app.command()(with_settings(explain.explain, FILE_SETTINGS))
+app.command()(with_settings(rules.rules, RULE_SETTINGS))
 app.command()(catalog.catalog)
 
 
@@ -42,4 +46,13 @@ def main() -> None:
     except (InputError, typer.TyperException) as error:
         message = error.format_message() if isinstance(error, typer.TyperException) else str(error)
         print(f"gatehouse: {printable(message)}", file=sys.stderr)
+        sys.exit(2)
+    except Exception as error:
+        # Python would exit with 1, which means "denied". The frames alone: an error's text may quote the input.
+        cause = (
+            "out of memory"
+            if isinstance(error, MemoryError)
+            else f"internal error {type(error).__name__}; please report it"
+        )
+        print(*traceback.format_tb(error.__traceback__, -5), f"gatehouse: {cause}", sep="", file=sys.stderr)
         sys.exit(2)

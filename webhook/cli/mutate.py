@@ -7,7 +7,6 @@ import typer
 
 from webhook.cli.inputs import OUTPUT, Inputs
 from webhook.engine.settings import Settings
-from webhook.runtime.engines import build_engine
 
 
 def mutate(
@@ -24,7 +23,7 @@ def mutate(
     from webhook.cli import terminal
     from webhook.offline.reports import defaults
 
-    run = inputs.evaluate(build_engine(settings))
+    run = inputs.evaluate(settings)
     terminal.write_findings(run)
     if run.exit_code:
         raise typer.Exit(run.exit_code)

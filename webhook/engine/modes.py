@@ -8,15 +8,29 @@ from webhook.engine.errors import InputError
 from webhook.engine.rule import Mode, Rule
 from webhook.syntax.text import quote
 
+# The findings of `check` that are no pack's. A glob such as `*=warn` is written for a rollout of the rules, and must
+# not quieten these, so only their exact ids set their modes.
+CHECK_MODES = {
+    "schema": Mode.ENFORCE,
+    "policy": Mode.ENFORCE,
+    "missing-namespace": Mode.ENFORCE,
+    "duplicate-object": Mode.ENFORCE,
+    "cloud-deletion": Mode.WARN,
+}
+
 
 def resolve_modes(rules: Iterable[Rule], settings: Iterable[str]) -> dict[str, Mode]:
     """Later settings override earlier ones. A pattern that matches no rule is a typo, and is refused."""
-    modes = {rule.id: rule.mode for rule in rules}
+    modes = {rule.id: rule.mode for rule in rules} | CHECK_MODES
     for setting in settings:
         pattern, _, mode = (part.strip() for part in setting.partition("="))
         if mode not in list(Mode):
             raise InputError(f"mode {quote(setting)} is not RULE=enforce, RULE=warn or RULE=off")
-        matches = [rule_id for rule_id in modes if fnmatchcase(rule_id, pattern)]
+        matches = (
+            [pattern]
+            if pattern in modes
+            else [each for each in modes if each not in CHECK_MODES and fnmatchcase(each, pattern)]
+        )
         if not matches:
             close = get_close_matches(pattern, modes, n=1)
             hint = f"did you mean {close[0]}?" if close else "`gatehouse rules` lists them"

@@ -17,7 +17,7 @@ from webhook.controller.marks import DEFAULT_CLASS
 from webhook.controller.metrics import ControllerMetrics
 from webhook.controller.reconciler import Reconciler
 from webhook.engine.engine import Engine
-from webhook.engine.facts import StoredFacts
+from webhook.engine.facts import Store, StoredFacts
 from webhook.engine.model import Key, Resource
 from webhook.engine.settings import Settings
 from webhook.kube.cache import Cache
@@ -47,8 +47,16 @@ class Cluster:
         reconcilers = settings[ReconcilerSettings]
 
         watch_client, watch_timeout = self._client(), settings[ServerSettings].watch_timeout
-        self.caches = [Cache(watch_client, source, watch_timeout=watch_timeout) for source in engine.sources]
-        self.facts = CachedFacts(cache.store for cache in self.caches)
+        self.caches = [
+            Cache(watch_client, source, watch_timeout=watch_timeout)
+            for source in engine.sources
+            if not source.only_in_files
+        ]
+        stores = [
+            *(cache.store for cache in self.caches),
+            *(Store(each) for each in engine.sources if each.only_in_files),
+        ]
+        self.facts = CachedFacts(stores)
         # A client of its own and no rate limit, so that admission never queues behind the reconcilers.
         self.read_live = partial(read_live, self._client())
 
@@ -58,7 +66,7 @@ class Cluster:
         self._context = Context(
             settings=settings,
             engine=engine,
-            facts=StoredFacts(cache.store for cache in self.caches),
+            facts=StoredFacts(stores),
             caches=self.caches,
             client=self._client(self._may_call),
             watch_client=watch_client,

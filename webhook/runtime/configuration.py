@@ -14,6 +14,8 @@ from webhook.runtime.settings import ALL_SETTINGS
 from webhook.syntax.text import either, quote
 
 CONFIG_VERSION = 1
+# A flag about one rule or one folder leaves standing what the file says of the others.
+_ADDING_UP = ("mode", "exclude")
 
 
 def load_settings(wanted: Iterable[Setting], flags: Mapping[str, Any], config: Path | None) -> Settings:
@@ -22,8 +24,7 @@ def load_settings(wanted: Iterable[Setting], flags: Mapping[str, Any], config: P
     for setting in wanted:
         given = [_convert(setting, *each) for each in _given(setting, flags.get(setting.name), file, config)]
         if given:
-            # Modes add up, so that a flag about one rule leaves standing what the file says of the others.
-            values[setting.name] = sum(given, ()) if setting.name == "mode" else given[-1]
+            values[setting.name] = sum(given, ()) if setting.name in _ADDING_UP else given[-1]
     return Settings(**values)
 
 

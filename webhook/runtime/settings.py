@@ -18,6 +18,14 @@ class RuleSettings(Group, frozen=True):
     ] = ()
 
 
+class FileSettings(Group, frozen=True):
+    heading = "Commands on files"
+
+    exclude: Annotated[
+        tuple[str, ...], about("In folders, leave out these files and folders. Repeatable.", "GLOB")
+    ] = ()
+
+
 class ServerSettings(Group, frozen=True):
     heading = "Server"
 
@@ -128,6 +136,7 @@ SERVE_GROUPS: tuple[type[Group], ...] = (
 
 # What every command that runs or describes the rules takes.
 RULE_SETTINGS = settings_in(RULE_GROUPS)
+FILE_SETTINGS = settings_in([*RULE_GROUPS, FileSettings])
 SERVE_SETTINGS = [*settings_in(SERVE_GROUPS), *map(_switch, ADAPTERS)]
 # All commands can share one configuration file, so it may hold any of these.
-ALL_SETTINGS = SERVE_SETTINGS
+ALL_SETTINGS = [*SERVE_SETTINGS, *settings_in([FileSettings])]
