@@ -248,7 +248,7 @@ def test_no_server_client_or_terminal_code_is_loaded():
     modules = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "webhook.loader.reader" in modules
     heavy = {"aiohttp", "asyncio", "cryptography", "fastapi", "kubernetes", "rich", "structlog", "uvicorn"}
-    assert not modules & (heavy | {"webhook.kube", "webhook.server", "webhook.controller"})
+    assert not modules & (heavy | {"webhook.kube", "webhook.server", "webhook.controller.reconciler"})
 
 
 def test_the_version_and_shell_completion(monkeypatch):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.loader.yaml_examples import sample
-from tests.support.commands import FOLDER, in_a_scratch_folder, namespace, topic, write  # noqa: F401
+from tests.support.commands import FOLDER, in_a_scratch_folder, namespace, token, topic, write  # noqa: F401
 from webhook.engine.errors import InputError
 from webhook.engine.settings import Settings
 from webhook.loader import limits
@@ -200,17 +200,24 @@ def test_a_file_full_of_errors_is_given_up(document):
     assert len(errors) == limits.MAX_ERRORS_PER_FILE + 1 and errors[-1].message.startswith("too many errors")
 
 
+def facts_in(paths):
+    return read_facts(paths, build_engine(Settings()))
+
+
 def test_facts_may_repeat_an_object_but_not_contradict_it():
     write("a.yaml", namespace(), topic(None), topic(None, spec={}))
-    assert len(read_facts(["a.yaml", write("b.yaml", namespace())], build_engine(Settings()))) == 4
-    message = refusal(read_facts, ["a.yaml", write("b.yaml", namespace(annotations={}))])
+    assert len(facts_in(["a.yaml", write("b.yaml", namespace())])) == 4
+    message = refusal(facts_in, ["a.yaml", write("b.yaml", namespace(annotations={}))])
     assert message == "b.yaml:1: this Namespace is defined differently at a.yaml:1; keep one"
 
 
 def test_facts_with_malformed_metadata_are_refused():
-    message = refusal(read_facts, [write("a.yaml", namespace(annotations={FOLDER: 123}))])
+    message = refusal(facts_in, [write("a.yaml", namespace(annotations={FOLDER: 123}))])
     assert message == f'a.yaml:6: metadata.annotations["{FOLDER}"]: must be a string, not 123; quote it'
-    assert refusal(read_facts, [write("a.yaml", topic(4711))]) == "a.yaml:4: metadata.name: must be a string; quote it"
+    assert (
+        refusal(facts_in, [write("a.yaml", token(4711))])
+        == "a.yaml:4: metadata.name: must be a string, not (secret name); quote it"
+    )
 
 
 @pytest.mark.parametrize(
