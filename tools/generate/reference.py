@@ -23,8 +23,8 @@ map, is refused as `malformed-object` in every mode.
 _SETTINGS = """# Settings
 
 Each setting is a flag of `gatehouse serve`, a variable (`--client-qps` is `GATEHOUSE_CLIENT_QPS`) and a key of the
-file that `--config` or `GATEHOUSE_CONFIG` names. A flag beats the variable, which beats the file. Modes and exclusions add
-up across the three, in that order. A bad value or an unknown key stops the start with one line.
+file that `--config` or `GATEHOUSE_CONFIG` names. A flag beats the variable, which beats the file. Modes and exclusions
+add up across the three, in that order. A bad value or an unknown key stops the start with one line.
 The other commands take the settings under Rules and under their own heading, and can share the file.
 
 ```yaml

@@ -1,36 +1,50 @@
 """Notes which facts the rules read for each object, so that a change wakes exactly the objects that it concerns."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from webhook.engine.facts import WHOLE_KIND, Facts, Source
+from webhook.engine.facts import MAX_FIRST, WHOLE_KIND, Facts, Source, Store
 from webhook.engine.model import Key
 
 T = TypeVar("T")
 
-# A source with the key of one object, or with an index term.
+# A source, with what was asked of it: the key of one object, an index term, the first under a term, or anything.
 Read = tuple[Source[Any], Hashable]
+
+_FIRST = 1
+_ANYTHING = None
+# An object that reads more facts than this is woken by any change to their kinds, which takes far less memory.
+_MAX_READS = 200
 
 
 class RecordingFacts:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self.reads: set[Read] = set()
+        self._reads: set[Read] = set()
+
+    @property
+    def reads(self) -> set[Read]:
+        return self._reads if len(self._reads) <= _MAX_READS else {(source, _ANYTHING) for source, _ in self._reads}
 
     def get(self, source: Source[T], name: str, namespace: str = "") -> T | None:
-        self.reads.add((source, Key(namespace, name)))
+        self._reads.add((source, Key(namespace, name)))
         return self._facts.get(source, name, namespace)
 
     def find(self, source: Source[T], term: str) -> list[T]:
-        self.reads.add((source, term))
+        self._reads.add((source, term))
         return self._facts.find(source, term)
 
+    def first(self, source: Source[T], term: str, n: int) -> list[T]:
+        self._reads.add((source, (_FIRST, term)))
+        return self._facts.first(source, term, n)
+
     def knows_all(self, source: Source[Any]) -> bool:
-        self.reads.add((source, WHOLE_KIND))
+        self._reads.add((source, WHOLE_KIND))
         return self._facts.knows_all(source)
 
     def require(self, source: Source[T], name: str, *, live: bool = False) -> T:
-        self.reads.add((source, Key("", name)))
+        self._reads.add((source, Key("", name)))
         return self._facts.require(source, name, live=live)
 
 
@@ -38,6 +52,7 @@ class Dependencies:
     def __init__(self) -> None:
         self._reads: dict[Key, set[Read]] = {}
         self._readers: dict[Read, set[Key]] = {}
+        self._changed_meanwhile: dict[Key, set[Read]] = {}
 
     def record(self, reader: Key, reads: set[Read]) -> None:
         """Replaces what `reader` depends on."""
@@ -50,11 +65,30 @@ class Dependencies:
         for read in reads:
             self._readers.setdefault(read, set()).add(reader)
 
+    @contextmanager
+    def reading(self, reader: Key, wake: Callable[[Key], None]) -> Iterator[set[Read]]:
+        """Records the reads that the block adds. If one of them changed while the block ran, wakes `reader` again."""
+        reads: set[Read] = set()
+        changed = self._changed_meanwhile[reader] = set()
+        try:
+            yield reads
+        finally:
+            del self._changed_meanwhile[reader]
+        self.record(reader, reads)
+        if not changed.isdisjoint(reads):
+            wake(reader)
+
     def wake_readers(
-        self, wake: Callable[[Key], None], source: Source[T], key: Key, before: T | None, after: T | None
+        self, wake: Callable[[Key], None], store: Store[T], key: Key, before: T | None, after: T | None
     ) -> None:
-        """Given `wake` and `source`, this is a listener for that source's cache."""
-        terms = [term for value in (before, after) if value is not None for term in source.index(value)]
-        for subject in {key, *terms}:
-            for reader in self._readers.get((source, subject), ()):
+        """Given `wake` and `store`, this is a listener for that store's cache."""
+        subjects: set[Hashable] = {key, _ANYTHING}
+        for value in (each for each in (before, after) if each is not None):
+            for term in store.source.index(value):
+                subjects |= {term, (_FIRST, term)} if store.position(term, key, value) < MAX_FIRST else {term}
+        reads = [(store.source, subject) for subject in subjects]
+        for changed in self._changed_meanwhile.values():
+            changed.update(reads)
+        for read in reads:
+            for reader in self._readers.get(read, ()):
                 wake(reader)

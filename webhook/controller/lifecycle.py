@@ -69,7 +69,7 @@ class Lifecycle:
         caches = [cache_for(source, labels=ORIGIN_LABEL, **where) for source in self._child_sources]
         caches += map(cache_for, self._references)
         for cache in caches:
-            cache.listeners.append(partial(self._dependencies.wake_readers, wake, cache.source))
+            cache.listeners.append(partial(self._dependencies.wake_readers, wake, cache.store))
         return caches
 
     async def provision(self, obj: Object, secrecy: Secrecy) -> Outcome | None:

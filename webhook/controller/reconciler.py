@@ -46,7 +46,7 @@ class Reconciler:
             Cache, context.watch_client, watch_timeout=context.watch_timeout, namespace=context.namespace
         )
         watches = self._lifecycle.watches(cache_for, wake) if self._lifecycle else []
-        listeners = {cache: partial(self._dependencies.wake_readers, wake, cache.source) for cache in context.caches}
+        listeners = {cache: partial(self._dependencies.wake_readers, wake, cache.store) for cache in context.caches}
         for cache, listener in listeners.items():
             cache.listeners.append(listener)
         try:

@@ -1,5 +1,6 @@
 """What rules may know about objects other than the one being written."""
 
+from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
@@ -11,6 +12,8 @@ T = TypeVar("T")
 
 # No object has this key. Listeners are called with it when a store becomes complete, or stops being so.
 WHOLE_KIND = Key("", "")
+# The most values that `Facts.first` gives.
+MAX_FIRST = 8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -22,6 +25,8 @@ class Source(Generic[T]):
     keep: Callable[[Object], T]
     # The terms under which `Facts.find` returns a kept value, so that no rule scans a whole kind.
     index: Callable[[T], Iterable[str]] = lambda _: ()
+    # Orders the values under one term, the lowest first. Ties go by namespace and name.
+    rank: Callable[[T], Any] = lambda _: 0
     metadata_only: bool = False
     # Set when a single object is of interest: only that one is watched, and RBAC names it.
     only_name: str = ""
@@ -34,7 +39,13 @@ class Facts(Protocol):
         """None when the object is not held. Only `knows_all` says whether that means that it does not exist."""
 
     def find(self, source: Source[T], term: str) -> list[T]:
-        """The held values that `source.index` files under `term`, in order of namespace and name."""
+        """The held values that `source.index` files under `term`, in order of rank."""
+
+    def first(self, source: Source[T], term: str, n: int) -> list[T]:
+        """The first `n` of those, up to `MAX_FIRST`. Use it where tenants can put many objects under one term.
+
+        Its cost does not grow with their number, and a change to one of the others wakes no reconcile.
+        """
 
     def knows_all(self, source: Source[Any]) -> bool:
         """Whether an object or a status that is not held is really absent. Files checked in CI never know."""
@@ -73,29 +84,40 @@ class Store(Generic[T]):
         # Objects that exist but are malformed where `keep` reads them.
         self.unreadable: set[Key] = set()
         self.complete = False
-        self._keys_by_term: dict[str, set[Key]] = {}
+        self._ranked: dict[str, list[tuple[Any, Key]]] = {}
 
     def put(self, key: Key, obj: Object) -> None:
-        self.remove(key)
         try:
-            value = self.values[key] = self.source.keep(obj)
+            self.hold(key, self.source.keep(obj))
         except Malformed:
+            self.hold(key, None)
+
+    def hold(self, key: Key, value: T | None) -> None:
+        """None records that the object exists, and that nothing could be kept of it."""
+        self.remove(key)
+        if value is None:
             self.unreadable.add(key)
             return
-        for term in self.source.index(value):
-            self._keys_by_term.setdefault(term, set()).add(key)
+        self.values[key] = value
+        for term in set(self.source.index(value)):
+            insort(self._ranked.setdefault(term, []), (self.source.rank(value), key))
 
     def remove(self, key: Key) -> None:
         self.unreadable.discard(key)
         if key not in self.values:
             return
-        for term in set(self.source.index(self.values.pop(key))):
-            self._keys_by_term[term].discard(key)
-            if not self._keys_by_term[term]:
-                del self._keys_by_term[term]
+        value = self.values.pop(key)
+        for term in set(self.source.index(value)):
+            del self._ranked[term][self.position(term, key, value)]
+            if not self._ranked[term]:
+                del self._ranked[term]
 
-    def find(self, term: str) -> list[T]:
-        return [self.values[key] for key in sorted(self._keys_by_term.get(term, ()))]
+    def find(self, term: str, limit: int | None = None) -> list[T]:
+        return [self.values[key] for _, key in self._ranked.get(term, [])[:limit]]
+
+    def position(self, term: str, key: Key, value: T) -> int:
+        """How many values under `term` rank before this one, whether it is held or not."""
+        return bisect_left(self._ranked.get(term, []), (self.source.rank(value), key))
 
 
 class StoredFacts:
@@ -125,6 +147,9 @@ class StoredFacts:
 
     def find(self, source: Source[T], term: str) -> list[T]:
         return self.stores[source].find(term)
+
+    def first(self, source: Source[T], term: str, n: int) -> list[T]:
+        return self.stores[source].find(term, min(n, MAX_FIRST))
 
     def knows_all(self, source: Source[Any]) -> bool:
         store = self.stores[source]

@@ -74,6 +74,9 @@ class _Confirmed:
     def find(self, source: Source[T], term: str) -> list[T]:
         return self._facts.find(source, term)
 
+    def first(self, source: Source[T], term: str, n: int) -> list[T]:
+        return self._facts.first(source, term, n)
+
     def knows_all(self, source: Source[Any]) -> bool:
         return self._facts.knows_all(source)
 
