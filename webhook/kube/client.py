@@ -5,8 +5,8 @@ drop the fields that they do not know.
 """
 
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from contextlib import aclosing, asynccontextmanager, contextmanager
+from typing import Any
 from urllib.parse import quote, urlencode
 
 import aiohttp
@@ -16,12 +16,10 @@ from kubernetes.aio.client.rest import RESTClientObject
 from webhook.engine.errors import InputError
 from webhook.engine.model import Key, Object, Resource
 from webhook.kube.credentials import Credentials
-from webhook.syntax.nesting import cut_below_the_limit
-
-T = TypeVar("T")
+from webhook.kube.decoding import decode, lines, objects, slices
+from webhook.kube.paging import bounded_pages
 
 FIELD_MANAGER = "gatehouse"
-PAGE_SIZE = 500
 
 _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
 
@@ -36,11 +34,6 @@ class ApiError(Exception):
     @property
     def is_conflict(self) -> bool:
         return self.status == 409
-
-
-class _Page(msgspec.Struct):
-    metadata: Object
-    items: list[msgspec.Raw] | None = None
 
 
 class Client:
@@ -75,17 +68,20 @@ class Client:
     async def pages(
         self, resource: Resource, namespace: str = "", query: Mapping[str, str] = {}, *, metadata_only: bool = False
     ) -> AsyncGenerator[tuple[Iterator[Object], str]]:
-        """A list, page by page, each with the list's resourceVersion."""
+        """A list, in parts that are small enough to work through without giving other tasks a turn.
+
+        Each comes with the list's resourceVersion. From a server that ignores `limit`, only the last one may have it.
+        """
         headers = {"Accept": _METADATA.format("List")} if metadata_only else {}
-        paging = {"limit": str(PAGE_SIZE)}
-        while True:
-            path = _collection(resource, namespace)
-            async with self._request("GET", path, {**query, **paging}, headers, None, self._timeout) as response:
-                page = _decode(await response.read(), _Page)
-            yield _items(page, resource), page.metadata["resourceVersion"]
-            if not page.metadata.get("continue"):
-                return
-            paging["continue"] = page.metadata["continue"]
+        path = _collection(resource, namespace)
+        # Lists of built-in kinds leave these out.
+        kind = {"apiVersion": resource.api_version, "kind": resource.kind}
+        pages = bounded_pages(lambda paging: self._request("GET", path, {**query, **paging}, headers, None, None))
+        with _as_api_errors(self._timeout):
+            async with aclosing(pages):
+                async for page in pages:
+                    for run in slices(page.items):
+                        yield (item | kind for item in await objects(run)), page.version
 
     async def watch(
         self, resource: Resource, namespace: str, query: Mapping[str, str], *, seconds: int, metadata_only: bool = False
@@ -95,17 +91,12 @@ class Client:
         headers = {"Accept": _METADATA.format("")} if metadata_only else {}
         path, timeout = _collection(resource, namespace), seconds + min(seconds, 5)
         async with self._request("GET", path, query, headers, None, timeout) as response:
-            # Lines are split here because aiohttp refuses long ones.
-            pending = bytearray()
-            async for chunk in response.content.iter_any():
-                pending += chunk
-                if b"\n" not in chunk:
-                    continue
-                *lines, pending = pending.split(b"\n")
-                for event in (_decode(line, Object) for line in lines if line):
-                    if event["type"] == "ERROR":
-                        raise ApiError(event["object"].get("code", 500), event["object"].get("message", ""))
-                    yield event["type"], event["object"]
+            async for line in lines(response.content.iter_any()):
+                event = await decode(line)
+                if event["type"] == "ERROR":
+                    raise ApiError(event["object"].get("code", 500), event["object"].get("message", ""))
+                # Taken out, so that a quiet watch does not hold on to its last object.
+                yield event["type"], event.pop("object")
 
     async def create(self, resource: Resource, obj: Object, *, dry_run: bool = False) -> Object:
         return await self._call("POST", _collection(resource, Key.of(obj).namespace), _write(dry_run), obj)
@@ -144,7 +135,7 @@ class Client:
         headers: Mapping[str, str] = {},
     ) -> Object:
         async with self._request(method, path, query, headers, body, self._timeout) as response:
-            return _decode(await response.read(), Object)
+            return await decode(await response.read())
 
     @asynccontextmanager
     async def _request(
@@ -154,14 +145,17 @@ class Client:
         query: Mapping[str, str],
         headers: Mapping[str, str],
         body: Object | None,
-        timeout: float,
+        timeout: float | None,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """Without a `timeout`, the answer may take as long as it keeps coming."""
         if self._gate:
             await self._gate()
         url = f"{self._credentials.configuration.host.rstrip('/')}{path}?{urlencode(query)}"
         headers = {"User-Agent": FIELD_MANAGER, **headers, **await self._credentials.headers()}
-        deadline = aiohttp.ClientTimeout(total=timeout, sock_connect=self._timeout)
-        try:
+        deadline = aiohttp.ClientTimeout(
+            total=timeout, connect=self._timeout, sock_read=None if timeout else self._timeout
+        )
+        with _as_api_errors(timeout or self._timeout):
             sent = await self._transport.request(method, url, headers, body, _request_timeout=deadline)
             async with sent.response as response:
                 if response.status == 401:
@@ -169,27 +163,18 @@ class Client:
                 if response.status >= 300:
                     raise ApiError(response.status, _reason(await response.read()) or response.reason)
                 yield response
-        except TimeoutError as error:
-            raise ApiError(0, f"the API server did not answer within {timeout:g} s") from error
-        except (aiohttp.ClientError, OSError) as error:
-            raise ApiError(0, f"the API server cannot be reached: {type(error).__name__}") from error
-        except msgspec.DecodeError as error:
-            raise ApiError(0, f"the API server's answer cannot be read: {error}") from error
 
 
-def _decode(body: bytes | bytearray | msgspec.Raw, type_: type[T]) -> T:
+@contextmanager
+def _as_api_errors(timeout: float) -> Iterator[None]:
     try:
-        return msgspec.json.decode(body, type=type_)
-    except RecursionError:
-        # The API server stores far deeper objects than Python decodes, and one of them must not stop a whole kind.
-        return msgspec.json.decode(cut_below_the_limit(bytes(body)), type=type_)
-
-
-def _items(page: _Page, resource: Resource) -> Iterator[Object]:
-    """Decodes one item at a time, because decoded objects take several times the memory of their JSON."""
-    for item in page.items or ():
-        # Lists of built-in kinds leave these out.
-        yield _decode(item, Object) | {"apiVersion": resource.api_version, "kind": resource.kind}
+        yield
+    except TimeoutError as error:
+        raise ApiError(0, f"the API server did not answer within {timeout:g} s") from error
+    except (aiohttp.ClientError, OSError) as error:
+        raise ApiError(0, f"the API server cannot be reached: {type(error).__name__}") from error
+    except msgspec.DecodeError as error:
+        raise ApiError(0, f"the API server's answer cannot be read: {error}") from error
 
 
 def _reason(body: bytes) -> str:

@@ -24,6 +24,8 @@ class Credentials:
         self.configuration: Any = Configuration()
         # From 3.13 Python refuses the CAs of many older clusters, which kubectl accepts. They are still verified.
         self.configuration.disable_strict_ssl_verification = True
+        # The library's buffer of 2 MiB is for its own watch, which needs a whole event to fit.
+        self.configuration.client_session_kwargs = {"read_bufsize": 2**16}
         self.namespace = "default"
         self._in_cluster = not kubeconfig and "KUBERNETES_SERVICE_HOST" in os.environ and _POD_NAMESPACE.exists()
         # Never ~/.kube/config: a server that writes status must not find a production cluster by accident.
