@@ -1,0 +1,108 @@
+"""Judges values by OpenAPI's keywords, with jsonschema-rs.
+
+A CRD's schema is nearly JSON Schema draft 4. Its patterns and formats are Go's, so those two keywords are ours.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import jsonschema_rs
+
+from webhook.engine.model import Finding, Object, Path
+from webhook.offline.apiserver import formats
+from webhook.offline.apiserver.complaints import complaint
+from webhook.offline.apiserver.wording import NotEvaluated
+
+_AS_IN_DRAFT_4 = {
+    *("required", "enum", "pattern", "format", "multipleOf", "minimum", "maximum"),
+    *("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"),
+}
+_STOP_RULES = {"type", "required", "enum", "maxLength", "maxItems", "maxProperties", "format"}
+
+
+class Fault(NamedTuple):
+    """`path` leads to the value that was judged, which for a missing field is the map that lacks it."""
+
+    path: Path
+    finding: Finding
+    stops_rules: bool
+
+
+class Keywords:
+    def __init__(self, schema: Object) -> None:
+        try:
+            self._schema = _as_draft_4(schema)
+            ours: dict[str, Any] = {"pattern": _Pattern, "format": _Format}
+            self._validator = jsonschema_rs.Draft4Validator(self._schema, keywords=ours)
+        except (ValueError, TypeError, AttributeError) as error:
+            raise NotEvaluated(getattr(error, "message", "a keyword has a value of the wrong type")) from error
+
+    def faults(self, obj: Object) -> Iterator[Fault]:
+        errors = list(self._validator.iter_errors(obj))
+        mistyped = {tuple(error.instance_path) for error in errors if error.schema_path[-1] == "type"}
+        seen = set()
+        for error in errors:
+            keyword, path = str(error.schema_path[-1]), _path_in(obj, error.instance_path)
+            if keyword != "type" and tuple(error.instance_path) in mistyped:
+                continue
+            # Where null is allowed, only an enum can still refuse it.
+            if error.instance is None and keyword not in ("type", "enum"):
+                continue
+            schema: Any = self._schema
+            for step in _path_in(schema, error.schema_path[:-1]):
+                schema = schema[step]
+            finding = complaint(path, keyword, schema, error)
+            if (finding.path, finding.message) not in seen:
+                seen.add((finding.path, finding.message))
+                yield Fault(path, finding, keyword in _STOP_RULES)
+
+
+def _path_in(value: Any, steps: list[str | int]) -> Path:
+    """The library gives a key that looks like a number as one."""
+    path: list[str | int] = []
+    for step in steps:
+        path.append(str(step) if isinstance(value, dict) else step)
+        value = value[path[-1]]
+    return tuple(path)
+
+
+def _as_draft_4(schema: Object) -> Object:
+    result = {keyword: value for keyword, value in schema.items() if keyword in _AS_IN_DRAFT_4 and value != []}
+    for keyword in result.keys() & {"required", "enum"}:
+        result[keyword] = list({repr(each): each for each in result[keyword]}.values())
+    types = ["integer", "string"] if schema.get("x-kubernetes-int-or-string") else [schema.get("type")]
+    if types[0]:
+        result["type"] = [*types, "null"] if schema.get("nullable") else types
+    for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
+        if bound in schema and schema.get(exclusive):
+            result[exclusive] = True
+    if schema.get("properties"):
+        result["properties"] = {name: _as_draft_4(each) for name, each in schema["properties"].items()}
+    for keyword in ("items", "additionalProperties", "not"):
+        if isinstance(schema.get(keyword), dict):
+            result[keyword] = _as_draft_4(schema[keyword])
+    for keyword in ("allOf", "anyOf", "oneOf"):
+        if schema.get(keyword):
+            result[keyword] = [_as_draft_4(each) for each in schema[keyword]]
+    return result
+
+
+class _Pattern:
+    def __init__(self, _schema: Object, pattern: str, _path: object) -> None:
+        self._regex = formats.go_regex(pattern)
+
+    def validate(self, value: object) -> None:
+        if isinstance(value, str) and not self._regex.search(value):
+            raise ValueError
+
+
+class _Format:
+    def __init__(self, schema: Object, name: str, _path: object) -> None:
+        self._name = name
+        self._is_integer = "integer" in schema.get("type", ()) and "string" not in schema["type"]
+
+    def validate(self, value: object) -> None:
+        if isinstance(value, str) and not formats.holds(self._name, value):
+            raise ValueError
+        if self._is_integer and isinstance(value, int | float) and not formats.fits(self._name, value):
+            raise ValueError

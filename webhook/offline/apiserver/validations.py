@@ -1,0 +1,137 @@
+"""A CRD's `x-kubernetes-validations`: rules in CEL about a value, and about how it may change."""
+
+import base64
+import binascii
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from webhook.engine.model import Finding, Path
+from webhook.offline.apiserver import formats
+from webhook.offline.apiserver.cel.programs import Failed, Program
+from webhook.offline.apiserver.cel.tokens import Tokens, bind, values_at
+from webhook.offline.apiserver.schemas import Schema, Validation
+from webhook.offline.apiserver.updates import Update, in_key_order
+from webhook.offline.apiserver.wording import NotEvaluated, is_confidential, sentence, shown
+from webhook.syntax.text import quote
+
+_FIELD_PATH_STEP = re.compile(r"\.([^.\[]+)|\['((?:[^'\\]|\\.)*)'\]")
+_TIME_TYPES = {"duration": "duration", "date": "timestamp", "date-time": "timestamp"}
+
+
+class Validations:
+    """Compiles a rule when an object first has the field that it is about."""
+
+    def __init__(self) -> None:
+        self._rules: dict[Schema, list[_Rule]] = {}
+
+    def findings(self, path: Path, schema: Schema, value: Any, update: Update | None) -> Iterator[Finding]:
+        if schema not in self._rules:
+            self._rules[schema] = [_Rule(each, schema) for each in schema.validations]
+        old = update.old_value(path) if update else None
+        data = {"self": _as_cel(value, schema), "oldSelf": None}
+        with_old = data
+        if old is not None:
+            # Two sets are equal whatever their order, and so are two lists with keys.
+            pair = (_as_cel(in_key_order(each, schema, ("set", "map")), schema) for each in (value, old))
+            with_old = dict(zip(data, pair, strict=True))
+        for rule in self._rules[schema]:
+            if not rule.is_transition:
+                yield from rule.findings(path, value, data, update)
+            elif old is not None or rule.written.optional_old_self:
+                yield from rule.findings(path, value, with_old, None)
+
+
+class _Rule:
+    def __init__(self, written: Validation, schema: Schema) -> None:
+        self.written = written
+        self._schema = schema
+        self._tokens = Tokens(written.rule, escaped_fields=True)
+        self.is_transition = "oldSelf" in self._tokens.names
+        self._program = self._compile(self._tokens)
+
+    def findings(self, path: Path, value: Any, data: dict[str, Any], update: Update | None) -> Iterator[Finding]:
+        try:
+            if self._program.holds(data):
+                return
+        except Failed as failure:
+            message = f"the CRD's rule {self._quoted} fails on this value: {failure.reason(is_confidential(path))}"
+            yield Finding(path, self._read(value), message, "give the rule what it reads")
+            return
+        except NotEvaluated as error:
+            message = f"the CRD's rule {self._quoted} was not evaluated: {error}"
+            yield Finding(path, self._read(value), message, "try it with kubectl apply --dry-run=server", error=error)
+            return
+        steps = (dotted or quoted for dotted, quoted in _FIELD_PATH_STEP.findall(self.written.field_path))
+        message = self._message(path, data) or f"breaks the CRD's rule {self._quoted}"
+        if not isinstance(value, dict | list):
+            message = f"{shown(path, value)} is refused: {message}"
+        remedy = "keep the old value, or create a new object" if self.is_transition else "change it to meet this rule"
+        inherited = update is not None and update.is_unchanged(path)
+        yield Finding((*path, *steps), self._read(value), message, remedy, advisory=inherited)
+
+    @property
+    def _quoted(self) -> str:
+        return quote(sentence(self.written.rule))
+
+    def _read(self, value: Any) -> list[Any]:
+        return [each for _, each in values_at(value, self._tokens.paths("self"))]
+
+    def _message(self, path: Path, data: dict[str, Any]) -> str:
+        if self.written.message_expression:
+            tokens = Tokens(self.written.message_expression, escaped_fields=True)
+            if not any(is_confidential((*path, *each)) for name in data for each in tokens.paths(name)):
+                return sentence(self._compile(tokens).text(data) or self.written.message)
+        return sentence(self.written.message)
+
+    def _compile(self, tokens: Tokens) -> Program:
+        text = tokens.text
+        for name in tokens.names & {"self", "oldSelf"}:
+            converted = _with_times(name, self._schema, tokens.fields)
+            if name == "oldSelf" and self.written.optional_old_self:
+                converted = f"oldSelf == null ? optional.none() : optional.of({converted})"
+            text = text if converted == name else bind(name, converted, text)
+        return Program.of(text)
+
+
+def _as_cel(value: Any, schema: Schema | None) -> Any:
+    """Gives a value the type that its schema gives it in CEL. Times stay text, in the form that CEL parses."""
+    if schema is None:
+        return value
+    if type(value) is dict:
+        members = ((key, each) for key, each in value.items() if each is not None or key not in schema.properties)
+        return {key: _as_cel(each, schema.member(key)) for key, each in members}
+    if type(value) is list:
+        return [_as_cel(each, schema.items) for each in value]
+    if type(value) is int and schema.type == "number":
+        return float(value)
+    return _formatted(value, schema.format) if schema.format and type(value) is str else value
+
+
+def _formatted(text: str, format_: str) -> str | bytes:
+    if format_ == "duration" and (seconds := formats.duration_seconds(text)) is not None:
+        return f"{seconds:.9f}s"
+    if format_ == "byte":
+        try:
+            return base64.b64decode(text)
+        except (binascii.Error, ValueError):
+            return text
+    return f"{text}T00:00:00Z" if format_ == "date" else text
+
+
+def _with_times(name: str, schema: Schema, fields: frozenset[str], depth: int = 0) -> str:
+    """CEL that turns the times in a variable from text into durations and timestamps, in the fields that are read.
+
+    The library takes no such value inside a map or a list, so they have to be made in the expression.
+    """
+    key, value = f"key{depth}", f"value{depth}"
+    if schema.type == "string" and schema.format in _TIME_TYPES:
+        return f"{_TIME_TYPES[schema.format]}({name})"
+    if isinstance(inner := schema.items or schema.additional_properties, Schema):
+        converted = _with_times(value, inner, fields, depth + 1)
+        macro = "transformList" if schema.items else "transformMap"
+        return name if converted == value else f"{name}.{macro}({key}, {value}, {converted})"
+    read = ((field, member) for field, member in schema.properties.items() if field in fields)
+    members = ((field, _with_times(value, member, fields, depth + 1)) for field, member in read)
+    cases = "".join(f"{key} == '{field}' ? dyn({converted}) : " for field, converted in members if converted != value)
+    return f"{name}.transformMap({key}, {value}, {cases}{value})" if cases else name

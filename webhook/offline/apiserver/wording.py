@@ -1,0 +1,32 @@
+"""What messages may say of an object whose fields we know nothing about."""
+
+import re
+
+from webhook.engine.model import Path
+from webhook.syntax.text import printable, quote, shorten
+
+_MAX_SENTENCE = 400
+_CONFIDENTIAL = re.compile(r"passw|passphrase|secret|token|credential|auth|key$|data$|^template$|^value$", re.I)
+# These say where a secret is, or how it is used. They do not hold it.
+_HARMLESS = re.compile(r"(?:name|namespace|kind|type|policy|version|interval)$", re.I)
+
+
+class NotEvaluated(Exception):
+    """What the cluster would say cannot be known here. The message is the reason, as a clause."""
+
+
+def is_confidential(path: Path) -> bool:
+    """Whether the field may hold a credential, by its name and the names above it."""
+    keys = [step for step in path if isinstance(step, str)]
+    return any(map(_CONFIDENTIAL.search, keys)) and not _HARMLESS.search(keys[-1])
+
+
+def shown(path: Path, value: object) -> str:
+    if isinstance(value, dict | list | bool | None) or not is_confidential(path):
+        return quote(value)
+    return "this string" if isinstance(value, str) else "this number"
+
+
+def sentence(text: str) -> str:
+    """Someone else's message, on one line and without its full stop, so that a remedy can follow."""
+    return printable(shorten(" ".join(text.split()), _MAX_SENTENCE)).rstrip(".")
