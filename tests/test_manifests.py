@@ -104,3 +104,13 @@ def test_the_alerts_are_valid_and_use_metrics_that_exist():
 
 def test_every_metric_is_documented():
     assert set(re.findall(r"`(gatehouse_\w+)`", (ROOT / "docs/monitoring.md").read_text())) == METRICS
+
+
+def test_the_configurations_take_annotations_and_labels_beside_ours():
+    extra = {"annotations": {"admissions.enforcer/disabled": "true"}, "labels": {"team": "platform"}}
+    objects = render(webhookConfigurations=extra, tls={"mode": "cert-manager"})
+    configurations = [each["metadata"] for each in objects.values() if "webhooks" in each]
+    assert len(configurations) == 2
+    for metadata in configurations:
+        assert metadata["annotations"] == extra["annotations"] | {"cert-manager.io/inject-ca-from": "ours/gatehouse"}
+        assert {"team", "app.kubernetes.io/name"} <= metadata["labels"].keys()

@@ -25,6 +25,10 @@ modes: {}
 failurePolicy: Fail
 # Beside kube-system and the release's own namespace.
 exemptNamespaces: []
+# Of both webhook configurations. On AKS, see docs/install.md.
+webhookConfigurations:
+  annotations: {}
+  labels: {}
 
 configConnector:
   # Updates by Config Connector's accounts in this namespace never reach Gatehouse.
@@ -53,6 +57,13 @@ provisioner:
   oauthSecret: ""
   # or a Secret in the proxies' namespace with authkey.
   authKeySecret: ""
+
+# The `gatehouse sync` commands, by name. Each that is enabled gets a Deployment and an account of its own.
+# It may also have replicas, resources, volumes, volumeMounts and initContainers.
+#   secrets:
+#     enabled: true
+#     settings: {controller-class: gatehouse}
+sync: {}
 
 resources:
   requests:

@@ -91,6 +91,7 @@ rules:
   resources:
   - clusterexternalsecrets
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -98,6 +99,7 @@ rules:
   resources:
   - pushsecrets
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -142,16 +144,17 @@ rules:
 - apiGroups:
   - tailscale.com
   resources:
-  - proxyclasses/status
+  - connectors
   verbs:
-  - update
+  - get
+  - list
+  - watch
 - apiGroups:
   - tailscale.com
   resources:
-  - connectors
+  - proxyclasses/status
   verbs:
-  - list
-  - watch
+  - update
 - apiGroups:
   - tailscale.com
   resources:
@@ -173,6 +176,7 @@ rules:
   resources:
   - teleportprovisiontokens
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -541,8 +545,6 @@ spec:
             app.kubernetes.io/name: gatehouse
       containers:
       - name: gatehouse
-        image: registry.example.com/gatehouse:0.1.0
-        imagePullPolicy: IfNotPresent
         args:
         - serve
         - --config=/etc/gatehouse/config/config.yaml
@@ -551,6 +553,8 @@ spec:
           containerPort: 10250
         - name: metrics
           containerPort: 8080
+        image: registry.example.com/gatehouse:0.1.0
+        imagePullPolicy: IfNotPresent
         startupProbe:
           httpGet:
             path: /healthz
@@ -568,18 +572,18 @@ spec:
             path: /healthz
             port: metrics
           timeoutSeconds: 5
-        resources:
-          limits:
-            memory: 768Mi
-          requests:
-            cpu: 100m
-            memory: 128Mi
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true
           capabilities:
             drop:
             - ALL
+        resources:
+          limits:
+            memory: 768Mi
+          requests:
+            cpu: 100m
+            memory: 128Mi
         volumeMounts:
         - name: config
           mountPath: /etc/gatehouse/config

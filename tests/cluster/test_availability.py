@@ -12,12 +12,14 @@ from tests.support.proxy import Proxy
 from tests.support.reviews import call, patched
 from tests.support.stories import wait_for_a_leader
 from tools.processes import free_port, wait_for
+from webhook.kube.cache import STALE_MARGIN_SECONDS
 
 # These tests call the replicas directly, so the API server must not depend on them.
 VALUES = {
     "failurePolicy": "Ignore",
     "settings": {"lease-duration": "6s", "watch-timeout": "2s", "shutdown-delay": "0s"},
 }
+WINDOW = 2 + STALE_MARGIN_SECONDS
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +47,17 @@ def status_writes(network):
 def project_for(replica):
     with replica.client() as client:
         return patched(resource(), call(client, "/mutate", resource()))["metadata"]["annotations"][PROJECT]
+
+
+def cached_project(replica):
+    """None if the answer took a live read."""
+    reads = replica.metric("gatehouse_live_reads_total")
+    project = project_for(replica)
+    return project if replica.metric("gatehouse_live_reads_total") == reads else None
+
+
+def namespace_cache_age(replica):
+    return replica.metric("gatehouse_cache_age_seconds", kind="Namespace")
 
 
 @pytest.mark.parametrize("fate", ["killed", "cut off", "cut off from its Lease", "frozen"])
@@ -95,18 +108,36 @@ def test_a_watch_that_went_silent_is_replaced(cluster, start):
     replica, network = start()
     wait_for(lambda: any("/namespaces?" in each.path and each.watches for each in network.requests), "the watch")
     network.hold = lambda request: request.watches
-    wait_for(lambda: replica.metric("gatehouse_cache_age_seconds", kind="Namespace") > 3, "the cache to age")
+    wait_for(lambda: namespace_cache_age(replica) > 3, "the cache to age")
     cluster.patch("/api/v1/namespaces/shop", {"metadata": {"annotations": {PROJECT: "after-silence"}}})
-    assert replica.ready and project_for(replica) == "shop-prod"
+    assert replica.ready
 
     # These connections stay open and say nothing for ever. Only new ones work.
     silent = set(network.requests)
     network.hold = lambda request: request.watches and request in silent
-    wait_for(lambda: project_for(replica) == "after-silence", "the cache to recover")
+    wait_for(lambda: cached_project(replica) == "after-silence", "the cache to recover")
+
+
+def test_past_the_window_a_default_needs_a_live_read_and_is_never_taken_from_the_stale_cache(cluster, start):
+    replica, network = start()
+    network.drop = lambda request: request.watches
+    wait_for(lambda: namespace_cache_age(replica) > WINDOW, "the cache to be stale")
+    cluster.patch("/api/v1/namespaces/shop", {"metadata": {"annotations": {PROJECT: "moved"}}})
+    assert replica.ready and project_for(replica) == "moved"
+
+    binding = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/gatehouse"
+    subjects = cluster.get(binding)["subjects"]
+    cluster.patch(binding, {"subjects": None})
+    try:
+        with replica.client() as client:
+            status = wait_for(lambda: call(client, "/mutate", resource()).get("status"), "the access to be withdrawn")
+    finally:
+        cluster.patch(binding, {"subjects": subjects})
+    assert status["code"] == 503 and "could not be read: 403" in status["message"]
 
 
 def test_an_outage_leaves_replicas_ready_and_the_caches_recover_from_it(cluster, start):
-    replica, network = start()
+    replica, network = start("--watch-timeout=5m")
     before = project_for(replica)
     cluster.stop_apiserver()
     wait_for(lambda: "watch failed" in replica.log.read_text(), "the outage to be noticed")
@@ -119,7 +150,7 @@ def test_an_outage_leaves_replicas_ready_and_the_caches_recover_from_it(cluster,
     cluster.stop_apiserver()
     cluster.start_apiserver()
     network.backends = [cluster.port]
-    wait_for(lambda: project_for(replica) == "after-restart", "the cache to recover")
+    wait_for(lambda: cached_project(replica) == "after-restart", "the cache to recover")
     assert len([each for each in network.requests if "/namespaces?" in each.path and "limit=" in each.path]) >= 2
     wait_for_a_leader(cluster)
     assert replica.metric("gatehouse_task_restarts_total") == 0

@@ -8,16 +8,13 @@ import atheris
 
 with atheris.instrument_imports(include=["webhook"]):
     import jsonpatch
-    import structlog
-    from prometheus_client import CollectorRegistry
 
     from tests.support.objects import ALLOWED, KCC, PROJECT, external_secret, namespace, resource, tailscale, token
     from tests.support.reviews import review
     from webhook.engine.facts import StoredFacts
     from webhook.engine.settings import Settings
     from webhook.runtime.engines import build_engine
-    from webhook.server.admission import Admission
-    from webhook.server.metrics import AdmissionMetrics
+    from webhook.server.decision import decide
 
 SHOP = namespace("shop", {PROJECT: "shop-prod", ALLOWED: "shop-*, a-[0-9]"})
 POD = {"labels": {"a/b": "c"}, "tailscaleContainer": {"image": "a.b/c:1", "env": [{"name": "TS_A"}]}}
@@ -37,9 +34,7 @@ BODIES = [json.dumps(review(obj, old)).encode() for obj in OBJECTS for old in (N
 BODIES.append(BODIES[2].replace(b'"kind": "PubSubTopic"', b'"x": ' + b"[" * 2000 + b"]" * 2000))
 
 ENGINE = build_engine(Settings())
-ADMISSION = Admission(
-    ENGINE, StoredFacts.of(ENGINE.sources, [SHOP], complete=True), AdmissionMetrics(CollectorRegistry())
-)
+FACTS = StoredFacts.of(ENGINE.sources, [SHOP], complete=True)
 
 
 def body_from(data):
@@ -54,7 +49,7 @@ def body_from(data):
 def one_input(data):
     body = body_from(data)
     for route in ("mutate", "validate"):
-        answer = ADMISSION.answer(route, body)
+        answer = decide(ENGINE, route, body, FACTS)
         decoded = json.loads(answer.body)
         if answer.status == 400:
             assert decoded["detail"].isprintable()
@@ -70,6 +65,5 @@ def one_input(data):
 
 
 if __name__ == "__main__":
-    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(50))
     atheris.Setup(sys.argv, one_input)
     atheris.Fuzz()

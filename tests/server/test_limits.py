@@ -101,19 +101,16 @@ def test_held_bodies_are_capped_without_crowding_out_small_ones_and_are_let_go(g
         with contextlib.suppress(OSError, httpx.TransportError):
             for _ in range(MAX_HELD_BYTES // MAX_BODY_BYTES):
                 stack.enter_context(connect(gatehouse)).sendall(head(MAX_BODY_BYTES) + b" " * (MAX_BODY_BYTES - MIB))
-            return answer if (answer := large()).status_code != 200 else None
+            return None if (answer := large()).json()["response"]["allowed"] else answer
 
     with contextlib.ExitStack() as stack:
         shed = wait_for(shed_behind_stalled_bodies, "a large body to be refused")
-        assert (shed.status_code, shed.headers["retry-after"]) == (429, "1")
+        # Inside a review, since after an HTTP error a hook that fails open would admit the object.
+        status = shed.json()["response"]["status"]
+        assert (shed.status_code, status["code"], "more than 96 MiB" in status["message"]) == (200, 503, True)
         assert admit(client, resource()).object["metadata"]["annotations"][PROJECT] == "acme-shop-prod"
 
-    def is_served():
-        # A 429 closes the connection, which a client that is still sending may see first.
-        with contextlib.suppress(httpx.TransportError):
-            return large().status_code == 200
-
-    wait_for(is_served, "the abandoned bodies to be let go")
+    wait_for(lambda: large().json()["response"]["allowed"], "the abandoned bodies to be let go")
 
 
 def test_stalled_requests_are_dropped_and_an_idle_connection_is_not(gatehouse):

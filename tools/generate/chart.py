@@ -3,21 +3,25 @@
 import json
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import yaml
 
 from tools.binaries import ROOT, binary
+from webhook.controller.adapter import Adapter
 from webhook.engine import registration
 from webhook.engine.engine import Engine
+from webhook.engine.facts import Source
 from webhook.engine.model import Object
 from webhook.engine.resources import CRD, EVENT, crd_name
 from webhook.engine.rule import RuleSet
 from webhook.engine.settings import Settings
 from webhook.packs import PACKS
 from webhook.packs.access import READ, Grant, Permission
-from webhook.packs.pack import Pack
+from webhook.packs.pack import Pack, Sync
 from webhook.runtime.engines import build_engine
+from webhook.runtime.settings import SYNCS
 
 CHART = ROOT / "manifests" / "chart"
 _HEADER = "# Written by `make generate`. Do not edit.\n"
@@ -36,6 +40,7 @@ def derived() -> str:
             pack.chart_switch: _pack(engine, pack, rule_set)
             for pack, rule_set in zip(PACKS, engine.rule_sets, strict=True)
         },
+        "syncs": {sync.name: _sync(engine, sync) for sync in SYNCS},
     }
     # Through JSON, so that no list is written as an alias of another.
     return _HEADER + yaml.safe_dump(json.loads(json.dumps(content)), sort_keys=False, width=1000)
@@ -62,32 +67,45 @@ def plain() -> str:
 
 
 def _pack(engine: Engine, pack: Pack, rule_set: RuleSet) -> Object:
+    sources = [source for rule in rule_set.rules for source in rule.needs]
     return {
         "prefix": rule_set.name,
         "mutating": registration.webhooks(engine, rule_set, mutating=True),
         "validating": registration.webhooks(engine, rule_set, mutating=False),
-        "grants": [
-            _grant(grant) for grant in (Grant(list(_implied(pack, rule_set))), *pack.access) if grant.permissions
-        ],
+        "grants": _grants([Grant(list(_implied(sources, pack.adapters))), *pack.access]),
         "audit": list(_audit_rules(pack, rule_set)),
     }
 
 
-def _implied(pack: Pack, rule_set: RuleSet) -> Iterator[Permission]:
-    """What it takes to watch the rules' facts, and to report on the adapters' kinds."""
-    sources = dict.fromkeys(source for rule in rule_set.rules for source in rule.needs if not source.only_in_files)
-    for source in sources:
-        yield Permission(source.resource, READ, [source.only_name] if source.only_name else [])
-    for adapter in pack.adapters:
-        if all(source.resource != adapter.resource for source in sources):
-            yield Permission(adapter.resource, ("list", "watch"))
-        if adapter.condition_type:
-            yield Permission(adapter.resource, ["update"], subresource="status")
-    if pack.adapters:
+def _sync(engine: Engine, sync: Sync) -> Object:
+    """Permissions on namespaced kinds stand apart, since `--namespace` confines them to a Role."""
+    sources = [*engine.sources_for([adapter.resource for adapter in sync.adapters]), *sync.sources]
+    grants = [Grant(list(_implied(sources, sync.adapters))), *sync.access]
+
+    def scoped(namespaced: bool) -> list[Object]:
+        return _grants(
+            grant._replace(permissions=[each for each in grant.permissions if each.resource.namespaced == namespaced])
+            for grant in grants
+        )
+
+    required = [name.replace("_", "-") for name in sync.required]
+    return {"required": required, "clusterScoped": scoped(False), "namespaced": scoped(True)}
+
+
+def _implied(sources: Iterable[Source[Any]], adapters: Sequence[Adapter]) -> Iterator[Permission]:
+    """What it takes to watch these facts, and to report on the adapters' kinds."""
+    watched = [
+        Permission(each.resource, READ, [each.only_name] if each.only_name else [])
+        for each in sources
+        if not each.only_in_files
+    ]
+    watched += [Permission(adapter.resource, READ, []) for adapter in adapters]
+    yield from (permission for index, permission in enumerate(watched) if permission not in watched[:index])
+    yield from (Permission(each.resource, ["update"], subresource="status") for each in adapters if each.condition_type)
+    if adapters:
         yield Permission(EVENT, ("create", "get", "patch"))
     # To learn at once when a kind that is not installed yet appears.
-    watched = [*(source.resource for source in sources), *(adapter.resource for adapter in pack.adapters)]
-    if awaited := set(map(crd_name, watched)) - {""}:
+    if awaited := {crd_name(permission.resource) for permission in watched} - {""}:
         yield Permission(CRD, ["list", "watch"], sorted(awaited))
 
 
@@ -99,6 +117,10 @@ def _audit_rules(pack: Pack, rule_set: RuleSet) -> Iterator[Object]:
             yield {"apiGroups": groups, "resources": ["*"], "verbs": ["list"]}
         else:
             yield from (_rule(Permission(each, ["list"])) for each in hook.resources if each not in reconciled)
+
+
+def _grants(grants: Iterable[Grant]) -> list[Object]:
+    return [_grant(grant) for grant in grants if grant.permissions]
 
 
 def _grant(grant: Grant) -> Object:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from webhook.cli import catalog, check, explain, mutate, registration, rules, serve
+from webhook.cli import catalog, check, explain, mutate, registration, rules, serve, sync
 from webhook.cli.options import go_style_booleans, with_settings
 from webhook.engine.errors import InputError
 from webhook.runtime.settings import FILE_SETTINGS, RULE_SETTINGS, SERVE_SETTINGS
@@ -21,6 +21,7 @@ app.command()(with_settings(mutate.mutate, FILE_SETTINGS))
 app.command()(with_settings(explain.explain, FILE_SETTINGS))
 app.command()(with_settings(rules.rules, RULE_SETTINGS))
 app.command()(catalog.catalog)
+app.add_typer(sync.app, name="sync")
 
 
 def _print_version(wanted: bool) -> None:

@@ -8,9 +8,9 @@ from webhook.runtime.settings import ADAPTERS, SERVE_GROUPS, ServerSettings, Tls
 def serve(*, settings: Settings) -> None:
     """Run the webhook and the reconcilers."""
     _check_together(settings)
-    from webhook.runtime import manager
+    from webhook.runtime import process, serve
 
-    manager.run(settings)
+    process.run_process(settings, serve.assemble)
 
 
 def _check_together(settings: Settings) -> None:
@@ -19,7 +19,7 @@ def _check_together(settings: Settings) -> None:
         raise InputError(f"--tls-mode {tls_mode} needs a cluster, and --facts runs without one")
     for adapter in ADAPTERS:
         switch = adapter.provisioning.switch if adapter.provisioning else ""
-        if settings.given.get(switch) and not (has_cluster and settings.given.get(adapter.switch, True)):
+        if settings.given.get(switch) and not (has_cluster and adapter.is_on(settings)):
             raise InputError(f"--{switch.replace('_', '-')} needs a cluster and the {adapter.resource.kind} reconciler")
     for group in SERVE_GROUPS:
         settings[group].check()

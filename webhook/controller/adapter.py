@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from webhook.engine.model import Finding, Key, Object, Resource
+from webhook.engine.settings import Settings
 
 if TYPE_CHECKING:
     from webhook.controller.children import Children
@@ -87,10 +88,14 @@ class Adapter:
     # None means that we have nothing to say for or against the object.
     judge: Callable[[Sequence[Finding]], Condition | None] = _breaks_no_rule
     provisioning: Provisioning | None = None
+    on_by_default: bool = True
 
     @property
     def switch(self) -> str:
         return f"enable_{self.name.replace('-', '_')}_reconciler"
+
+    def is_on(self, settings: Settings) -> bool:
+        return bool(settings.given.get(self.switch, self.on_by_default))
 
     def has_operator(self, obj: Object) -> bool:
         return self.operator_finalizer in obj["metadata"].get("finalizers", ())

@@ -1,13 +1,18 @@
 """The assessor: it judges a stored object, and hands what it found to sinks."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple, Protocol
 
+import msgspec
+
 from webhook.controller.adapter import Condition
-from webhook.engine.engine import Engine
-from webhook.engine.facts import Facts
+from webhook.controller.context import Context
+from webhook.controller.dependencies import Read, RecordingFacts
 from webhook.engine.model import Finding, Key, Object
 from webhook.engine.secret_names import Secrecy
+from webhook.engine.verdict import TOO_COSTLY
+from webhook.isolation.child import TooCostly
 
 
 class Assessment(NamedTuple):
@@ -31,18 +36,35 @@ class Sink(Protocol):
 class Assessor:
     def __init__(
         self,
-        engine: Engine,
+        context: Context,
         sinks: Sequence[Sink],
         judge: Callable[[Sequence[Finding]], Condition | None] = lambda _: None,
     ) -> None:
-        self._engine = engine
+        self._context = context
         self._sinks = sinks
         self._judge = judge
 
-    async def assess(self, obj: Object, facts: Facts) -> Assessment:
-        # A rule that could not decide because a namespace is not cached yet has found no fault in the object.
-        findings = [each for each in self._engine.assess(obj, facts) if each.error is None or each.crashed]
-        return Assessment(obj, self._engine.secrecy(obj), findings, self._judge(findings))
+    async def assess(self, obj: Object) -> tuple[Assessment, set[Read]]:
+        """Also gives the facts that the rules read, since the assessment holds only until one of them changes."""
+        try:
+            findings, reads = await self._context.lanes.in_the_background(partial(self._findings, obj))
+        except TooCostly as limit:
+            finding = Finding(
+                (), None, f"judging this object takes {limit}", "make it smaller, or split it into several"
+            )
+            findings, reads = [msgspec.structs.replace(finding, rule=TOO_COSTLY, blocks_readiness=True)], set()
+        return Assessment(obj, self._context.engine.secrecy(obj), findings, self._judge(findings)), reads
+
+    def _findings(self, obj: Object) -> tuple[list[Finding], set[Read]]:
+        facts = RecordingFacts(self._context.facts)
+        findings = [
+            # Values and errors refer to parts of the object, and no sink shows them.
+            msgspec.structs.replace(finding, value=None, error=None)
+            for finding in self._context.engine.assess(obj, facts)
+            # A rule that could not decide because a namespace is not cached yet has found no fault in the object.
+            if finding.error is None or finding.crashed
+        ]
+        return findings, facts.reads
 
     async def publish(self, assessment: Assessment) -> None:
         for sink in self._sinks:

@@ -57,12 +57,13 @@ class Audit:
 
     async def _count(self, resource: Resource) -> None:
         context, seen = self._context, set()
-        assessor = Assessor(context.engine, [GaugeSink(context.metrics, resource)])
+        assessor = Assessor(context, [GaugeSink(context.metrics, resource)])
         async for objects, _ in context.client.pages(resource, context.namespace, metadata_only=resource == NAMESPACE):
             for obj in objects:
                 if context.is_ours(obj) and not is_ignored(obj):
                     seen.add(Key.of(obj))
-                    await assessor.publish(await assessor.assess(obj, context.facts))
+                    assessment, _ = await assessor.assess(obj)
+                    await assessor.publish(assessment)
                 await asyncio.sleep(0)  # Admission shares this event loop.
         context.metrics.forget_kind(resource, keep=seen)
 

@@ -1,7 +1,8 @@
 """What all reconcilers share."""
 
+import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from webhook.controller import marks
@@ -10,6 +11,7 @@ from webhook.engine.engine import Engine
 from webhook.engine.facts import Facts
 from webhook.engine.model import Object
 from webhook.engine.settings import Settings
+from webhook.isolation.lanes import Lanes
 from webhook.kube.cache import Cache
 from webhook.kube.client import Client
 
@@ -24,6 +26,7 @@ class Context:
     # Rate-limited, and refuses to call once the Lease is lost.
     client: Client
     watch_client: Client
+    lanes: Lanes
     metrics: ControllerMetrics
     # Where Gatehouse itself runs.
     system_namespace: str
@@ -34,6 +37,8 @@ class Context:
     requeue_interval: float
     watch_timeout: float
     take_over: bool
+    # Held while a large object is in memory.
+    large_object: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def is_ours(self, obj: Object) -> bool:
         return marks.controller_class(obj) == self.controller_class

@@ -1,11 +1,37 @@
-"""The stored objects of one reconciled kind."""
+"""The stored objects of one reconciled kind.
 
-from collections.abc import Callable
+Decoded objects take up to forty times the memory of their JSON, and tenants decide how large they are. So a small
+object is kept as JSON, and a large one is not kept at all: it is read again when its turn comes.
+"""
+
+import hashlib
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import msgspec
 
 from webhook.controller.context import Context
 from webhook.engine.facts import WHOLE_KIND, Source
 from webhook.engine.model import Key, Object, Resource
 from webhook.kube.cache import Cache
+
+MAX_KEPT_BYTES = 16 * 1024
+
+
+class _Kept(msgspec.Struct, frozen=True, gc=False):
+    version: str
+    # Of all but the status.
+    digest: bytes
+    json: bytes | None
+
+    @classmethod
+    def of(cls, obj: Object) -> "_Kept":
+        obj = _without_ballast(obj)
+        metadata = {**obj["metadata"], "resourceVersion": None, "managedFields": None}
+        declared = msgspec.json.encode({**obj, "status": None, "metadata": metadata})
+        whole = msgspec.json.encode(obj) if len(declared) <= MAX_KEPT_BYTES else declared
+        kept = whole if len(whole) <= MAX_KEPT_BYTES else None
+        return cls(obj["metadata"]["resourceVersion"], hashlib.sha256(declared).digest(), kept)
 
 
 class Objects:
@@ -14,39 +40,43 @@ class Objects:
     def __init__(self, resource: Resource, context: Context, changed: Callable[[Key, bool], None]) -> None:
         """`changed` is given an object's key, and whether only its status changed."""
         self._resource = resource
-        self._client = context.client
+        self._context = context
         self._changed = changed
-        source = Source(resource=resource, keep=_without_ballast)
+        source = Source(resource=resource, keep=_Kept.of)
         self.cache = Cache(
             context.watch_client, source, watch_timeout=context.watch_timeout, namespace=context.namespace
         )
         self.cache.listeners.append(self._seen)
         self._cached = self.cache.store.values
         # What our status writes returned, until the watch catches up with them.
-        self._written: dict[Key, Object] = {}
+        self._written: dict[Key, _Kept] = {}
 
     def all_keys(self) -> list[Key]:
         return list(self._cached)
 
-    async def get(self, key: Key) -> Object | None:
-        return self._written.get(key) or self._cached.get(key)
+    @asynccontextmanager
+    async def opened(self, key: Key) -> AsyncIterator[Object | None]:
+        """The object, or None if it is gone. Among all kinds, only one large object is open at a time."""
+        kept = self._written.get(key) or self._cached.get(key)
+        if kept is None or kept.json is not None:
+            yield msgspec.json.decode(kept.json) if kept and kept.json else None
+            return
+        async with self._context.large_object:
+            obj = await self._context.client.get(self._resource, key)
+            yield obj and _without_ballast(obj)
 
     async def update_status(self, obj: Object) -> None:
         cached = self._cached.get(key := Key.of(obj))
-        written = await self._client.update_status(self._resource, obj)
+        written = await self._context.client.update_status(self._resource, obj)
         # If the watch has delivered something meanwhile, that is at least as new.
         if self._cached.get(key) is cached:
-            self._written[key] = written
+            self._written[key] = _Kept.of(written)
 
-    def _seen(self, key: Key, before: Object | None, obj: Object | None) -> None:
+    def _seen(self, key: Key, before: _Kept | None, after: _Kept | None) -> None:
         written = self._written.pop(key, None)
-        is_echo = obj and written and obj["metadata"]["resourceVersion"] == written["metadata"]["resourceVersion"]
+        is_echo = after and written and after.version == written.version
         if key != WHOLE_KIND and not is_echo:
-            self._changed(key, bool(obj and before and _without_status(obj) == _without_status(before)))
-
-
-def _without_status(obj: Object) -> Object:
-    return {**obj, "status": None, "metadata": {**obj["metadata"], "resourceVersion": None, "managedFields": None}}
+            self._changed(key, bool(after and before and after.digest == before.digest))
 
 
 def _without_ballast(obj: Object) -> Object:
@@ -54,6 +84,8 @@ def _without_ballast(obj: Object) -> Object:
     metadata = obj["metadata"]
     metadata.get("annotations", {}).pop("kubectl.kubernetes.io/last-applied-configuration", None)
     metadata["managedFields"] = [
-        each for each in metadata.get("managedFields", ()) if "f:status" in each.get("fieldsV1", {})
+        {"manager": each.get("manager"), "fieldsV1": {"f:status": each["fieldsV1"]["f:status"]}}
+        for each in metadata.get("managedFields", ())
+        if "f:status" in each.get("fieldsV1", {})
     ]
     return obj

@@ -8,7 +8,7 @@ import structlog
 from webhook.controller.adapter import Adapter, Outcome, Provisioner
 from webhook.controller.assessor import Assessment, Assessor
 from webhook.controller.context import Context
-from webhook.controller.dependencies import Dependencies, RecordingFacts
+from webhook.controller.dependencies import Dependencies
 from webhook.controller.lifecycle import Lifecycle, StepFailed
 from webhook.controller.loop import Loop, Result
 from webhook.controller.marks import is_ignored
@@ -35,7 +35,7 @@ class Reconciler:
             StatusSink(adapter, self._objects, take_over=context.take_over),
             EventSink(context.client),
         )
-        self._assessor = Assessor(context.engine, sinks, adapter.judge)
+        self._assessor = Assessor(context, sinks, adapter.judge)
         self._lifecycle: Lifecycle | None = None
         if adapter.provisioning:
             self._lifecycle = Lifecycle(adapter.resource, adapter.provisioning, provisioner, context.client)
@@ -74,8 +74,8 @@ class Reconciler:
     async def _reconcile(self, key: Key) -> Result:
         obj, outcome = None, "success"
         try:
-            obj = await self._objects.get(key)
-            result = Result(await self._bring_in_line(key, obj))
+            async with self._objects.opened(key) as obj:
+                result = await self._bring_in_line(key, obj)
         except Exception as error:
             outcome = "conflict" if isinstance(error, ApiError) and error.is_conflict else "error"
             result = Result(error.retry_after if isinstance(error, StepFailed) else None, failed=True)
@@ -84,19 +84,18 @@ class Reconciler:
         self._context.metrics.reconciles.labels(self._adapter.resource.kind, outcome).inc()
         return result
 
-    async def _bring_in_line(self, key: Key, obj: Object | None) -> float | None:
-        """Gives the seconds after which to come again, if any."""
+    async def _bring_in_line(self, key: Key, obj: Object | None) -> Result:
         deleting = obj is not None and "deletionTimestamp" in obj["metadata"]
         if obj is None or not self._context.is_ours(obj) or (is_ignored(obj) and not deleting):
             self._forget(key)
-            return None
+            return Result()
         if deleting:
             self._assessor.forget(key)
             assessment = Assessment(obj, self._context.engine.secrecy(obj))
         else:
-            facts = RecordingFacts(self._context.facts)
-            assessment = await self._assessor.assess(obj, facts)
-            self._dependencies.record(key, facts.reads)
+            with self._dependencies.reading(key, self._loop.wake) as dependencies:
+                assessment, reads = await self._assessor.assess(obj)
+                dependencies |= reads
 
         try:
             outcome = await self._provision(assessment, deleting=deleting)
@@ -104,12 +103,12 @@ class Reconciler:
             await self._assessor.publish(assessment._replace(condition=failure.condition))
             raise
         if outcome is None:
-            return None
+            return Result()
         # An object that is being deleted keeps its last status, unless the clean-up has something to say.
         if not deleting or outcome.condition or outcome.status:
             condition = outcome.condition or assessment.condition
             await self._assessor.publish(assessment._replace(condition=condition, status=outcome.status))
-        return outcome.again_after
+        return Result(outcome.again_after)
 
     async def _provision(self, assessment: Assessment, *, deleting: bool) -> Outcome | None:
         if self._lifecycle is None:

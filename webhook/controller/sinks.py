@@ -59,15 +59,17 @@ class EventSink:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._last_warnings: dict[Key, str] = {}
+        self._last_warnings: dict[Key, int | None] = {}
 
     async def publish(self, assessment: Assessment) -> None:
         obj, condition, key = assessment.obj, assessment.condition, Key.of(assessment.obj)
-        warning = "" if condition is None or condition.holds else f"{obj['metadata']['uid']} {condition.message}"
-        earlier = self._last_warnings.get(key)
+        # A hash, since a message can list hundreds of findings.
+        warning = None if condition is None or condition.holds else hash((obj["metadata"]["uid"], condition.message))
         # An Event names its object, so one whose name is a secret gets none.
-        if condition and warning and warning != earlier and not assessment.secrecy:
-            await events.warn(self._client, obj, condition.reason, condition.message, recurred=earlier is not None)
+        if condition and warning and warning != self._last_warnings.get(key) and not assessment.secrecy:
+            await events.warn(
+                self._client, obj, condition.reason, condition.message, recurred=key in self._last_warnings
+            )
         self._last_warnings[key] = warning
 
     def forget(self, key: Key) -> None:

@@ -107,6 +107,11 @@ class Engine:
         findings = _as_malformed(malformed_metadata(obj))
         return findings and self._presentable(findings, Change.of(obj))
 
+    def sources_for(self, resources: Container[Resource]) -> list[Source[Any]]:
+        """The facts that it takes to judge these kinds alone."""
+        rules = (rule for rule in self.active_rules if any(resource in resources for resource in rule.resources))
+        return list(dict.fromkeys(source for rule in rules for source in rule.needs))
+
     def secrecy(self, obj: Object, old: Object | None = None) -> Secrecy:
         """A name that was a secret before an update still is one."""
         group, _, kind = type_of(obj)
@@ -169,7 +174,7 @@ class Engine:
                     findings.append(self._judged(rule, result))
                     if len(findings) == limit:
                         break
-        except ReadNeeded:
+        except (ReadNeeded, MemoryError):
             raise
         except Exception as error:
             if _identity(failure := _failure(rule, error)) not in ignored:

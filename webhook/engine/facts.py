@@ -78,8 +78,9 @@ class ReadNeeded(Exception):
 class Store(Generic[T]):
     """The kept values of one source, by key and by index term."""
 
-    def __init__(self, source: Source[T]) -> None:
+    def __init__(self, source: Source[T], is_current: Callable[[], bool] = lambda: True) -> None:
         self.source = source
+        self.is_current = is_current
         self.values: dict[Key, T] = {}
         # Objects that exist but are malformed where `keep` reads them.
         self.unreadable: set[Key] = set()

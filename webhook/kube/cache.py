@@ -5,16 +5,21 @@ refused watch hundreds of times a second. Hence this loop.
 """
 
 import asyncio
+import pickle
 import time
 from collections.abc import Callable, Iterable
 from contextlib import aclosing
+from functools import partial
 from typing import Generic, TypeVar
 
 import structlog
 
 from webhook.engine.facts import WHOLE_KIND, Source, Store
+from webhook.engine.fields import Malformed
 from webhook.engine.model import Key, Object
 from webhook.engine.resources import CRD, crd_name
+from webhook.isolation.child import ChildFailed, TooCostly
+from webhook.isolation.lanes import Lanes
 from webhook.kube.client import ApiError, Client
 from webhook.kube.pacing import backoff
 
@@ -23,6 +28,10 @@ T = TypeVar("T")
 # The API server no longer has our resourceVersion, or after a restore does not have it yet.
 _MUST_RELIST = (410, 504)
 _FAILURES_TO_GO_WITHOUT = 3
+# A healthy watch shows that it is alive once a watch timeout. This much later, the store counts as stale.
+STALE_MARGIN_SECONDS = 5
+# Of one object, pickled. Rules are quiet about an object of which they would keep more.
+MAX_KEPT_BYTES = 300 * 1024
 # A new CRD takes a moment to be served.
 _FAILURES_TO_BLAME_THE_VERSION = 8
 
@@ -31,15 +40,24 @@ log = structlog.get_logger()
 
 class Cache(Generic[T]):
     def __init__(
-        self, client: Client, source: Source[T], *, watch_timeout: float, namespace: str = "", labels: str = ""
+        self,
+        client: Client,
+        source: Source[T],
+        *,
+        watch_timeout: float,
+        namespace: str = "",
+        labels: str = "",
+        lanes: Lanes | None = None,
     ) -> None:
+        """`lanes` are for a source whose `keep` reads what tenants write, and so may be costly."""
         self.source = source
-        self.store = Store(source)
+        self.store = Store(source, lambda: self.age <= watch_timeout + STALE_MARGIN_SECONDS)
         # Set once the kind has been listed, or found not to be available. It stays set through an outage.
         self.synced = asyncio.Event()
         # Called with the key and the kept values before and after, when they differ.
         self.listeners: list[Callable[[Key, T | None, T | None], None]] = []
         self._client = client
+        self._lanes = lanes
         self._namespace = namespace
         self._query = {"labelSelector": labels} if labels else {}
         if source.only_name:
@@ -79,14 +97,14 @@ class Cache(Generic[T]):
             listed_at = version
             for item in items:
                 vanished.discard(key := Key.of(item))
-                self._set(key, item)
+                await self._put(key, item)
         self._version, self._confirmed_at = listed_at, time.monotonic()
         self._finish(vanished, complete=True)
 
     def _finish(self, vanished: Iterable[Key], *, complete: bool) -> None:
         was_complete, self.store.complete = self.store.complete, complete
         for key in vanished:
-            self._set(key, None)
+            self._change(key, self.store.remove)
         for listener in self.listeners if complete != was_complete else ():
             listener(WHOLE_KIND, None, None)
         self.synced.set()
@@ -99,9 +117,12 @@ class Cache(Generic[T]):
             seconds=self._watch_seconds,
             metadata_only=self.source.metadata_only,
         ):
-            self._version, self._confirmed_at = obj["metadata"]["resourceVersion"], time.monotonic()
-            if event != "BOOKMARK":
-                self._set(Key.of(obj), None if event == "DELETED" else obj)
+            received = time.monotonic()
+            if event == "DELETED":
+                self._change(Key.of(obj), self.store.remove)
+            elif event != "BOOKMARK":
+                await self._put(Key.of(obj), obj)
+            self._version, self._confirmed_at = obj["metadata"]["resourceVersion"], received
         # A quiet kind may get no bookmark at all, so a watch that ends in good order counts as proof of life.
         self._confirmed_at = time.monotonic()
 
@@ -141,12 +162,31 @@ class Cache(Generic[T]):
         except ApiError as error:
             log.warning("watch failed", kind=CRD.kind, error=str(error))
 
-    def _set(self, key: Key, obj: Object | None) -> None:
+    async def _put(self, key: Key, obj: Object) -> None:
+        if self._lanes is None:
+            return self._change(key, partial(self.store.put, obj=obj))
+        try:
+            value = await self._lanes.in_the_background(partial(self._keep, obj))
+        except (TooCostly, ChildFailed) as error:
+            log.warning(
+                "an object is left out of the cache",
+                kind=self.source.resource.kind,
+                namespace=key.namespace,
+                error=str(error),
+            )
+            value = None
+        return self._change(key, partial(self.store.hold, value=value))
+
+    def _keep(self, obj: Object) -> T | None:
+        try:
+            value = self.source.keep(obj)
+        except Malformed:
+            return None
+        return value if len(pickle.dumps(value)) <= MAX_KEPT_BYTES else None
+
+    def _change(self, key: Key, change: Callable[[Key], None]) -> None:
         before = self.store.values.get(key)
-        if obj is None:
-            self.store.remove(key)
-        else:
-            self.store.put(key, obj)
+        change(key)
         if self.listeners and (after := self.store.values.get(key)) != before:
             for listener in self.listeners:
                 listener(key, before, after)

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-from webhook.engine.facts import ReadNeeded, Source, StoredFacts
+from webhook.engine.facts import ReadNeeded, Source, Store, StoredFacts
 from webhook.engine.model import Key, Object
 from webhook.kube.client import Client
 
@@ -10,7 +10,24 @@ T = TypeVar("T")
 
 
 class CachedFacts(StoredFacts):
-    """Watch caches lag, so a miss proves nothing: a namespace and its resources are often applied together."""
+    """What admission may believe of the watch caches.
+
+    They lag, so a miss proves nothing: a namespace and its resources are often applied together. And one that has
+    not heard from the API server for too long proves nothing at all, so it answers as if it held nothing.
+    """
+
+    def get(self, source: Source[T], name: str, namespace: str = "") -> T | None:
+        store: Store[T] = self.stores[source]
+        return store.values.get(Key(namespace, name)) if store.is_current() else None
+
+    def find(self, source: Source[T], term: str) -> list[T]:
+        return super().find(source, term) if self.stores[source].is_current() else []
+
+    def first(self, source: Source[T], term: str, n: int) -> list[T]:
+        return super().first(source, term, n) if self.stores[source].is_current() else []
+
+    def knows_all(self, source: Source[Any]) -> bool:
+        return self.stores[source].is_current() and super().knows_all(source)
 
     def require(self, source: Source[T], name: str, *, live: bool = False) -> T:
         value = None if live else self.get(source, name)

@@ -2,11 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from webhook.controller.adapter import Adapter
+from webhook.engine.facts import Source
 from webhook.engine.rule import RuleSet
 from webhook.engine.settings import Group, Settings
 from webhook.packs.access import Grant
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Sync:
+    """Reconcilers that do an operator's work. They need its power, so they run apart, as `gatehouse sync <name>`."""
+
+    name: str
+    # One sentence, for the command's help.
+    summary: str
+    settings: tuple[type[Group], ...]
+    adapters: tuple[Adapter, ...]
+    # The settings without which it does not start, such as "namespace".
+    required: tuple[str, ...] = ()
+    # Facts that its adapters read, beyond those that the rules for their kinds need.
+    sources: tuple[Source[Any], ...] = ()
+    # Beyond what follows from those facts and from reporting on the adapters' kinds.
+    access: tuple[Grant, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -21,3 +40,4 @@ class Pack:
     adapters: tuple[Adapter, ...] = ()
     # Beyond what follows from the rules' facts and from reporting on the adapters' kinds.
     access: tuple[Grant, ...] = ()
+    sync: Sync | None = None

@@ -6,6 +6,7 @@ from webhook.controller.adapter import Adapter
 from webhook.engine.errors import InputError
 from webhook.engine.settings import Group, Setting, about, settings_in
 from webhook.packs import PACKS
+from webhook.packs.pack import Sync
 from webhook.syntax.values import Address, Duration, Interval, Name
 
 
@@ -26,22 +27,27 @@ class FileSettings(Group, frozen=True):
     ] = ()
 
 
-class ServerSettings(Group, frozen=True):
-    heading = "Server"
+class ProcessSettings(Group, frozen=True):
+    heading = "Cluster and probes"
 
-    facts: Annotated[tuple[str, ...], about("Use these manifests as the cluster. Repeatable.", "PATH")] = ()
     kubeconfig: Annotated[str, about("Reach the cluster with this file, not the pod's account.", "FILE")] = ""
     system_namespace: Annotated[
         Name, about("Holds the Lease and the TLS Secret. By default the pod's, or the kubeconfig's.", "NAME")
     ] = Name("")
-    bind_address: Annotated[str, about("Where HTTPS is served. Empty means every interface.", "HOST")] = "127.0.0.1"
-    port: Annotated[int, about("The port of /mutate and /validate.", "PORT", ge=0, le=65535)] = 9443
     metrics_addr: Annotated[Address, about("Plain HTTP for /healthz, /readyz and /metrics.", "HOST:PORT")] = Address(
         "127.0.0.1:8080"
     )
     watch_timeout: Annotated[
         Interval, about("How often a watch is renewed, which bounds how long a silent one goes unnoticed.", "DURATION")
     ] = Interval(30)
+
+
+class ServerSettings(Group, frozen=True):
+    heading = "Server"
+
+    facts: Annotated[tuple[str, ...], about("Use these manifests as the cluster. Repeatable.", "PATH")] = ()
+    bind_address: Annotated[str, about("Where HTTPS is served. Empty means every interface.", "HOST")] = "127.0.0.1"
+    port: Annotated[int, about("The port of /mutate and /validate.", "PORT", ge=0, le=65535)] = 9443
     shutdown_delay: Annotated[
         Duration, about("How long to keep serving after SIGTERM, while traffic moves away.", "DURATION")
     ] = Duration(3)
@@ -91,6 +97,13 @@ class ReconcilerSettings(Group, frozen=True):
     requeue_interval: Annotated[Interval, about("How often every object is looked at again.", "DURATION")] = Interval(
         600
     )
+
+
+class StatusSettings(Group, frozen=True):
+    """Of the reconcilers that `serve` runs."""
+
+    heading = "Reconcilers"
+
     take_over_conditions: Annotated[
         bool, about("Write ProxyClassReady and ConnectorReady even where Tailscale's operator did.")
     ] = False
@@ -116,20 +129,33 @@ class TelemetrySettings(Group, frozen=True):
     ] = False
 
 
-def _switch(adapter: Adapter) -> Setting:
+def _switch(adapter: Adapter, heading: str, description: str) -> Setting:
     plural = adapter.resource.kind + adapter.resource.plural[len(adapter.resource.kind) :]
-    description = f"Keep the status of {plural} true." if adapter.condition_type else f"Report on stored {plural}."
-    return Setting(adapter.switch, Annotated[bool, about(description)], True, ReconcilerSettings.heading)
+    return Setting(adapter.switch, Annotated[bool, about(description.format(plural))], adapter.on_by_default, heading)
+
+
+def sync_groups(sync: Sync) -> tuple[type[Group], ...]:
+    return (*RULE_GROUPS, ProcessSettings, ReconcilerSettings, *sync.settings, TelemetrySettings)
+
+
+def sync_settings(sync: Sync) -> list[Setting]:
+    heading = f"gatehouse sync {sync.name}"
+    # A command with one reconciler needs no switch for it.
+    switched = sync.adapters if len(sync.adapters) > 1 else ()
+    return [*settings_in(sync_groups(sync)), *(_switch(each, heading, "Reconcile {}.") for each in switched)]
 
 
 ADAPTERS = [adapter for pack in PACKS for adapter in pack.adapters]
+SYNCS = [pack.sync for pack in PACKS if pack.sync]
 
 RULE_GROUPS: tuple[type[Group], ...] = (RuleSettings, *(group for pack in PACKS for group in pack.rule_settings))
 SERVE_GROUPS: tuple[type[Group], ...] = (
     *RULE_GROUPS,
     ServerSettings,
+    ProcessSettings,
     TlsSettings,
     ReconcilerSettings,
+    StatusSettings,
     *(group for pack in PACKS for group in pack.serve_settings),
     TelemetrySettings,
 )
@@ -137,6 +163,15 @@ SERVE_GROUPS: tuple[type[Group], ...] = (
 # What every command that runs or describes the rules takes.
 RULE_SETTINGS = settings_in(RULE_GROUPS)
 FILE_SETTINGS = settings_in([*RULE_GROUPS, FileSettings])
-SERVE_SETTINGS = [*settings_in(SERVE_GROUPS), *map(_switch, ADAPTERS)]
+SERVE_SETTINGS = settings_in(SERVE_GROUPS) + [
+    _switch(each, "Reconcilers", "Keep the status of {} true." if each.condition_type else "Report on stored {}.")
+    for each in ADAPTERS
+]
 # All commands can share one configuration file, so it may hold any of these.
-ALL_SETTINGS = [*SERVE_SETTINGS, *settings_in([FileSettings])]
+ALL_SETTINGS = list(
+    {
+        (setting.heading, setting.name): setting
+        for settings in (SERVE_SETTINGS, FILE_SETTINGS, *map(sync_settings, SYNCS))
+        for setting in settings
+    }.values()
+)

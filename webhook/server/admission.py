@@ -1,126 +1,138 @@
-"""From the body of a request to the body of its answer."""
+"""Answers a request: at once where it can, and else after live reads or from a child process."""
 
+import asyncio
 import time
-import traceback
-from typing import Any
+from functools import partial
 
-import msgspec
 import structlog
 
 from webhook.engine.engine import Engine
-from webhook.engine.facts import Facts, ReadNeeded, Source
-from webhook.engine.model import Change
-from webhook.engine.verdict import MALFORMED, Verdict
-from webhook.server import response, review
+from webhook.engine.facts import Facts
+from webhook.engine.verdict import TOO_COSTLY
+from webhook.isolation.budget import OverBudget
+from webhook.isolation.child import ChildFailed, TooCostly
+from webhook.isolation.lanes import Lanes, TenantIsBusy
+from webhook.isolation.limits import MAX_BYTES_IN_PLACE, MAX_WAITING_PER_TENANT
+from webhook.server import response
+from webhook.server.decision import OTHER, Answer, Deferred, Record, decide, refusal
+from webhook.server.envelope import Envelope, envelope_of
 from webhook.server.live import LiveReads, ReadFailed, time_allowed
 from webhook.server.metrics import AdmissionMetrics
-from webhook.syntax.text import printable, shorten
+from webhook.syntax.text import printable
 
-# The labels of a request whose kind has no rules, or that was never decoded.
-OTHER = "other"
-_MAX_LOGGED = 253
+# Such a request is seldom costly, so it gets a second try before it has to wait for a child.
+_SMALL_BYTES = 16 * 1024
 
 log = structlog.get_logger()
 
 
-class Answer(msgspec.Struct):
-    body: bytes
-    outcome: str
-    kind: str = OTHER
-    operation: str = OTHER
-    status: int = 200
-
-
-class Deferred(msgspec.Struct):
-    """A request that waits for a live read. It is decoded again afterwards, so only its bytes stay in memory."""
-
-    source: Source[Any]
-    name: str
-    api_version: str
-    uid: str
-    kind: str
-    operation: str
-
-
 class Admission:
-    def __init__(self, engine: Engine, facts: Facts, metrics: AdmissionMetrics, live: LiveReads | None = None) -> None:
-        """`live` is needed when `facts` may ask for a read."""
+    def __init__(
+        self,
+        engine: Engine,
+        facts: Facts,
+        metrics: AdmissionMetrics,
+        live: LiveReads | None = None,
+        lanes: Lanes | None = None,
+    ) -> None:
+        """`live` is needed when `facts` may ask for a read. `lanes` is given where other work shares them."""
         self._engine = engine
         self._facts = facts
         self._metrics = metrics
         self._live = live
-        self._steps = {"mutate": engine.mutate, "validate": engine.validate}
+        self._lanes = lanes or Lanes(engine.sources)
 
-    def answer(self, route: str, body: bytes, facts: Facts | None = None) -> Answer | Deferred:
-        kind = operation = OTHER
-        try:
-            decoded = review.decode(body)
-            request = decoded.request
-            operation = request.operation or ("CREATE" if request.old_object is None else "UPDATE")
-            group, version, name = review.kind_of(request)
-            kind = name if (group, name) in self._engine.plans else OTHER
-            if operation in ("DELETE", "CONNECT") or request.sub_resource or (kind == OTHER and name):
-                allowed = response.AdmissionResponse(request.uid, True)
-                return Answer(response.encode(decoded.api_version, allowed), "allowed", kind, operation)
-            change = review.change_of(decoded, group, version, name)
-            verdict = self._steps[route](change, facts or self._facts)
-        except ReadNeeded as needed:
-            return Deferred(needed.source, needed.name, decoded.api_version, request.uid, kind, operation)
-        except review.MalformedReview as error:
-            log.info("denied", uid=error.uid, route=route, kind=kind, operation=operation, rules=[MALFORMED])
-            denial = response.denied(error.uid, f"[{MALFORMED}] {printable(str(error))}")
-            return Answer(response.encode(error.api_version, denial), "denied", kind, operation)
-        except review.NotAReview as error:
-            return refusal(400, f"the body is not an AdmissionReview: {shorten(printable(str(error)), 500)}")
+    def answer(self, route: str, body: bytes) -> Answer | Deferred | None:
+        """Never waits. What is no `Answer` goes to `resume`; None stands for a request that is costly."""
+        result = self._in_place(route, body, self._facts)
+        if isinstance(result, Answer) and result.record:
+            self._report(route, result, result.record)
+        return result
 
-        if verdict.findings:
-            self._record(route, request.uid, operation, change, verdict)
-        answered = response.for_verdict(request.uid, verdict, change.new)
-        outcome = "denied" if not answered.allowed else "defaulted" if answered.patch else "allowed"
-        return Answer(response.encode(decoded.api_version, answered), outcome, kind, operation)
-
-    async def resume(self, route: str, body: bytes, deferred: Deferred, query_string: bytes, started: float) -> Answer:
-        """Makes the reads that `answer` asked for. Raises `Overloaded` when too many are under way."""
-        assert self._live is not None
+    async def resume(
+        self, route: str, body: bytes, pending: Deferred | None, query_string: bytes, started: float
+    ) -> Answer:
+        """Raises `Overloaded` when too many live reads are under way."""
         deadline, facts = started + time_allowed(query_string), self._facts
-        while True:
+        result: Answer | Deferred | None = pending
+        while not isinstance(result, Answer):
+            if result is None:
+                result = await self._apart(route, body, facts, deadline)
+                continue
+            assert self._live is not None
             try:
-                seconds = deadline - time.monotonic()
-                facts = await self._live.confirm(facts, deferred.source, deferred.name, seconds=seconds)
+                facts = await self._live.confirm(facts, result.source, result.name, seconds=deadline - time.monotonic())
             except ReadFailed as error:
-                log.warning("could not decide", uid=deferred.uid, route=route, kind=deferred.kind, error=str(error))
+                log.warning("could not decide", uid=result.uid, route=route, kind=result.kind, error=str(error))
                 failure = response.unavailable(
-                    deferred.uid, f"{printable(str(error))}; nothing was guessed, so try again"
+                    result.uid, f"{printable(str(error))}; nothing was guessed, so try again"
                 )
-                return Answer(
-                    response.encode(deferred.api_version, failure), "error", deferred.kind, deferred.operation
-                )
-            answer = self.answer(route, body, facts)
-            if isinstance(answer, Answer):
-                return answer
-            deferred = answer
+                return Answer(response.encode(result.api_version, failure), "error", result.kind, result.operation)
+            result = self._in_place(route, body, facts)
+        if result.record:
+            self._report(route, result, result.record)
+        return result
 
-    def _record(self, route: str, uid: str, operation: str, change: Change, verdict: Verdict) -> None:
-        self._metrics.count_findings(verdict.findings)
-        for finding in verdict.findings:
-            if finding.error and finding.crashed:
-                # The frames alone: an exception's text may quote the object.
-                frames = "".join(traceback.format_tb(finding.error.__traceback__, -5))
-                log.error("rule crashed", uid=uid, rule=finding.rule, error=type(finding.error).__name__, frames=frames)
-        # Messages quote the object's values, so only the rules are logged.
-        (log.debug if verdict.allowed else log.info)(
-            "warned" if verdict.allowed else "denied",
-            uid=uid,
+    def shed(self, start_of_body: bytes, reason: str) -> Answer | None:
+        """Asks for a retry inside a review, if the uid can be found. After a 429, a hook that fails open admits."""
+        envelope = envelope_of(start_of_body)
+        return envelope and self._unavailable(envelope, reason, "shed")
+
+    def _in_place(self, route: str, body: bytes, facts: Facts) -> Answer | Deferred | None:
+        if len(body) > MAX_BYTES_IN_PLACE:
+            return None
+        try:
+            tries = 2 if len(body) <= _SMALL_BYTES else 1
+            return self._lanes.budget.run(decide, self._engine, route, body, facts, tries=tries)
+        except OverBudget:
+            return None
+
+    async def _apart(self, route: str, body: bytes, facts: Facts, deadline: float) -> Answer | Deferred:
+        envelope = envelope_of(body)
+        if envelope is None:
+            return refusal(400, "the body is not an AdmissionReview: request.uid was not found")
+        self._metrics.isolated.inc()
+        try:
+            async with asyncio.timeout(deadline - time.monotonic()):
+                work = partial(decide, self._engine, route, body, facts)
+                return await self._lanes.apart(work, tenant=envelope.namespace or envelope.user)
+        except TooCostly as limit:
+            message = f"[{TOO_COSTLY}] judging this object takes {limit}; make it smaller, or split it into several"
+            answer = self._answer(envelope, response.denied(envelope.uid, message), "denied")
+            answer.record = Record(
+                envelope.uid, [(TOO_COSTLY, True)], {"namespace": envelope.namespace, "user": envelope.user}
+            )
+            return answer
+        except TenantIsBusy:
+            reason = f"{MAX_WAITING_PER_TENANT} large objects of this namespace or user already wait to be judged"
+            return self._unavailable(envelope, reason, "shed")
+        except TimeoutError:
+            return self._unavailable(
+                envelope, "this large object could not be judged within the call's timeout", "shed"
+            )
+        except ChildFailed as error:
+            log.error("could not decide", uid=envelope.uid, route=route, error=str(error))
+            return self._unavailable(envelope, f"this large object could not be judged: {error}", "error")
+
+    def _unavailable(self, envelope: Envelope, reason: str, outcome: str) -> Answer:
+        return self._answer(envelope, response.unavailable(envelope.uid, f"{reason}; try again"), outcome)
+
+    def _answer(self, envelope: Envelope, answered: response.AdmissionResponse, outcome: str) -> Answer:
+        kind = envelope.kind if (envelope.group, envelope.kind) in self._engine.plans else OTHER
+        operation = envelope.operation if envelope.operation in ("CREATE", "UPDATE") else OTHER
+        return Answer(response.encode(envelope.api_version, answered), outcome, kind, operation)
+
+    def _report(self, route: str, answer: Answer, record: Record) -> None:
+        self._metrics.count_findings(record.findings, crashed=[crash.rule for crash in record.crashes])
+        for crash in record.crashes:
+            log.error("rule crashed", uid=record.uid, **crash._asdict())
+        denied = answer.outcome == "denied"
+        (log.info if denied else log.debug)(
+            "denied" if denied else "warned",
+            uid=record.uid,
             route=route,
-            kind=change.kind,
-            operation=operation,
-            namespace=shorten(change.namespace, _MAX_LOGGED),
-            name=shorten(self._engine.display_name(change.new, change.old), _MAX_LOGGED),
-            user=shorten(change.user, _MAX_LOGGED),
-            rules=sorted({finding.rule for finding in verdict.findings if finding.denies or verdict.allowed}),
+            kind=answer.kind,
+            operation=answer.operation,
+            **record.subject,
+            rules=sorted({rule for rule, denies in record.findings if denies or not denied}),
         )
-
-
-def refusal(status: int, detail: str) -> Answer:
-    """An HTTP error, for a request with no uid to answer to."""
-    return Answer(msgspec.json.encode({"detail": detail}), "shed" if status == 429 else "invalid", status=status)

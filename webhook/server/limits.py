@@ -4,7 +4,7 @@ MIB = 1 << 20
 
 # An object is at most 3 MiB, but Go writes `<` in six bytes and an update carries the object twice.
 MAX_BODY_BYTES = 32 * MIB
-# Of all bodies that are arriving or waiting for a live read.
+# Of all bodies that are arriving or waiting for a live read or a child process.
 MAX_HELD_BYTES = 96 * MIB
 # Decoding takes about 70 bytes for each map or list, so bytes alone would not bound memory.
 MAX_VALUES = 4_000_000

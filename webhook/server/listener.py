@@ -78,6 +78,8 @@ class _Connection(HttpToolsProtocol):
 class Listener(uvicorn.Server):
     def __init__(self, app: ASGIApp, sock: socket.socket, tls: ssl.SSLContext | None = None) -> None:
         self._socket = sock
+        host, port = sock.getsockname()[:2]
+        self.address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
         super().__init__(
             uvicorn.Config(
                 app,
@@ -112,7 +114,7 @@ class Listener(uvicorn.Server):
 
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """The manager handles signals, since it has more to stop than this."""
+        """The process handles signals, since it has more to stop than this."""
         yield
 
     def _sweep(self) -> None:

@@ -7,8 +7,6 @@ from prometheus_client import CollectorRegistry, Counter, Histogram
 from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
-from webhook.engine.model import Finding
-
 _BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 5)
 
 
@@ -31,17 +29,20 @@ class AdmissionMetrics(Collector):
         self.live_reads = Counter(
             "gatehouse_live_reads_total", "Namespace reads: found, missing or failed.", ["outcome"], registry=registry
         )
+        self.isolated = Counter(
+            "gatehouse_isolated_requests_total", "Requests too costly to judge in place.", registry=registry
+        )
         registry.register(self)
 
     def count_request(self, route: str, kind: str, operation: str, outcome: str, seconds: float) -> None:
         self._requests[route, kind, operation, outcome] += 1
         self._durations[route].observe(seconds)
 
-    def count_findings(self, findings: Sequence[Finding]) -> None:
-        for finding in findings:
-            self._findings.labels(finding.rule, "deny" if finding.denies else "warn").inc()
-            if finding.crashed:
-                self._crashes.labels(finding.rule).inc()
+    def count_findings(self, findings: Sequence[tuple[str, bool]], *, crashed: Sequence[str]) -> None:
+        for rule, denies in findings:
+            self._findings.labels(rule, "deny" if denies else "warn").inc()
+        for rule in crashed:
+            self._crashes.labels(rule).inc()
 
     def collect(self) -> Iterator[CounterMetricFamily]:
         requests = CounterMetricFamily(

@@ -5,8 +5,9 @@ import msgspec
 from webhook.engine.model import Edit, Finding, Object
 from webhook.engine.verdict import Verdict
 from webhook.server import response
+from webhook.server.envelope import V1
 from webhook.server.limits import MAX_BODY_BYTES, MIB
-from webhook.server.review import V1, AdmissionReview
+from webhook.server.review import AdmissionReview
 
 _UID = "705ab4f5-6393-11e8-b7cc-42010a800002"
 _POLICY = ("metadata", "annotations", "cnrm.cloud.google.com/management-conflict-prevention-policy")

@@ -1,21 +1,16 @@
 """Decodes an AdmissionReview."""
 
-import re
 from typing import Annotated, Any, Literal
 
 import msgspec
 
 from webhook.engine.model import Change, metadata_map, metadata_text, type_of
+from webhook.server.envelope import envelope_of
 from webhook.server.limits import MAX_UID_LENGTH, MAX_VALUES
 from webhook.syntax.nesting import MAX_DEPTH, nests_too_deeply
 from webhook.syntax.text import quote
 
-V1 = "admission.k8s.io/v1"
-V1BETA1 = "admission.k8s.io/v1beta1"
-
 _TOO_DEEP = f"the object nests more than {MAX_DEPTH} levels deep"
-_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]++|[\]}]++|:', re.DOTALL)
-_MAX_TOKENS_SEARCHED = 250_000
 
 
 class GroupVersionKind(msgspec.Struct):
@@ -108,22 +103,6 @@ def change_of(review: AdmissionReview, group: str, version: str, kind: str) -> C
 
 
 def _without_decoding(body: bytes, reason: str) -> Exception:
-    """Finds the uid by counting brackets. The API server puts it first, so this seldom reads far."""
-    api_version, depth, section = V1, 0, b""
-    key = previous = b""
-    for _, match in zip(range(_MAX_TOKENS_SEARCHED), _TOKEN.finditer(body), strict=False):
-        token = match[0]
-        if token == b":":
-            key = previous
-            section = key if depth == 1 else section
-        elif token[:1] != b'"':
-            depth += len(token) if token[:1] in b"[{" else -len(token)
-        elif previous == b":" and (depth, key, token) == (1, b'"apiVersion"', f'"{V1BETA1}"'.encode()):
-            api_version = V1BETA1
-        elif previous == b":" and (depth, section, key) == (2, b'"request"', b'"uid"'):
-            try:
-                return MalformedReview(api_version, msgspec.json.decode(token[: MAX_UID_LENGTH + 2], type=str), reason)
-            except (msgspec.DecodeError, UnicodeDecodeError):
-                break
-        previous = token
+    if envelope := envelope_of(body):
+        return MalformedReview(envelope.api_version, envelope.uid, reason)
     return NotAReview(f"{reason}, and request.uid was not found")

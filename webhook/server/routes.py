@@ -4,13 +4,15 @@ import time
 
 from starlette.types import Receive, Scope, Send
 
-from webhook.server.admission import Admission, Answer, Deferred, refusal
+from webhook.server.admission import Admission
+from webhook.server.decision import Answer, Deferred, refusal
 from webhook.server.limits import MAX_BODY_BYTES, MAX_HELD_BYTES, MIB
 from webhook.server.live import Overloaded
 from webhook.server.metrics import AdmissionMetrics
 
 _TOO_LARGE = refusal(413, f"the body is larger than {MAX_BODY_BYTES // MIB} MiB")
 _OVERLOADED = refusal(429, "Gatehouse is overloaded; try again")
+_TOO_MUCH_HELD = f"more than {MAX_HELD_BYTES // MIB} MiB of requests are under way"
 _ABANDONED = refusal(400, "the body was cut short")
 
 _JSON = (b"content-type", b"application/json")
@@ -18,18 +20,18 @@ _JSON = (b"content-type", b"application/json")
 _RETRY_ELSEWHERE = [(b"retry-after", b"1"), (b"connection", b"close")]
 
 
-class Budget:
+class HeldBytes:
     """The bytes of request bodies that are in memory while other requests run."""
 
-    held = 0
+    total = 0
 
 
 class ReviewRoute:
-    def __init__(self, name: str, admission: Admission, metrics: AdmissionMetrics, budget: Budget) -> None:
+    def __init__(self, name: str, admission: Admission, metrics: AdmissionMetrics, held: HeldBytes) -> None:
         self._name = name
         self._admission = admission
         self._metrics = metrics
-        self._budget = budget
+        self._held = held
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = time.monotonic()
@@ -52,7 +54,7 @@ class ReviewRoute:
         await send({"type": "http.response.body", "body": answer.body})
 
     async def _read(self, receive: Receive) -> bytes | Answer:
-        """Only a body that arrives in several pieces counts against the budget, so a small one is always read."""
+        """Only a body that arrives in several pieces counts as held, so a small one is always read."""
         chunks: list[bytes] = []
         held = 0
         try:
@@ -63,23 +65,23 @@ class ReviewRoute:
                 if not message.get("more_body"):
                     return b"".join(chunks)
                 held += len(chunk)
-                self._budget.held += len(chunk)
-                if self._budget.held > MAX_HELD_BYTES:
-                    return _OVERLOADED
+                self._held.total += len(chunk)
+                if self._held.total > MAX_HELD_BYTES:
+                    return self._admission.shed(chunks[0], _TOO_MUCH_HELD) or _OVERLOADED
             return _ABANDONED
         finally:
-            self._budget.held -= held
+            self._held.total -= held
 
-    async def _resume(self, body: bytes, deferred: Deferred, scope: Scope, started: float) -> Answer:
-        self._budget.held += len(body)
+    async def _resume(self, body: bytes, pending: Deferred | None, scope: Scope, started: float) -> Answer:
+        self._held.total += len(body)
         try:
-            if self._budget.held > MAX_HELD_BYTES:
-                return _OVERLOADED
-            return await self._admission.resume(self._name, body, deferred, scope["query_string"], started)
+            if self._held.total > MAX_HELD_BYTES:
+                return self._admission.shed(body, _TOO_MUCH_HELD) or _OVERLOADED
+            return await self._admission.resume(self._name, body, pending, scope["query_string"], started)
         except Overloaded:
             return _OVERLOADED
         finally:
-            self._budget.held -= len(body)
+            self._held.total -= len(body)
 
 
 def _declared_length(scope: Scope) -> int:

@@ -714,16 +714,17 @@ packs:
       - apiGroups:
         - tailscale.com
         resources:
-        - proxyclasses/status
+        - connectors
         verbs:
-        - update
+        - get
+        - list
+        - watch
       - apiGroups:
         - tailscale.com
         resources:
-        - connectors
+        - proxyclasses/status
         verbs:
-        - list
-        - watch
+        - update
       - apiGroups:
         - tailscale.com
         resources:
@@ -929,6 +930,7 @@ packs:
         resources:
         - clusterexternalsecrets
         verbs:
+        - get
         - list
         - watch
       - apiGroups:
@@ -936,6 +938,7 @@ packs:
         resources:
         - pushsecrets
         verbs:
+        - get
         - list
         - watch
       - apiGroups:
@@ -999,6 +1002,7 @@ packs:
         resources:
         - teleportprovisiontokens
         verbs:
+        - get
         - list
         - watch
       - apiGroups:
@@ -1019,3 +1023,4 @@ packs:
         resourceNames:
         - teleportprovisiontokens.resources.teleport.dev
     audit: []
+syncs: {}

@@ -45,7 +45,8 @@ subjects:
 {{- toJson $derived }}
 {{- end }}
 
-{{- define "gatehouse.config" -}}
+{{/* The settings that the webhook and the sync commands share, as JSON. */}}
+{{- define "gatehouse.shared" -}}
 {{- $modes := list }}
 {{- range $globs := list true false }}
   {{- range $rule, $mode := $.Values.modes }}
@@ -59,18 +60,17 @@ subjects:
     {{- $modes = append $modes (printf "%s.*=off" $pack.prefix) }}
   {{- end }}
 {{- end }}
-{{- $fixed := dict
-  "version" 1
-  "mode" $modes
+{{- toJson (dict "version" 1 "mode" $modes "system-namespace" .Release.Namespace "enable-leader-election" true "metrics-addr" (printf ":%d" (int .Values.metricsPort))) }}
+{{- end }}
+
+{{- define "gatehouse.config" -}}
+{{- $fixed := merge (include "gatehouse.shared" . | fromJson) (dict
   "bind-address" ""
   "port" .Values.port
-  "metrics-addr" (printf ":%d" (int .Values.metricsPort))
-  "system-namespace" .Release.Namespace
-  "enable-leader-election" true
   "config-connector-namespace" .Values.configConnector.namespace
   "tls-mode" .Values.tls.mode
   "tls-secret" .Values.tls.secretName
-  "enable-connector-provisioner" .Values.provisioner.enabled }}
+  "enable-connector-provisioner" .Values.provisioner.enabled) }}
 {{- if .Values.configConnector.catalog }}
   {{- $_ := set $fixed "catalog" "/etc/gatehouse/config/catalog.json" }}
 {{- end }}
@@ -103,7 +103,7 @@ subjects:
 {{- define "gatehouse.value" -}}
 {{- $value := first . }}
 {{- range splitList "." (last .) }}
-  {{- $value = get $value . }}
+  {{- $value = get (default dict $value) . }}
 {{- end }}
 {{- $value }}
 {{- end }}
@@ -122,4 +122,40 @@ subjects:
   {{- end }}
 {{- end }}
 {{- toJson $grants }}
+{{- end }}
+
+{{/* What the pods of the webhook and of the sync commands have in common. */}}
+{{- define "gatehouse.pod" -}}
+enableServiceLinks: false
+terminationGracePeriodSeconds: 30
+securityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+{{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+{{- with get $.Values $field }}
+{{ dict $field . | toYaml }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "gatehouse.container" -}}
+image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+startupProbe:
+  httpGet: {path: /healthz, port: metrics}
+  periodSeconds: 1
+  failureThreshold: 120
+readinessProbe:
+  httpGet: {path: /readyz, port: metrics}
+  periodSeconds: 2
+  timeoutSeconds: 3
+livenessProbe:
+  httpGet: {path: /healthz, port: metrics}
+  timeoutSeconds: 5
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
 {{- end }}

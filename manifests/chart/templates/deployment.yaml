@@ -22,12 +22,7 @@ spec:
         {{- end }}
     spec:
       serviceAccountName: gatehouse
-      enableServiceLinks: false
-      terminationGracePeriodSeconds: 30
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile:
-          type: RuntimeDefault
+      {{- include "gatehouse.pod" . | nindent 6 }}
       topologySpreadConstraints:
         {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
         - topologyKey: {{ . }}
@@ -37,40 +32,18 @@ spec:
             matchLabels:
               {{- include "gatehouse.selector" $ | nindent 14 }}
         {{- end }}
-      {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
-      {{- with get $.Values $field }}
-      {{- dict $field . | toYaml | nindent 6 }}
-      {{- end }}
-      {{- end }}
       {{- $oauthSecret := and .Values.provisioner.enabled .Values.provisioner.oauthSecret }}
       containers:
         - name: gatehouse
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
           args: [serve, --config=/etc/gatehouse/config/config.yaml]
           ports:
             - name: webhook
               containerPort: {{ .Values.port }}
             - name: metrics
               containerPort: {{ .Values.metricsPort }}
-          startupProbe:
-            httpGet: {path: /healthz, port: metrics}
-            periodSeconds: 1
-            failureThreshold: 120
-          readinessProbe:
-            httpGet: {path: /readyz, port: metrics}
-            periodSeconds: 2
-            timeoutSeconds: 3
-          livenessProbe:
-            httpGet: {path: /healthz, port: metrics}
-            timeoutSeconds: 5
+          {{- include "gatehouse.container" . | nindent 10 }}
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
           volumeMounts:
             - {name: config, mountPath: /etc/gatehouse/config, readOnly: true}
             {{- if .Values.tls.clientCAConfigMap }}

@@ -1,6 +1,11 @@
 {{- $derived := include "gatehouse.derived" . | fromJson }}
 {{- $exempt := concat (list "kube-system" .Release.Namespace) .Values.exemptNamespaces | uniq }}
 {{- $selector := dict "matchExpressions" (list (dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $exempt)) }}
+{{- $extra := .Values.webhookConfigurations | default dict }}
+{{- $annotations := dig "annotations" dict $extra | deepCopy }}
+{{- if eq .Values.tls.mode "cert-manager" }}
+  {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/gatehouse" .Release.Namespace) }}
+{{- end }}
 {{- range $step, $route := dict "mutating" "mutate" "validating" "validate" }}
 {{- $service := dict "namespace" $.Release.Namespace "name" "gatehouse" "port" $.Values.port "path" (printf "/%s" $route) }}
 {{- $webhooks := list }}
@@ -25,10 +30,10 @@ kind: {{ title $step }}WebhookConfiguration
 metadata:
   name: {{ get $derived.names $step }}
   labels:
-    {{- include "gatehouse.labels" $ | nindent 4 }}
-  {{- if eq $.Values.tls.mode "cert-manager" }}
+    {{- merge (include "gatehouse.labels" $ | fromYaml) (dig "labels" dict $extra) | toYaml | nindent 4 }}
+  {{- with $annotations }}
   annotations:
-    cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/gatehouse
+    {{- toYaml . | nindent 4 }}
   {{- end }}
 webhooks:
   {{- toYaml $webhooks | nindent 2 }}

@@ -1,0 +1,111 @@
+"""Does one piece of work in a forked child, within limits of CPU time and memory.
+
+A thread would share the interpreter's lock and could not be stopped. A fresh process would need the caches sent to it.
+A fork has them as they are, and all that it allocates is given back when it ends.
+"""
+
+import asyncio
+import io
+import os
+import pickle
+import resource
+import signal
+import socket
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+from webhook.engine.facts import Source
+from webhook.isolation.limits import CHILD_CPU_SECONDS, CHILD_MEMORY_MIB
+
+T = TypeVar("T")
+
+_CRASHED, _OUT_OF_MEMORY = 1, 2
+
+
+class TooCostly(Exception):
+    """Its message names the limit, as in "more than 2 s of CPU time"."""
+
+
+class ChildFailed(Exception):
+    """The work raised an exception, or there was no process to be had. Neither is the object's fault."""
+
+
+async def in_a_child(work: Callable[[], T], sources: Iterable[Source[Any]]) -> T:
+    """The result is pickled. It may refer to any of `sources`, which both processes have."""
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            try:
+                pid = os.fork()
+            except OSError as error:
+                raise ChildFailed(f"no process could be started: {error.strerror}") from error
+            if pid == 0:
+                _be_the_child(work, theirs.fileno())
+        ours.setblocking(False)
+        received = io.BytesIO()
+        try:
+            while chunk := await asyncio.get_running_loop().sock_recv(ours, 1 << 16):
+                received.write(chunk)
+        except BaseException:
+            os.kill(pid, signal.SIGKILL)
+            raise
+        finally:
+            code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    if code == -signal.SIGPROF:
+        raise TooCostly(f"more than {CHILD_CPU_SECONDS} s of CPU time")
+    # A library in C++ aborts when it gets no memory.
+    if code in (_OUT_OF_MEMORY, -signal.SIGABRT):
+        raise TooCostly(f"more than {CHILD_MEMORY_MIB} MiB of memory")
+    if code:
+        raise ChildFailed(f"the process that did the work ended with {code}")
+    received.seek(0)
+    result: T = _Unpickler(received, sources).load()
+    return result
+
+
+def _be_the_child(work: Callable[[], object], output: int) -> NoReturn:
+    code = _CRASHED
+    try:
+        signal.set_wakeup_fd(-1)
+        # A connection that the parent closes must not stay open here.
+        os.closerange(3, output)
+        os.closerange(output + 1, os.sysconf("SC_OPEN_MAX"))
+        _limit_this_process()
+        with os.fdopen(output, "wb", closefd=False) as stream:
+            _Pickler(stream).dump(work())
+        code = 0
+    except MemoryError:
+        code = _OUT_OF_MEMORY
+    finally:
+        # At once: the parent's event loop and exit handlers must never run here.
+        os._exit(code)
+
+
+def _limit_this_process() -> None:
+    # By default this signal ends the process, also in the middle of a call into C.
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_PROF, CHILD_CPU_SECONDS)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if sys.platform == "linux":
+        inherited = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        _, hard = resource.getrlimit(resource.RLIMIT_AS)
+        wanted = inherited + (CHILD_MEMORY_MIB << 20)
+        resource.setrlimit(resource.RLIMIT_AS, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard), hard))
+
+
+class _Pickler(pickle.Pickler):
+    """A source holds functions, which cannot be pickled. A fork keeps addresses, so its `id` names it."""
+
+    def persistent_id(self, obj: object) -> int | None:
+        return id(obj) if isinstance(obj, Source) else None
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, stream: io.BytesIO, sources: Iterable[Source[Any]]) -> None:
+        super().__init__(stream)
+        self._sources = {id(source): source for source in sources}
+
+    def persistent_load(self, pid: int) -> Source[Any]:
+        return self._sources[pid]

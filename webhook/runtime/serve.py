@@ -1,0 +1,77 @@
+"""The parts of `gatehouse serve`: the webhook, its certificate, and the reconcilers that report."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+
+from webhook.controller.audit import Audit
+from webhook.controller.certificates.folder import FolderKeeper
+from webhook.controller.certificates.rotation import Policy
+from webhook.controller.certificates.secret import SecretKeeper
+from webhook.engine.engine import Engine
+from webhook.engine.facts import StoredFacts
+from webhook.engine.model import Key
+from webhook.engine.settings import Settings
+from webhook.kube.credentials import Credentials
+from webhook.kube.facts import CachedFacts, read_live
+from webhook.runtime.cluster import Cluster
+from webhook.runtime.engines import build_engine
+from webhook.runtime.process import Process
+from webhook.runtime.settings import ADAPTERS, ProcessSettings, ServerSettings, StatusSettings, TlsSettings
+from webhook.runtime.supervisor import Job
+from webhook.server.admission import Admission
+from webhook.server.app import WebhookApp
+from webhook.server.listener import Listener, bind
+from webhook.server.live import LiveReads
+from webhook.server.metrics import AdmissionMetrics
+from webhook.server.tls import ServingCertificate
+
+
+async def assemble(process: Process, settings: Settings) -> None:
+    server, tls = settings[ServerSettings], settings[TlsSettings]
+    engine, metrics, cluster = build_engine(settings), AdmissionMetrics(process.registry), None
+    if server.facts:
+        from webhook.loader.reader import read_facts
+
+        facts = StoredFacts.of(engine.sources, read_facts(server.facts, engine), complete=True)
+        admission = Admission(engine, facts, metrics)
+    else:
+        cluster = await _with_reconcilers(process, settings, engine)
+        # A client of its own and no rate limit, so that admission never queues behind the reconcilers.
+        live = LiveReads(partial(read_live, cluster.client()), metrics)
+        admission = Admission(engine, CachedFacts(cluster.stores), metrics, live, cluster.context.lanes)
+
+    sock = bind(server.bind_address, server.port)
+    certificate = ServingCertificate(process.registry, tls.client_ca_file)
+    if cluster and tls.tls_mode != "files":
+        keeper = _secret_keeper(cluster, tls, certificate.offer)
+    else:
+        keeper = FolderKeeper(Path(tls.cert_dir), certificate.offer).run
+    process.add("certificate", keeper, ready=certificate.loaded)
+    webhook = Listener(WebhookApp(admission, metrics), sock, certificate.listening_context)
+    process.serve(webhook, once=certificate.loaded, shutdown_delay=server.shutdown_delay)
+
+
+async def _with_reconcilers(process: Process, settings: Settings, engine: Engine) -> Cluster:
+    credentials = Credentials(settings[ProcessSettings].kubeconfig)
+    await credentials.load()
+    cluster = Cluster(process, settings, credentials, engine, engine.sources)
+    jobs = cluster.reconcilers(ADAPTERS)
+    if settings[StatusSettings].enable_audit_reconciler:
+        jobs["audit"] = Audit(cluster.context, reconciled=[adapter.resource for adapter in ADAPTERS]).run
+    cluster.lead("gatehouse", jobs)
+    return cluster
+
+
+def _secret_keeper(cluster: Cluster, tls: TlsSettings, offer: Callable[[bytes, bytes], None]) -> Job:
+    namespace = cluster.context.system_namespace
+    lifetimes = timedelta(seconds=tls.ca_lifetime), timedelta(seconds=tls.certificate_lifetime)
+    return SecretKeeper(
+        cluster.client(),
+        Key(namespace, tls.tls_secret),
+        offer,
+        policy=Policy([f"{tls.service_name}.{namespace}.svc"], *lifetimes) if tls.tls_mode == "self-managed" else None,
+        inject=tls.tls_mode != "cert-manager",
+        watch_timeout=cluster.context.watch_timeout,
+    ).run

@@ -1,0 +1,20 @@
+"""The parts of a `gatehouse sync` command: one pack's reconcilers, and no webhook."""
+
+from webhook.engine.settings import Settings
+from webhook.kube.credentials import Credentials
+from webhook.packs.pack import Sync
+from webhook.runtime.cluster import Cluster
+from webhook.runtime.engines import build_engine
+from webhook.runtime.process import Process
+from webhook.runtime.settings import ProcessSettings, ReconcilerSettings
+
+
+async def assemble(sync: Sync, process: Process, settings: Settings) -> None:
+    engine, credentials = build_engine(settings), Credentials(settings[ProcessSettings].kubeconfig)
+    await credentials.load()
+    resources = [adapter.resource for adapter in sync.adapters if adapter.is_on(settings)]
+    sources = list(dict.fromkeys([*engine.sources_for(resources), *sync.sources]))
+    cluster = Cluster(
+        process, settings, credentials, engine, sources, facts_namespace=settings[ReconcilerSettings].namespace
+    )
+    cluster.lead(f"gatehouse-sync-{sync.name}", cluster.reconcilers(sync.adapters))

@@ -1,0 +1,104 @@
+"""From the body of a request to the body of its answer. It is pure, so it can be cut off, repeated or done apart."""
+
+import traceback
+from typing import Any, NamedTuple
+
+import msgspec
+
+from webhook.engine.engine import Engine
+from webhook.engine.facts import Facts, ReadNeeded, Source
+from webhook.engine.model import Change
+from webhook.engine.verdict import MALFORMED, Verdict
+from webhook.server import response, review
+from webhook.syntax.text import printable, shorten
+
+# The labels of a request whose kind has no rules, or that was never decoded.
+OTHER = "other"
+_MAX_LOGGED = 253
+
+
+class Crash(NamedTuple):
+    rule: str
+    error: str
+    # The frames alone: an exception's text may quote the object.
+    frames: str
+
+
+class Record(NamedTuple):
+    """What is counted and logged of an answer with findings. It has no message, since messages quote the object."""
+
+    uid: str
+    # The rule of each finding, and whether it denies.
+    findings: list[tuple[str, bool]]
+    # The namespace, the name and the user, as far as they are known.
+    subject: dict[str, str]
+    crashes: tuple[Crash, ...] = ()
+
+
+class Answer(msgspec.Struct):
+    body: bytes
+    outcome: str
+    kind: str = OTHER
+    operation: str = OTHER
+    record: Record | None = None
+    status: int = 200
+
+
+class Deferred(msgspec.Struct):
+    """A request that waits for a live read. It is decoded again afterwards, so only its bytes stay in memory."""
+
+    source: Source[Any]
+    name: str
+    api_version: str
+    uid: str
+    kind: str
+    operation: str
+
+
+def decide(engine: Engine, route: str, body: bytes, facts: Facts) -> Answer | Deferred:
+    kind = operation = OTHER
+    try:
+        decoded = review.decode(body)
+        request = decoded.request
+        operation = request.operation or ("CREATE" if request.old_object is None else "UPDATE")
+        group, version, name = review.kind_of(request)
+        kind = name if (group, name) in engine.plans else OTHER
+        if operation in ("DELETE", "CONNECT") or request.sub_resource or (kind == OTHER and name):
+            allowed = response.AdmissionResponse(request.uid, True)
+            return Answer(response.encode(decoded.api_version, allowed), "allowed", kind, operation)
+        change = review.change_of(decoded, group, version, name)
+        verdict = engine.mutate(change, facts) if route == "mutate" else engine.validate(change, facts)
+    except ReadNeeded as needed:
+        return Deferred(needed.source, needed.name, decoded.api_version, request.uid, kind, operation)
+    except review.MalformedReview as error:
+        denial = response.denied(error.uid, f"[{MALFORMED}] {printable(str(error))}")
+        record = Record(error.uid, [(MALFORMED, True)], {})
+        return Answer(response.encode(error.api_version, denial), "denied", kind, operation, record)
+    except review.NotAReview as error:
+        return refusal(400, f"the body is not an AdmissionReview: {shorten(printable(str(error)), 500)}")
+
+    answered = response.for_verdict(request.uid, verdict, change.new)
+    outcome = "denied" if not answered.allowed else "defaulted" if answered.patch else "allowed"
+    answer = Answer(response.encode(decoded.api_version, answered), outcome, kind, operation)
+    if verdict.findings:
+        answer.record = _record(engine, request.uid, change, verdict)
+    return answer
+
+
+def refusal(status: int, detail: str) -> Answer:
+    """An HTTP error, for a request with no uid to answer to."""
+    return Answer(msgspec.json.encode({"detail": detail}), "shed" if status == 429 else "invalid", status=status)
+
+
+def _record(engine: Engine, uid: str, change: Change, verdict: Verdict) -> Record:
+    subject = {"namespace": change.namespace, "name": engine.display_name(change.new, change.old), "user": change.user}
+    return Record(
+        uid,
+        [(finding.rule, finding.denies) for finding in verdict.findings],
+        {field: shorten(text, _MAX_LOGGED) for field, text in subject.items()},
+        tuple(
+            Crash(each.rule, type(each.error).__name__, "".join(traceback.format_tb(each.error.__traceback__, -5)))
+            for each in verdict.findings
+            if each.error and each.crashed
+        ),
+    )
