@@ -144,6 +144,14 @@ rules:
 - apiGroups:
   - tailscale.com
   resources:
+  - proxygroups
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - tailscale.com
+  resources:
   - connectors
   verbs:
   - get
@@ -166,6 +174,7 @@ rules:
   resourceNames:
   - connectors.tailscale.com
   - proxyclasses.tailscale.com
+  - proxygroups.tailscale.com
   resources:
   - customresourcedefinitions
   verbs:
@@ -1134,7 +1143,8 @@ webhooks:
       port: 10250
   failurePolicy: Ignore
   matchConditions:
-  - expression: object.metadata.?annotations[?'tailscale.com/expose'].orValue('') == 'true' || object.metadata.?annotations[?'tailscale.com/tailnet-fqdn'].orValue('') != '' || object.metadata.?annotations[?'tailscale.com/tailnet-ip'].orValue('') != '' || object.metadata.?annotations[?'tailscale.com/ts-tailnet-target-ip'].orValue('') != '' || (object.?spec.?type.orValue('') == 'LoadBalancer' && object.spec.?loadBalancerClass.orValue('') == 'tailscale')
+  - expression: object.metadata.?annotations[?'tailscale.com/expose'].orValue('') == 'true' || object.metadata.?annotations[?'tailscale.com/tailnet-fqdn'].orValue('') != '' || object.metadata.?annotations[?'tailscale.com/tailnet-ip'].orValue('') != '' || object.metadata.?annotations[?'tailscale.com/ts-tailnet-target-ip'].orValue('') != '' || (object.?spec.?type.orValue('') == 'LoadBalancer' && object.spec.?loadBalancerClass.orValue('') == 'tailscale') || (!object.metadata.?labels[?'tailscale.com/managed'].hasValue() && (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('tailscale') && !(key in ['tailscale.com/proxy-class', 'tailscale.com/expose', 'tailscale.com/funnel', 'tailscale.com/hostname', 'tailscale.com/proxy-group', 'tailscale.com/tags', 'tailscale.com/tailnet-fqdn', 'tailscale.com/tailnet-ip', 'tailscale.com/ts-tailnet-target-ip', 'tailscale.com/experimental-forward-cluster-traffic-via-ingress', 'tailscale.com/http-endpoint', 'tailscale.com/http-redirect'])) ||
+      object.metadata.?labels.orValue({}).exists(key, key.startsWith('tailscale') && !(key in ['tailscale.com/proxy-class']))))
     name: belongs-to-tailscale
   - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels || object.?spec != oldObject.?spec
     name: changes-what-rules-read

@@ -12,6 +12,7 @@ from tools.processes import wait_for
 from webhook.engine.model import Change
 from webhook.engine.registration import VALIDATING, webhooks
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
+from webhook.packs.tailscale.rules.keys import MANAGED
 from webhook.syntax.labels import MAX_ANNOTATION_BYTES
 
 ODD_CHARACTERS = "-_./AZ \n:é\N{KELVIN SIGN}\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}\N{ARABIC-INDIC DIGIT ONE}"
@@ -56,6 +57,10 @@ def exposed_objects():
     balancers = [{"type": "LoadBalancer", "loadBalancerClass": name} for name in (None, "tailscale", "example.com/a")]
     for each, spec in itertools.product(annotations, [{}, *balancers]):
         yield SERVICE, manifest(SERVICE, "web", spec | {"ports": [{"port": 80}]}, annotations=each)
+    strays = ("tailscale.com/exposed", "tailscale.io/expose", "tailscale.com/tags", "tailscale.com/proxy-class", "a/b")
+    for key, place, labels in itertools.product(strays, ("annotations", "labels"), ({}, {MANAGED: "true"})):
+        metadata = {"labels": labels} | {place: labels | {key: "true"}}
+        yield SERVICE, manifest(SERVICE, "web", {"ports": [{"port": 80}]}, **metadata)
     backend = {"defaultBackend": {"service": {"name": "web", "port": {"number": 80}}}}
     for each, name in itertools.product(annotations[:2], (None, "tailscale", "nginx")):
         yield INGRESS, manifest(INGRESS, "web", backend | {"ingressClassName": name}, annotations=each)
@@ -76,7 +81,7 @@ def test_the_api_server_calls_for_the_objects_that_concern_us(cluster):
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
         closed = {"failurePolicy": "Fail", "clientConfig": {"url": f"https://127.0.0.1:{refusing.getsockname()[1]}"}}
-        hooks = [hook | closed for hook in webhooks(judge.engine, judge.engine.packs[0], mutating=False)]
+        hooks = [hook | closed for hook in webhooks(judge.engine, judge.engine.rule_sets[0], mutating=False)]
         configuration = {"metadata": {"name": "probe"}, "webhooks": hooks}
         cluster.create(f"/apis/{VALIDATING.api_version}/{VALIDATING.plural}", configuration)
         cases = list(exposed_objects())

@@ -652,7 +652,8 @@ packs:
       timeoutSeconds: 5
       matchConditions:
       - name: belongs-to-tailscale
-        expression: object.metadata.?annotations[?'tailscale.com/expose'].orValue('') == 'true' || object.metadata.?annotations[?'tailscale.com/tailnet-fqdn'].orValue('') != '' || object.metadata.?annotations[?'tailscale.com/tailnet-ip'].orValue('') != '' || object.metadata.?annotations[?'tailscale.com/ts-tailnet-target-ip'].orValue('') != '' || (object.?spec.?type.orValue('') == 'LoadBalancer' && object.spec.?loadBalancerClass.orValue('') == 'tailscale')
+        expression: object.metadata.?annotations[?'tailscale.com/expose'].orValue('') == 'true' || object.metadata.?annotations[?'tailscale.com/tailnet-fqdn'].orValue('') != '' || object.metadata.?annotations[?'tailscale.com/tailnet-ip'].orValue('') != '' || object.metadata.?annotations[?'tailscale.com/ts-tailnet-target-ip'].orValue('') != '' || (object.?spec.?type.orValue('') == 'LoadBalancer' && object.spec.?loadBalancerClass.orValue('') == 'tailscale') || (!object.metadata.?labels[?'tailscale.com/managed'].hasValue() && (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('tailscale') && !(key in ['tailscale.com/proxy-class', 'tailscale.com/expose', 'tailscale.com/funnel', 'tailscale.com/hostname', 'tailscale.com/proxy-group', 'tailscale.com/tags', 'tailscale.com/tailnet-fqdn', 'tailscale.com/tailnet-ip', 'tailscale.com/ts-tailnet-target-ip', 'tailscale.com/experimental-forward-cluster-traffic-via-ingress', 'tailscale.com/http-endpoint', 'tailscale.com/http-redirect']))
+          || object.metadata.?labels.orValue({}).exists(key, key.startsWith('tailscale') && !(key in ['tailscale.com/proxy-class']))))
       - name: changes-what-rules-read
         expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels || object.?spec != oldObject.?spec
       - name: not-the-last-finalizer
@@ -714,6 +715,14 @@ packs:
       - apiGroups:
         - tailscale.com
         resources:
+        - proxygroups
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - tailscale.com
+        resources:
         - connectors
         verbs:
         - get
@@ -749,6 +758,7 @@ packs:
         resourceNames:
         - connectors.tailscale.com
         - proxyclasses.tailscale.com
+        - proxygroups.tailscale.com
     - when: provisioner.enabled
       rules:
       - apiGroups:

@@ -85,7 +85,8 @@ def test_a_class_that_is_not_ready_blocks_its_users(name, state, remedy, said_of
     ],
 )
 def test_an_ignored_reference_is_reported_and_not_looked_up(obj, reason):
-    assert judge.admit(obj, cluster=CLUSTER) == [f'{EFFECT} {ANNOTATION}: "later" is ignored, because {reason}']
+    cluster = [*CLUSTER, proxy_group("ingress") | {"metadata": {"name": "shared"}}]
+    assert judge.admit(obj, cluster=cluster) == [f'{EFFECT} {ANNOTATION}: "later" is ignored, because {reason}']
 
 
 STAGING = "sets useLetsEncryptStagingEnvironment, and this proxy requests no certificates; use a class without it"

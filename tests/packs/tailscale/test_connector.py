@@ -159,3 +159,8 @@ def test_only_edited_tags_warn():
         'warn [tailscale.connector-tags] spec.tags: devices that already joined keep "tag:a,tag:b" and do not get '
         "the default tags; retag them in the admin console, or recreate the Connector"
     ]
+
+
+def test_a_dot_is_harmless_beyond_the_part_of_the_name_that_the_service_gets():
+    assert judge.admit(connector("r" * 43 + ".eu")) == []
+    assert len(judge.admit(connector("r" * 42 + ".eu"))) == 1

@@ -3,6 +3,7 @@ import pytest
 from tests.packs.tailscale.objects import ingress, judge, service
 
 DENY = "deny [tailscale.exposure]"
+WARN = "warn [tailscale.exposure]"
 NO_TAG = 'is not a Tailscale tag; write "tag:", a letter, then letters, digits and "-"'
 NO_LABEL = 'is not one DNS label; use 1 to 63 letters, digits and "-", with no "-" at either end'
 NO_DEFAULT = "is not one DNS label of at most 63 characters"
@@ -22,7 +23,6 @@ def test_well_formed_objects(obj):
     assert judge.admit(obj) == []
 
 
-@pytest.mark.parametrize("kind", [service, ingress])
 @pytest.mark.parametrize(
     ("key", "value", "fault"),
     [
@@ -39,8 +39,20 @@ def test_well_formed_objects(obj):
         ("tailnet-fqdn", "db.ts.net", '"db.ts.net" is not a full MagicDNS name; write it as "HOST.TAILNET.ts.net"'),
     ],
 )
-def test_malformed_annotations(kind, key, value, fault):
-    assert judge.admit(kind({key: value})) == [f'{DENY} metadata.annotations["tailscale.com/{key}"]: {fault}']
+def test_malformed_annotations(key, value, fault):
+    denial = [f'{DENY} metadata.annotations["tailscale.com/{key}"]: {fault}']
+    assert judge.admit(service({key: value})) == denial
+    assert [line for line in judge.admit(ingress({key: value})) if DENY in line] == (denial if key == "tags" else [])
+
+
+def test_an_ingress_is_told_of_the_annotations_that_only_a_service_has():
+    ignored = "is ignored, because only a Service's is read"
+    assert judge.admit(ingress({"hostname": "web", "tailnet-ip": "x", "tailnet-fqdn": ""})) == [
+        f'{WARN} metadata.annotations["tailscale.com/hostname"]: "web" {ignored}; '
+        "remove it, and name the host in spec.tls[0].hosts",
+        f'{WARN} metadata.annotations["tailscale.com/tailnet-ip"]: "x" {ignored}; '
+        "move it to a Service of type ExternalName",
+    ]
 
 
 def test_every_fault_of_a_service_is_reported():
@@ -55,13 +67,13 @@ def test_every_fault_of_a_service_is_reported():
     ]
 
 
-def test_an_ingress_takes_its_hostname_from_tls():
-    assert judge.admit(ingress(tls=[{"hosts": ["*.example.com"]}])) == [
-        f'{DENY} spec.tls[0].hosts[0]: the hostname "*" {NO_LABEL}'
+@pytest.mark.parametrize(("annotations", "outcome"), [({}, WARN), ({"proxy-group": "group"}, DENY)])
+def test_an_ingress_takes_its_hostname_from_tls_and_only_a_group_refuses_one(annotations, outcome):
+    assert judge.admit(ingress(annotations, tls=[{"hosts": ["*.example.com"]}]), complete=False) == [
+        f'{outcome} spec.tls[0].hosts[0]: the hostname "*" {NO_LABEL}'
     ]
-    assert judge.admit(ingress(name="a.b")) == [
-        f'warn [tailscale.exposure] metadata.name: the default hostname "otter-a.b-ingress" {NO_DEFAULT}; '
-        "name one in spec.tls[0].hosts"
+    assert judge.admit(ingress(annotations, name="a.b"), complete=False) == [
+        f'{outcome} metadata.name: the default hostname "otter-a.b-ingress" {NO_DEFAULT}; name one in spec.tls[0].hosts'
     ]
 
 

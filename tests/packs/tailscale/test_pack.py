@@ -33,8 +33,11 @@ def test_no_wrong_type_crashes_a_rule():
         proxy_group("kube-apiserver", proxyClass="rich"),
         service(ANNOTATIONS, labels={"proxy-class": "rich"}, type="LoadBalancer", loadBalancerClass="a", clusterIP=""),
         ingress(ANNOTATIONS, labels={"proxy-class": "rich"}, tls=[{"hosts": ["web"]}]),
+        service({"proxy-group": "group", "tailnet-ip": "100.64.0.1", "tag": "a"}, type="ExternalName", ports=[{}]),
+        ingress({"proxy-group": "group"}, tls=[{"hosts": ["web"]}], rules=[{"host": "web.a", "http": {}}]),
     ]
-    assert judge.crashes(examples, cluster=[stored_class("rich", **SPEC)]) == []
+    cluster = [stored_class("rich", **SPEC), proxy_group("egress"), ingress({"proxy-group": "group"}, tls=[{}])]
+    assert judge.crashes(examples, cluster) == []
 
 
 def test_upstreams_samples_are_admitted(upstream):

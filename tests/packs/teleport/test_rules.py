@@ -52,15 +52,14 @@ def test_a_bot_has_both_role_and_name():
 @pytest.mark.parametrize(
     ("method", "rule", "needed"),
     [
-        ("azure", {"resource_groups": ["a"]}, "subscription"),
+        ("azure", {"resource_groups": ["a"]}, "subscription or tenant"),
         ("bitbucket", {"branch_name": "a"}, "workspace_uuid or repository_uuid"),
         ("circleci", {}, "project_id or context_id"),
         ("ec2", {"aws_regions": ["a"]}, "aws_account or aws_role"),
         ("gcp", {"project_ids": []}, "project_ids"),
-        ("github", {"repository": "", "actor": "a"}, "repository, repository_owner or sub"),
+        ("github", {"repository": "", "actor": "a"}, "repository, repository_owner, sub, enterprise or enterprise_id"),
         ("gitlab", {"user_login": "a"}, "project_path, namespace_path, sub or ci_config_ref_uri"),
-        ("iam", {}, "aws_account or aws_arn"),
-        ("kubernetes", {}, "service_account"),
+        ("iam", {}, "aws_account, aws_arn or aws_organization_id"),
         ("oracle", {"regions": ["a"]}, "tenancy"),
         ("spacelift", {"scope": "a"}, "space_id or caller_id"),
         ("terraform_cloud", {"project_id": "a"}, "organization_id or organization_name"),
@@ -80,7 +79,10 @@ def test_a_loose_rule_is_refused_beside_a_good_one(method, rule, needed):
     ("obj", "fault"),
     [
         (token(join_method="gcp"), "gcp.allow: join method gcp needs an allow rule; add one with project_ids"),
-        (token(join_method="iam"), "allow: join method iam needs an allow rule; add one with aws_account or aws_arn"),
+        (
+            token(join_method="iam"),
+            "allow: join method iam needs an allow rule; add one with aws_account, aws_arn or aws_organization_id",
+        ),
         (
             token(join_method="token", allow=[{}]),
             "allow: a static token takes no allow rules; remove them, or set join_method to ec2 or iam",
@@ -88,6 +90,16 @@ def test_a_loose_rule_is_refused_beside_a_good_one(method, rule, needed):
         (
             token(allow=[{"aws_account": "1", "aws_arn": "a"}]),
             "allow[0].aws_arn: join method ec2 takes no aws_arn; remove it, or use join method iam",
+        ),
+        (
+            joining("ec2", {"aws_account": "1", "aws_organization_id": "o-1"}),
+            "allow[0].aws_organization_id: join method ec2 takes no aws_organization_id; "
+            "remove it, or use join method iam",
+        ),
+        (
+            joining("kubernetes", {"service_account_name": "a"}),
+            f"kubernetes.allow[0]: the kubernetes rule has no service_account, {LOOSE}; "
+            "set it, or service_account_name and service_account_namespace",
         ),
         (
             joining("iam", {"aws_account": "1", "aws_regions": ["a"]}),
@@ -175,10 +187,25 @@ def test_unknown_names_only_warn(obj, fault):
     assert judge.admit(obj) == [f"warn [teleport.unknown-names] spec.{fault}"]
 
 
+@pytest.mark.parametrize(
+    ("method", "rule"),
+    [
+        ("azure", {"tenant": "a"}),
+        ("github", {"enterprise": "a"}),
+        ("github", {"enterprise_id": "1"}),
+        ("iam", {"aws_organization_id": "o-1", "aws_organizational_units": {"include": ["*"]}}),
+        ("kubernetes", {"service_account_name": "a", "service_account_namespace": "*"}),
+        ("oracle", {"tenancy": "a", "instances": ["b"]}),
+    ],
+)
+def test_other_ways_to_say_who_may_join(method, rule):
+    assert judge.admit(joining(method, rule)) == []
+
+
 def test_an_unknown_field_may_stand_in_for_a_needed_one():
     assert judge.admit(joining("iam", {"galaxy": "a"})) == [
-        f"warn [teleport.allow-rules] spec.allow[0]: the iam rule has no aws_account or aws_arn, {LOOSE}; "
-        "set one of them",
+        "warn [teleport.allow-rules] spec.allow[0]: the iam rule has no aws_account, aws_arn or aws_organization_id, "
+        f"{LOOSE}; set one of them",
         f'warn [teleport.unknown-names] spec.allow[0]: "galaxy" is not a field of iam rules {NEWER}',
     ]
 

@@ -11,6 +11,11 @@ from webhook.packs.tailscale.rules import (
     connector_routes,
     connector_tags,
     exposure,
+    group_hostnames,
+    group_reference,
+    group_use,
+    ingress_hosts,
+    misspelt_keys,
     proxy_class_containers,
     proxy_class_env,
     proxy_class_metadata,
@@ -28,14 +33,14 @@ _HOOKS = (
         resources=(SERVICE,),
         fail_open=True,
         conditions={"belongs-to-tailscale": scope.SERVICE_CONDITION},
-        concerns=scope.belongs_to_tailscale,
+        concerns=scope.concerns_tailscale,
     ),
     Hook(
         name="tailscale-ingresses",
         resources=(INGRESS,),
         fail_open=True,
         conditions={"belongs-to-tailscale": scope.INGRESS_CONDITION},
-        concerns=scope.belongs_to_tailscale,
+        concerns=scope.concerns_tailscale,
     ),
 )
 
@@ -55,5 +60,10 @@ def rule_set(settings: Settings) -> RuleSet:
         class_reference.RULE,
         class_effect.RULE,
         exposure.RULE,
+        ingress_hosts.RULE,
+        group_use.RULE,
+        group_reference.RULE,
+        group_hostnames.RULE,
+        misspelt_keys.RULE,
     )
     return RuleSet(name="tailscale", title="Tailscale", hooks=_HOOKS, rules=rules)

@@ -9,11 +9,10 @@ from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Change, Object
 from webhook.engine.status import condition
 from webhook.packs.tailscale.resources import CONNECTOR, PROXY_CLASS, PROXY_GROUP
+from webhook.packs.tailscale.rules.keys import CLASS_KEY, PROXY_GROUP_ANNOTATION
 from webhook.packs.tailscale.rules.ports import PortRange, buckets, disjoint_ranges, port_items
-from webhook.packs.tailscale.rules.scope import PROXY_GROUP_ANNOTATION, belongs_to_tailscale
+from webhook.packs.tailscale.rules.scope import belongs_to_tailscale
 from webhook.syntax.images import repository_of
-
-CLASS_KEY = "tailscale.com/proxy-class"
 
 
 class Readiness(Enum):

@@ -2,7 +2,7 @@
 
 | field | accepted |
 | --- | --- |
-| `metadata.name` | at most 63 characters, and no dot |
+| `metadata.name` | at most 63 characters, and no dot among the first 43, which go into the Service's name |
 | `spec.hostname` | 2 to 63 lower-case letters, digits and `-`, with no `-` at either end |
 | `spec.hostnamePrefix` | the same characters, and at most 63 once `-` and the last replica's number are added |
 
@@ -21,6 +21,7 @@ from webhook.syntax.names import is_dns_label
 from webhook.syntax.text import quote
 
 _MAX_LENGTH = 63
+_KEPT_IN_SERVICE_NAME = 43
 _PREFIX = re.compile(r"[a-z0-9][-a-z0-9]*+")
 _CHARACTERS = 'lower-case letters, digits and "-"'
 
@@ -30,7 +31,7 @@ def _check(change: Change, _: Facts) -> Iterator[Finding]:
     if len(change.name) > _MAX_LENGTH:
         message = f"{quote(name.value)} has {len(change.name)} characters, too many for a label on the proxy"
         yield name.finding(message, f"shorten it to {_MAX_LENGTH}")
-    if "." in change.name:
+    if "." in change.name[:_KEPT_IN_SERVICE_NAME]:
         message = f"{quote(name.value)} has a dot, which the name of the proxy's Service cannot have"
         yield name.finding(message, f"write {quote(change.name.replace('.', '-'))}")
 

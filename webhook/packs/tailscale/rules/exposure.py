@@ -1,7 +1,7 @@
 """No schema checks annotations, so a Service or Ingress with a malformed one is stored and never joins the tailnet.
 
 The rule applies to an Ingress of class `tailscale`, and to a Service that is a LoadBalancer of class `tailscale`, has
-`tailscale.com/expose: "true"`, or names a tailnet target. Gatehouse is not called for any other.
+`tailscale.com/expose: "true"`, or names a tailnet target.
 
 | field | accepted |
 | --- | --- |
@@ -13,7 +13,11 @@ The rule applies to an Ingress of class `tailscale`, and to a Service that is a 
 | an Ingress's first TLS host | a name that starts with a DNS label, which becomes the hostname |
 
 The default hostname must be a DNS label too. It is `<namespace>-<name>` for a Service, and
-`<namespace>-<name>-ingress` for an Ingress, where a fault only gets a warning.
+`<namespace>-<name>-ingress` for an Ingress. The operator checks an Ingress's hostname only behind a ProxyGroup, so
+elsewhere a fault in it gets a warning.
+
+On an Ingress the operator never reads `hostname`, `tailnet-ip` or `tailnet-fqdn`. Each gets a warning there, whatever
+its value.
 """
 
 import re
@@ -25,54 +29,58 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
-from webhook.packs.tailscale.rules.scope import HOSTNAME, TAGS, TARGET_FQDN, TARGET_IP, belongs_to_tailscale
+from webhook.packs.tailscale.rules.groups import needed_type
+from webhook.packs.tailscale.rules.hostnames import hostname_of
+from webhook.packs.tailscale.rules.keys import HOSTNAME, TAGS, TARGET_FQDN, TARGET_IP
+from webhook.packs.tailscale.rules.scope import belongs_to_tailscale
 from webhook.packs.tailscale.rules.tags import tag_findings
 from webhook.syntax.names import is_dns_label
 from webhook.syntax.text import quote
 
 _MAGIC_DNS_NAME = re.compile(r"[-A-Za-z0-9]++\.[-A-Za-z0-9]++\.ts\.net\.?")
 _LABEL_SYNTAX = 'use 1 to 63 letters, digits and "-", with no "-" at either end'
+_UNREAD_ON_AN_INGRESS = {
+    HOSTNAME: "remove it, and name the host in spec.tls[0].hosts",
+    **dict.fromkeys((TARGET_IP, TARGET_FQDN), "move it to a Service of type ExternalName"),
+}
 
 
 def _check(change: Change, _: Facts) -> Iterator[Finding]:
     if not belongs_to_tailscale(change):
         return
-    annotations, spec = Field(change.new)["metadata"]["annotations"], Field(change.new)["spec"]
+    annotations = Field(change.new)["metadata"]["annotations"]
     if TAGS in change.annotations:
         for tag in dict.fromkeys(change.annotations[TAGS].split(",")):
             yield from tag_findings(annotations[TAGS].path, tag.strip())
-    if HOSTNAME in change.annotations:
-        yield from _hostname(annotations[HOSTNAME], change.annotations[HOSTNAME])
+    yield from (_service if change.kind == SERVICE.kind else _ingress)(change, annotations)
+
+
+def _service(change: Change, annotations: Field) -> Iterator[Finding]:
     yield from _targets(annotations[TARGET_IP], annotations[TARGET_FQDN])
-    yield from (_service if change.kind == SERVICE.kind else _ingress)(change, spec)
-
-
-def _service(change: Change, spec: Field) -> Iterator[Finding]:
-    if HOSTNAME not in change.annotations:
-        yield from _default_hostname(change, "", f"set the annotation {HOSTNAME}")
-    if spec["clusterIP"].text() == "None":
+    yield from _hostname(change, f"set the annotation {HOSTNAME}", advisory=False)
+    if (cluster_ip := Field(change.new)["spec"]["clusterIP"]).text() == "None":
         message = 'Tailscale cannot proxy a headless Service, and this is "None"'
-        yield spec["clusterIP"].finding(message, "remove the field, or expose a second Service that has a cluster IP")
+        yield cluster_ip.finding(message, "remove the field, or expose a second Service that has a cluster IP")
 
 
-def _ingress(change: Change, spec: Field) -> Iterator[Finding]:
-    hosts = [host for tls in spec["tls"].items()[:1] for host in tls["hosts"].items()]
-    if hosts:
-        yield from _hostname(hosts[0], hosts[0].text().partition(".")[0])
-    else:
-        yield from _default_hostname(change, "-ingress", "name one in spec.tls[0].hosts", advisory=True)
+def _ingress(change: Change, annotations: Field) -> Iterator[Finding]:
+    for key, remedy in _UNREAD_ON_AN_INGRESS.items():
+        if change.annotations.get(key):
+            message = f"{quote(change.annotations[key])} is ignored, because only a Service's is read"
+            yield annotations[key].finding(message, remedy, advisory=True)
+    yield from _hostname(change, "name one in spec.tls[0].hosts", advisory=not needed_type(change))
 
 
-def _hostname(field: Field, hostname: str) -> Iterator[Finding]:
-    if not _is_hostname(hostname):
-        yield field.finding(f"the hostname {quote(hostname)} is not one DNS label", _LABEL_SYNTAX)
-
-
-def _default_hostname(change: Change, suffix: str, remedy: str, *, advisory: bool = False) -> Iterator[Finding]:
-    hostname = f"{change.namespace}-{change.name}{suffix}"
-    if change.namespace and change.name and not _is_hostname(hostname):
+def _hostname(change: Change, how_to_name: str, *, advisory: bool) -> Iterator[Finding]:
+    hostname, field = hostname_of(change)
+    if _is_hostname(hostname):
+        return
+    if field.path != ("metadata", "name"):
+        message = f"the hostname {quote(hostname)} is not one DNS label"
+        yield Finding(field.path, (hostname, advisory), message, _LABEL_SYNTAX, advisory)
+    elif hostname:
         message = f"the default hostname {quote(hostname)} is not one DNS label of at most 63 characters"
-        yield Finding(("metadata", "name"), hostname, message, remedy, advisory)
+        yield Finding(field.path, (hostname, advisory), message, how_to_name, advisory)
 
 
 def _targets(ip: Field, fqdn: Field) -> Iterator[Finding]:

@@ -5,15 +5,15 @@ With no `spec.join_method`, the method is `ec2` if `spec.allow` has rules, and o
 
 | method | each rule needs |
 | --- | --- |
-| `azure` | `subscription` |
+| `azure` | `subscription` or `tenant` |
 | `bitbucket` | `workspace_uuid` or `repository_uuid` |
 | `circleci` | `project_id` or `context_id` |
-| `ec2` | `aws_account` or `aws_role`, and no `aws_arn` |
+| `ec2` | `aws_account` or `aws_role`, and no `aws_arn` or `aws_organization_id` |
 | `gcp` | `project_ids` |
-| `github` | `repository`, `repository_owner` or `sub` |
+| `github` | `repository`, `repository_owner`, `sub`, `enterprise` or `enterprise_id` |
 | `gitlab` | `project_path`, `namespace_path`, `sub` or `ci_config_ref_uri` |
-| `iam` | `aws_account` or `aws_arn`, and no `aws_role` or `aws_regions` |
-| `kubernetes` | `service_account`, as `namespace:name` |
+| `iam` | `aws_account`, `aws_arn` or `aws_organization_id`, and no `aws_role` or `aws_regions` |
+| `kubernetes` | `service_account`, as `namespace:name`, or `service_account_name` and `service_account_namespace` |
 | `oracle` | `tenancy` |
 | `spacelift` | `space_id` or `caller_id` |
 | `terraform_cloud` | `organization_id` or `organization_name`, and the id or name of a project or a workspace |
@@ -56,11 +56,14 @@ def _check(change: Change, _: Facts) -> Iterator[Finding]:
 
 def _rule(rule: Field, method: str) -> Iterator[Finding]:
     fields = RULE_FIELDS[method]
+    has_stand_in = bool(fields.instead) and all(is_set(rule, name) for name in fields.instead)
     for group in fields.needed:
-        if not any(is_set(rule, name) for name in group):
+        if not has_stand_in and not any(is_set(rule, name) for name in group):
             may_be_newer = bool(rule.mapping().keys() - fields.known)
             message = f"the {method} rule has no {either(list(group))}, so it does not say who may join"
             remedy = "set it" if len(group) == 1 else "set one of them"
+            if fields.instead:
+                remedy += f", or {' and '.join(fields.instead)}"
             yield Finding(rule.path, (method, group, rule.value), message, remedy, advisory=may_be_newer)
     for name in fields.refused:
         if is_set(rule, name):

@@ -13,7 +13,6 @@
 Like Teleport, the rule does not look at the blocks of other methods.
 """
 
-import base64
 from collections.abc import Iterator
 
 from webhook.engine.facts import Facts
@@ -22,6 +21,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.packs.teleport.resources import PROVISION_TOKEN
 from webhook.packs.teleport.rules.tokens import join_method
+from webhook.syntax.certificates import BEGIN, is_pem_certificate
 from webhook.syntax.text import quote
 
 _REQUIRED = {
@@ -30,7 +30,6 @@ _REQUIRED = {
     "spacelift": ("hostname",),
 }
 _HOSTS = {"github": "enterprise_server_host", "gitlab": "domain", "spacelift": "hostname"}
-_BEGIN, _END = "-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----"
 
 
 def _check(change: Change, _: Facts) -> Iterator[Finding]:
@@ -51,9 +50,9 @@ def _check(change: Change, _: Facts) -> Iterator[Finding]:
         yield from _kubernetes(block)
     if method == "tpm":
         for authority in block["ekcert_allowed_cas"].items():
-            if not _is_pem_certificate(authority.text()):
+            if not is_pem_certificate(authority.text()):
                 # Not shown: what is pasted here by mistake may be a private key.
-                yield authority.finding("this is not a PEM certificate", f"paste all of one, from {_BEGIN}")
+                yield authority.finding("this is not a PEM certificate", f"paste all of one, from {BEGIN}")
 
 
 def _kubernetes(block: Field) -> Iterator[Finding]:
@@ -63,20 +62,6 @@ def _kubernetes(block: Field) -> Iterator[Finding]:
     if cluster_type == "static_jwks" and not static_jwks["jwks"].text():
         remedy = "paste what `kubectl get --raw /openid/v1/jwks` prints"
         yield Finding(static_jwks["jwks"].path, None, "type static_jwks needs the cluster's keys", remedy)
-
-
-def _is_pem_certificate(text: str) -> bool:
-    """Checks the envelope and the length only: makers' CAs often break rules that a strict X.509 parser holds to."""
-    body, end, _ = text.partition(_BEGIN)[2].partition(_END)
-    try:
-        der = base64.b64decode("".join(body.split()), validate=True)
-    except ValueError:
-        return False
-    # A DER sequence, then how many bytes its length takes, then that length.
-    if not end or len(der) < 2 or der[0] != 0x30 or der[1] not in (0x81, 0x82, 0x83):
-        return False
-    start = 2 + der[1] - 0x80
-    return len(der) == start + int.from_bytes(der[2:start])
 
 
 RULE = Rule(

@@ -27,25 +27,30 @@ class RuleFields(NamedTuple):
     needed: tuple[tuple[str, ...], ...]
     optional: tuple[str, ...] = ()
     refused: tuple[str, ...] = ()
+    # Fields that together stand in for all that is needed.
+    instead: tuple[str, ...] = ()
     # Whether the rules are in `spec.allow`, and not in a block named after the method.
     top_level: bool = False
 
     @property
     def known(self) -> list[str]:
-        return [name for group in (*self.needed, self.optional, self.refused) for name in group]
+        return [name for group in (*self.needed, self.optional, self.refused, self.instead) for name in group]
 
     def allow(self, spec: Field, method: str) -> Field:
         return (spec if self.top_level else spec[method])["allow"]
 
 
 RULE_FIELDS = {
-    "azure": RuleFields((("subscription",),), ("resource_groups",)),
+    "azure": RuleFields((("subscription", "tenant"),), ("resource_groups",)),
     "bitbucket": RuleFields((("workspace_uuid", "repository_uuid"),), ("branch_name", "deployment_environment_uuid")),
     "circleci": RuleFields((("project_id", "context_id"),)),
-    "ec2": RuleFields((("aws_account", "aws_role"),), ("aws_regions",), refused=("aws_arn",), top_level=True),
+    "ec2": RuleFields(
+        (("aws_account", "aws_role"),), ("aws_regions",), refused=("aws_arn", "aws_organization_id"), top_level=True
+    ),
     "gcp": RuleFields((("project_ids",),), ("locations", "service_accounts")),
     "github": RuleFields(
-        (("repository", "repository_owner", "sub"),), ("actor", "environment", "ref", "ref_type", "workflow")
+        (("repository", "repository_owner", "sub", "enterprise", "enterprise_id"),),
+        ("actor", "environment", "ref", "ref_type", "workflow"),
     ),
     "gitlab": RuleFields(
         (("project_path", "namespace_path", "sub", "ci_config_ref_uri"),),
@@ -54,9 +59,14 @@ RULE_FIELDS = {
             *("project_visibility", "ref", "ref_protected", "ref_type", "user_email", "user_id", "user_login"),
         ),
     ),
-    "iam": RuleFields((("aws_account", "aws_arn"),), refused=("aws_role", "aws_regions"), top_level=True),
-    "kubernetes": RuleFields((("service_account",),)),
-    "oracle": RuleFields((("tenancy",),), ("parent_compartments", "regions")),
+    "iam": RuleFields(
+        (("aws_account", "aws_arn", "aws_organization_id"),),
+        ("aws_organizational_units",),
+        refused=("aws_role", "aws_regions"),
+        top_level=True,
+    ),
+    "kubernetes": RuleFields((("service_account",),), instead=("service_account_name", "service_account_namespace")),
+    "oracle": RuleFields((("tenancy",),), ("instances", "parent_compartments", "regions")),
     "spacelift": RuleFields((("space_id", "caller_id"),), ("caller_type", "scope")),
     "terraform_cloud": RuleFields(
         (("organization_id", "organization_name"), ("project_id", "project_name", "workspace_id", "workspace_name")),

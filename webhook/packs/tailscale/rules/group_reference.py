@@ -1,0 +1,44 @@
+"""A Service or an Ingress waits for ever when its ProxyGroup is missing or of the wrong type.
+
+The group that `tailscale.com/proxy-group` names has `spec.type: egress` for a Service with a tailnet target, and
+`ingress` for an Ingress or an exposed Service. Among files, a group that is not there is not reported, since the
+cluster may have it.
+"""
+
+from collections.abc import Iterator
+
+from webhook.engine.facts import Facts, Source
+from webhook.engine.fields import Field
+from webhook.engine.model import Change, Finding
+from webhook.engine.rule import Mode, Rule
+from webhook.packs.tailscale.resources import INGRESS, PROXY_GROUP, SERVICE
+from webhook.packs.tailscale.rules.groups import group_reference, needed_type
+from webhook.syntax.names import is_dns_subdomain
+from webhook.syntax.text import quote
+
+GROUP_TYPES = Source(resource=PROXY_GROUP, keep=lambda obj: Field(obj)["spec"]["type"].text())
+
+
+def _check(change: Change, facts: Facts) -> Iterator[Finding]:
+    needed, reference = needed_type(change), group_reference(change)
+    if not needed or not is_dns_subdomain(name := reference.text()):
+        return
+    actual = facts.get(GROUP_TYPES, name)
+    if actual is None and facts.knows_all(GROUP_TYPES):
+        message = f"ProxyGroup {quote(name)} does not exist, so nothing serves this {change.kind}"
+        yield reference.finding(message, "create it, or correct the name")
+    elif actual and actual != needed:
+        message = f"ProxyGroup {quote(name)} is of type {quote(actual)}, so it does not serve this {change.kind}"
+        yield Finding(reference.path, (name, needed), message, f"name a group of type {quote(needed)}")
+
+
+RULE = Rule(
+    id="tailscale.group-reference",
+    summary="Warns when the ProxyGroup that an object names is missing or of the wrong type.",
+    description=__doc__,
+    resources=(SERVICE, INGRESS),
+    mode=Mode.WARN,
+    reads=("spec", "metadata.annotations"),
+    needs=(GROUP_TYPES,),
+    check=_check,
+)

@@ -1,0 +1,84 @@
+"""A ProxyGroup serves fewer kinds of Service and Ingress than a single proxy does. The rest are stored and not served.
+
+With the annotation `tailscale.com/proxy-group`:
+
+- its value is an object's name. A ProxyGroup has no namespace. On a Service an empty value is refused too, since no
+  proxy then serves it;
+- a Service with a tailnet target has `type: ExternalName` and at least one port;
+- any other Service is not an ExternalName;
+- an Ingress has at most one TLS entry, with at most one host.
+
+`tailscale.com/funnel: "true"` gets a warning, because only an Ingress with a proxy of its own reads it.
+"""
+
+from collections.abc import Iterator
+
+from webhook.engine.facts import Facts
+from webhook.engine.fields import Field
+from webhook.engine.model import Change, Finding
+from webhook.engine.rule import Rule
+from webhook.packs.tailscale.resources import INGRESS, SERVICE
+from webhook.packs.tailscale.rules.groups import group_reference, needed_type
+from webhook.packs.tailscale.rules.keys import FUNNEL, PROXY_GROUP_ANNOTATION
+from webhook.packs.tailscale.rules.scope import belongs_to_tailscale
+from webhook.syntax.names import is_dns_subdomain
+from webhook.syntax.text import quote
+
+_OWN_PROXY = f"remove {PROXY_GROUP_ANNOTATION} to get a proxy of its own"
+
+
+def _check(change: Change, _: Facts) -> Iterator[Finding]:
+    if PROXY_GROUP_ANNOTATION not in change.annotations or not belongs_to_tailscale(change):
+        return
+    reference, spec, direction = group_reference(change), Field(change.new)["spec"], needed_type(change)
+    if not direction:
+        if change.kind == SERVICE.kind:
+            yield reference.finding("with an empty value no proxy serves the Service", "name a group, or remove it")
+        return
+    if not is_dns_subdomain(reference.text()):
+        yield reference.finding(f"{quote(reference.value)} cannot name a ProxyGroup", _renaming(reference.text()))
+    if change.kind == INGRESS.kind:
+        yield from _tls(spec["tls"])
+    elif direction == "egress":
+        yield from _egress(spec)
+    elif spec["type"].text() == "ExternalName":
+        yield Finding(spec["type"].path, direction, 'a ProxyGroup cannot expose an "ExternalName"', _OWN_PROXY)
+    if change.annotations.get(FUNNEL) == "true":
+        funnel = Field(change.new)["metadata"]["annotations"][FUNNEL]
+        remedy = f"remove it, or on an Ingress {_OWN_PROXY}"
+        yield funnel.finding("a ProxyGroup ignores this, so nothing becomes public", remedy, advisory=True)
+
+
+def _renaming(reference: str) -> str:
+    _, slash, name = reference.rpartition("/")
+    if slash and is_dns_subdomain(name):
+        return f"write {quote(name)}, since a ProxyGroup has no namespace"
+    return 'use lower-case letters, digits, "-" and "."'
+
+
+def _tls(tls: Field) -> Iterator[Finding]:
+    entries = tls.items()
+    remedy = "keep one, and give each other host an Ingress of its own"
+    if len(entries) > 1:
+        yield Finding(tls.path, None, f"a ProxyGroup takes one TLS entry, not {len(entries)}", remedy)
+    if entries and len(hosts := entries[0]["hosts"].items()) > 1:
+        yield Finding(entries[0]["hosts"].path, None, f"a ProxyGroup takes one TLS host, not {len(hosts)}", remedy)
+
+
+def _egress(spec: Field) -> Iterator[Finding]:
+    if (service_type := spec["type"].text() or "ClusterIP") != "ExternalName":
+        message = f"a ProxyGroup takes no egress Service of type {quote(service_type)}"
+        yield Finding(spec["type"].path, service_type, message, 'write "ExternalName", with any externalName')
+    if not spec["ports"].items():
+        message = "a ProxyGroup forwards only the ports that are listed, and there are none"
+        yield Finding(spec["ports"].path, None, message, "list the target's ports")
+
+
+RULE = Rule(
+    id="tailscale.group-use",
+    summary="Refuses Services and Ingresses that a ProxyGroup cannot serve.",
+    description=__doc__,
+    resources=(SERVICE, INGRESS),
+    reads=("spec", "metadata.annotations"),
+    check=_check,
+)
