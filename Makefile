@@ -36,6 +36,7 @@ generate: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks.admission
+	$(BIN)/python -m benchmarks.tenants
 	$(BIN)/python -m benchmarks.offline
 
 soak: $(INSTALLED)

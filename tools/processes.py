@@ -1,5 +1,6 @@
 """Child processes on loopback, and waiting for them."""
 
+import contextlib
 import random
 import socket
 import subprocess
@@ -68,5 +69,22 @@ class Process:
 
     @property
     def resident_mib(self) -> float:
-        status = Path(f"/proc/{self.popen.pid}/status").read_text()
-        return int(status.partition("VmRSS:")[2].split()[0]) / 1024
+        return _mib(self.popen.pid, "status", "VmRSS")
+
+    @property
+    def peak_resident_mib(self) -> float:
+        return _mib(self.popen.pid, "status", "VmHWM")
+
+    @property
+    def mib_with_children(self) -> float:
+        """Counts once the pages that a forked child shares with the process."""
+        total = self.resident_mib
+        for child in Path(f"/proc/{self.popen.pid}/task/{self.popen.pid}/children").read_text().split():
+            # It may have ended meanwhile.
+            with contextlib.suppress(OSError, IndexError):
+                total += _mib(int(child), "smaps_rollup", "Private_Dirty")
+        return total
+
+
+def _mib(pid: int, file: str, field: str) -> float:
+    return int(Path(f"/proc/{pid}/{file}").read_text().partition(f"{field}:")[2].split()[0]) / 1024

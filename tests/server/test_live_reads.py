@@ -7,6 +7,10 @@ import pytest
 from tests.support.apps import App
 from tests.support.objects import ALLOWED, POLICY, PROJECT, namespace, resource
 from tests.support.reviews import admit, call, review
+from webhook.engine.engine import Engine
+from webhook.engine.facts import Source
+from webhook.engine.model import Key, Resource
+from webhook.engine.rule import Hook, Rule, RuleSet
 from webhook.server.limits import MAX_LIVE_READS
 from webhook.server.live import time_allowed
 
@@ -109,3 +113,19 @@ def test_too_many_waiting_reads_are_shed_while_cached_namespaces_are_served():
     shed, served = asyncio.run(scenario())
     assert (shed.status_code, shed.headers["retry-after"]) == (429, "1")
     assert all(answer.json()["response"]["allowed"] for answer in served)
+
+
+@pytest.mark.parametrize("name", ["widgets.example.com", "system:viewer"])
+def test_an_object_of_another_kind_is_found_by_any_name_that_it_can_have(name):
+    source = Source(resource=Resource("example.com", "v1", "Owner", "owners", False), keep=Key.of)
+    widget = Resource("example.com", "v1", "Widget", "widgets")
+
+    def check(_change, facts):
+        facts.require(source, name)
+        return ()
+
+    rule = Rule(id="a.b", summary="", description="", resources=[widget], needs=(source,), check=check)
+    engine = Engine([RuleSet(name="a", title="", hooks=(Hook(name="a", resources=[widget]),), rules=(rule,))])
+    read = Reads({"metadata": {"name": name}})
+    assert admit(App(read=read, engine=engine), {"apiVersion": "example.com/v1", "kind": "Widget"}).allowed
+    assert read.names == [name]

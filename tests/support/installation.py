@@ -7,7 +7,7 @@ from tests.support.paths import ROOT
 from tests.support.proxy import Proxy
 from tests.support.stories import through
 from tools.processes import wait_for
-from tools.replica import Replica
+from tools.replica import GATEHOUSE, Replica
 
 NAMESPACE = "gatehouse-system"
 CHART = ROOT / "manifests/chart"
@@ -20,8 +20,8 @@ CONFIGURATIONS = [
 
 
 class Installation:
-    def __init__(self, cluster, values=None):
-        self.cluster = cluster
+    def __init__(self, cluster, values=None, *, chart=CHART):
+        self.cluster, self.chart = cluster, chart
         labels = {"pod-security.kubernetes.io/enforce": "restricted"}
         cluster.create("/api/v1/namespaces", {"metadata": {"name": NAMESPACE, "labels": labels}})
         cluster.create_namespace("shop", {PROJECT: "shop-prod"})
@@ -31,11 +31,11 @@ class Installation:
         service = cluster.get(f"/api/v1/namespaces/{NAMESPACE}/services/gatehouse")["spec"]
         self.service = Proxy([], host=service["clusterIP"], port=service["ports"][0]["port"])
 
-    def helm(self, command, values=None):
-        arguments = (command, "gatehouse", CHART, f"--namespace={NAMESPACE}", "--values=-")
+    def helm(self, command, values=None, *flags):
+        arguments = (command, "gatehouse", self.chart, f"--namespace={NAMESPACE}", "--values=-", *flags)
         return self.cluster.run("helm", *arguments, stdin=json.dumps(values or {}))
 
-    def replica(self, *flags, via=None):
+    def replica(self, *flags, via=None, command=GATEHOUSE):
         """Started with the chart's configuration and its account's token."""
         config = self.cluster.folder / "config.yaml"
         text = self.cluster.get(f"/api/v1/namespaces/{NAMESPACE}/configmaps/gatehouse")["data"]["config.yaml"]
@@ -47,7 +47,7 @@ class Installation:
         if not kubeconfig.exists():
             self.cluster.write_kubeconfig("account", self.token)
         access = through(via, self.cluster, self.token) if via else f"--kubeconfig={kubeconfig}"
-        return Replica(self.cluster.folder, f"--config={config}", access, *flags)
+        return Replica(self.cluster.folder, f"--config={config}", access, *flags, command=command)
 
     def dry_run(self):
         return self.cluster.api.post(TOPICS.format("shop") + "?dryRun=All", json=resource(name="dry-run"))

@@ -1,0 +1,47 @@
+import pytest
+
+from webhook.engine import registration
+from webhook.engine.consistency import InconsistentPacks
+from webhook.engine.engine import Engine
+from webhook.engine.model import Resource
+from webhook.engine.rule import Hook, Rule, RuleSet
+
+WIDGET, GADGET = (Resource("example.com", "v1", kind, f"{kind.lower()}s") for kind in ("Widget", "Gadget"))
+
+
+def rule(id_, resource=WIDGET, **fields):
+    return Rule(
+        **{"id": id_, "summary": "", "description": "", "resources": [resource], "check": lambda *_: ()} | fields
+    )
+
+
+def rule_set(name, *rules, resource=WIDGET, hook=None):
+    return RuleSet(name=name, title="", hooks=(Hook(name=hook or name, resources=[resource]),), rules=rules)
+
+
+@pytest.mark.parametrize(
+    ("rule_sets", "fault"),
+    [
+        ([rule_set("a"), rule_set("b", resource=WIDGET._replace(version="v2"))], "two hooks take Widget.example.com"),
+        ([rule_set("a"), rule_set("a", resource=GADGET, hook="b")], "two packs are named a"),
+        ([rule_set("a"), rule_set("b", resource=GADGET, hook="a")], "two hooks are named a"),
+        ([rule_set("a", rule("a.x"), rule("a.x"))], "two rules have the id a.x"),
+        ([rule_set("a", rule("b.x"))], "the id b.x does not start with the name of its pack, a"),
+        ([rule_set("a", rule("a.x", check=None))], "a.x has nothing to run"),
+        (
+            [rule_set("a", rule("a.x", GADGET)), rule_set("b", resource=GADGET)],
+            "a.x judges a kind that no hook of its pack takes",
+        ),
+    ],
+)
+def test_packs_that_do_not_fit_together_are_refused(rule_sets, fault):
+    with pytest.raises(InconsistentPacks) as raised:
+        Engine(rule_sets)
+    assert str(raised.value) == fault
+
+
+@pytest.mark.parametrize(("modes", "sent"), [([], True), (["a.labels=off"], False)])
+def test_a_hook_is_sent_the_updates_that_any_of_its_rules_reads(modes, sent):
+    rules = rule_set("a", rule("a.spec"), rule("a.labels", reads=("metadata.labels",)))
+    [webhook] = registration.webhooks(Engine([rules], modes), rules, mutating=False)
+    assert ("object.?metadata.?labels != oldObject.?metadata.?labels" in str(webhook["matchConditions"])) is sent
