@@ -10,6 +10,7 @@ from webhook.kube.client import Client
 from webhook.kube.credentials import Credentials
 
 THINGS = Resource("example.com", "v1", "Thing", "things")
+EXEC_VERSION = "client.authentication.k8s.io/v1"
 
 
 @contextlib.asynccontextmanager
@@ -51,3 +52,21 @@ async def client_of(handler, folder, user=None, **options):
         kubeconfig = write_kubeconfig(folder / "kubeconfig", {"server": url}, user or {"token": "the-token"})
         async with connected(kubeconfig, **options) as client:
             yield client
+
+
+async def who_am_i(request):
+    return web.json_response({"authorization": request.headers.get("Authorization")})
+
+
+def write_plugin(path, script):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f'#!/bin/sh\ncd "$(dirname "$0")"\n{script}\n')
+    path.chmod(0o755)
+
+
+def exec_user(command, **fields):
+    return {"exec": {"apiVersion": EXEC_VERSION, "command": command, "interactiveMode": "Never", **fields}}
+
+
+def exec_credential(**status):
+    return json.dumps({"apiVersion": EXEC_VERSION, "kind": "ExecCredential", "status": status})

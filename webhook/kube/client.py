@@ -4,6 +4,9 @@ The library supplies credentials and transport. Its generated API classes cost o
 drop the fields that they do not know.
 """
 
+import asyncio
+import math
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager, contextmanager
 from typing import Any
@@ -11,16 +14,18 @@ from urllib.parse import quote, urlencode
 
 import aiohttp
 import msgspec
-from kubernetes.aio.client.rest import RESTClientObject
 
-from webhook.engine.errors import InputError
 from webhook.engine.model import Key, Object, Resource
 from webhook.kube.credentials import Credentials
 from webhook.kube.decoding import decode, lines, objects, slices
+from webhook.kube.pacing import retry_after
 from webhook.kube.paging import bounded_pages
+from webhook.kube.transport import Transport
 
 FIELD_MANAGER = "gatehouse"
 
+# As in client-go.
+_MAX_RETRIES = 10
 _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
 
 
@@ -43,13 +48,9 @@ class Client:
         self, credentials: Credentials, *, timeout: float = 10, gate: Callable[[], Awaitable[None]] | None = None
     ) -> None:
         """`gate` is awaited before every call, to pace it or to refuse it."""
-        self._credentials = credentials
         self._timeout = timeout
         self._gate = gate
-        try:
-            self._transport = RESTClientObject(credentials.configuration)
-        except OSError as error:
-            raise InputError(f"the certificates for reaching the cluster cannot be used: {error}") from error
+        self._transport = Transport(credentials)
 
     async def close(self) -> None:
         await self._transport.close()
@@ -76,7 +77,7 @@ class Client:
         path = _collection(resource, namespace)
         # Lists of built-in kinds leave these out.
         kind = {"apiVersion": resource.api_version, "kind": resource.kind}
-        pages = bounded_pages(lambda paging: self._request("GET", path, {**query, **paging}, headers, None, None))
+        pages = bounded_pages(lambda paging: self._request("GET", path, {**query, **paging}, headers))
         with _as_api_errors(self._timeout):
             async with aclosing(pages):
                 async for page in pages:
@@ -90,7 +91,7 @@ class Client:
         query = {**query, "watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": str(seconds)}
         headers = {"Accept": _METADATA.format("")} if metadata_only else {}
         path, timeout = _collection(resource, namespace), seconds + min(seconds, 5)
-        async with self._request("GET", path, query, headers, None, timeout) as response:
+        async with self._request("GET", path, query, headers, timeout=timeout) as response:
             async for line in lines(response.content.iter_any()):
                 event = await decode(line)
                 if event["type"] == "ERROR":
@@ -134,7 +135,8 @@ class Client:
         body: Object | None = None,
         headers: Mapping[str, str] = {},
     ) -> Object:
-        async with self._request(method, path, query, headers, body, self._timeout) as response:
+        timeout = self._timeout
+        async with self._request(method, path, query, headers, body, timeout=timeout, patience=timeout) as response:
             return await decode(await response.read())
 
     @asynccontextmanager
@@ -144,25 +146,39 @@ class Client:
         path: str,
         query: Mapping[str, str],
         headers: Mapping[str, str],
-        body: Object | None,
-        timeout: float | None,
+        body: Object | None = None,
+        *,
+        timeout: float | None = None,
+        patience: float = math.inf,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """Without a `timeout`, the answer may take as long as it keeps coming."""
-        if self._gate:
-            await self._gate()
-        url = f"{self._credentials.configuration.host.rstrip('/')}{path}?{urlencode(query)}"
-        headers = {"User-Agent": FIELD_MANAGER, **headers, **await self._credentials.headers()}
-        deadline = aiohttp.ClientTimeout(
-            total=timeout, connect=self._timeout, sock_read=None if timeout else self._timeout
-        )
-        with _as_api_errors(timeout or self._timeout):
-            sent = await self._transport.request(method, url, headers, body, _request_timeout=deadline)
-            async with sent.response as response:
-                if response.status == 401:
-                    await self._credentials.renew()
-                if response.status >= 300:
-                    raise ApiError(response.status, _reason(await response.read()) or response.reason)
-                yield response
+        """Without a `timeout`, the answer may take as long as it keeps coming.
+
+        A refusal with Retry-After is waited out and the request sent again, for up to `patience` seconds in all.
+        """
+        target, headers = f"{path}?{urlencode(query)}", {"User-Agent": FIELD_MANAGER, **headers}
+        limits = aiohttp.ClientTimeout(total=timeout, connect=self._timeout, sock_read=timeout or self._timeout)
+        give_up_at = time.monotonic() + patience
+        for retries_left in range(_MAX_RETRIES, -1, -1):
+            if self._gate:
+                await self._gate()
+            with _as_api_errors(timeout or self._timeout):
+                async with self._transport.send(method, target, headers, body, limits) as response:
+                    if response.status < 300:
+                        yield response
+                        return
+                    refusal = ApiError(response.status, _reason(await response.read()) or response.reason or "")
+            if (wait := _wait_asked_for(response)) is None or not retries_left:
+                raise refusal
+            # Also a wait that is too long is begun, or the caller would come straight back.
+            await asyncio.sleep(min(wait, remaining := give_up_at - time.monotonic()))
+            if wait >= remaining:
+                raise refusal
+
+
+def _wait_asked_for(response: aiohttp.ClientResponse) -> int | None:
+    # A 504 is left to the caller: a watch from a resourceVersion that the server does not have must list again.
+    may_pass = response.status == 429 or (response.status >= 500 and response.status != 504)
+    return retry_after(response.headers) if may_pass else None
 
 
 @contextmanager
@@ -171,6 +187,8 @@ def _as_api_errors(timeout: float) -> Iterator[None]:
         yield
     except TimeoutError as error:
         raise ApiError(0, f"the API server did not answer within {timeout:g} s") from error
+    except aiohttp.ClientHttpProxyError as error:
+        raise ApiError(0, f"the API server cannot be reached: the proxy answered {error.status}") from error
     except (aiohttp.ClientError, OSError) as error:
         raise ApiError(0, f"the API server cannot be reached: {type(error).__name__}") from error
     except msgspec.DecodeError as error:

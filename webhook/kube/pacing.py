@@ -3,6 +3,9 @@
 import asyncio
 import random
 import time
+from collections.abc import Mapping
+
+_LONGEST_RETRY_AFTER = 300
 
 
 def backoff(failures: int, *, first: float, longest: float) -> float:
@@ -25,3 +28,9 @@ class RateLimit:
         self._counted_at = now
         if self._tokens < 0:
             await asyncio.sleep(-self._tokens / self._per_second)
+
+
+def retry_after(headers: Mapping[str, str]) -> int | None:
+    """The seconds that an answer's Retry-After asks for, up to five minutes. Like client-go, it reads no dates."""
+    seconds = headers.get("Retry-After", "").strip()
+    return min(int(seconds[:9]), _LONGEST_RETRY_AFTER) if seconds.isdecimal() else None

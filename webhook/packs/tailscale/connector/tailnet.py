@@ -14,13 +14,14 @@ from webhook.engine.errors import InputError
 from webhook.engine.model import Key, Object
 from webhook.engine.resources import SECRET
 from webhook.kube.client import Client
+from webhook.kube.outbound import proxy_for, session_for
+from webhook.kube.pacing import retry_after
 from webhook.loader.encoding import read_text
 from webhook.packs.tailscale.connector import node_secret
 from webhook.syntax.text import printable, shorten
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30)
 _TOKEN_MARGIN_SECONDS = 60
-_MAX_RETRY_AFTER = 300
 
 
 class Tailnet(Protocol):
@@ -57,6 +58,8 @@ class TailscaleApi:
 
     def __init__(self, url: str, client_id_file: Path, client_secret_file: Path) -> None:
         self._url = url.rstrip("/")
+        # A proxy setting that cannot be used stops the start.
+        proxy_for(url)
         self._files = {"client_id": client_id_file, "client_secret": client_secret_file}
         self._token = ""
         self._token_expires = 0.0
@@ -110,7 +113,7 @@ class TailscaleApi:
         headers = {"User-Agent": "gatehouse"} | ({"Authorization": f"Bearer {token}"} if token else {})
         try:
             async with (
-                aiohttp.ClientSession(timeout=_TIMEOUT, trust_env=True, headers=headers) as session,
+                session_for(self._url, timeout=_TIMEOUT, headers=headers) as session,
                 session.request(method, f"{self._url}/api/v2/{path}", allow_redirects=False, **content) as response,
             ):
                 body = await response.read()
@@ -122,9 +125,8 @@ class TailscaleApi:
             answer = {}
         if response.status >= 300:
             detail = shorten(printable(str(answer.get("message", response.reason))), 300)
-            wait = response.headers.get("Retry-After", "")[:6]
             message = f"could not {purpose}: Tailscale's API answered {response.status}: {detail}"
-            seconds = min(int(wait), _MAX_RETRY_AFTER) if wait.isdecimal() else 0
+            seconds = retry_after(response.headers) or 0
             self._throttled = (time.monotonic() + seconds, message)
             raise _Refused(message, response.status, path, seconds)
         return answer
