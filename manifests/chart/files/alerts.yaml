@@ -8,11 +8,14 @@ groups:
         annotations:
           summary: No Gatehouse replica is ready, so writes to the kinds that it guards fail.
       - alert: GatehouseUnreachable
-        expr: sum(rate(apiserver_admission_webhook_rejection_count{name=~".*[.]gatehouse[.]internal", error_type="calling_webhook_error"}[5m])) > 0
+        # Under failurePolicy Fail the API server counts a rejection, and under Ignore a write that it let through.
+        expr: >-
+          sum(rate(apiserver_admission_webhook_rejection_count{name=~".*[.]gatehouse[.]internal", error_type="calling_webhook_error"}[5m])) > 0
+          or sum(rate(apiserver_admission_webhook_fail_open_count{name=~".*[.]gatehouse[.]internal"}[5m])) > 0
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: The API server cannot call Gatehouse. Look at the network path and the caBundle.
+          summary: The API server cannot call Gatehouse, so writes fail or go unchecked. Look at the network path and the caBundle.
       - alert: GatehouseFailingRequests
         expr: sum(rate(gatehouse_admission_requests_total{outcome=~"error|shed"}[5m])) > 0
         for: 10m
