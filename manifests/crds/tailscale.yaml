@@ -1,5 +1,6 @@
 # ProxyClass and Connector, for a cluster that runs Gatehouse's provisioner in place of Tailscale's operator.
-# Do not apply them beside that operator, which brings its own. They hold the fields that Gatehouse reads.
+# Do not apply them beside that operator, which brings its own. They keep every field that the operator's do,
+# because the API server drops a field that a CRD lacks. Most checks of values are left to Gatehouse's rules.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -64,6 +65,7 @@ spec:
                     serviceMonitor: {type: object, properties: {enable: {type: boolean}, labels: *strings}}
                 tailscale: {type: object, properties: {acceptRoutes: {type: boolean}}}
                 staticEndpoints: *any
+                useLetsEncryptStagingEnvironment: {type: boolean}
             status:
               type: object
               properties:
@@ -88,7 +90,7 @@ metadata:
   name: connectors.tailscale.com
 spec:
   group: tailscale.com
-  names: {kind: Connector, plural: connectors}
+  names: {kind: Connector, plural: connectors, shortNames: [cn]}
   scope: Cluster
   versions:
     - name: v1alpha1
@@ -115,6 +117,10 @@ spec:
                 proxyClass: {type: string}
                 replicas: {type: integer, minimum: 0}
                 tags: {type: array, items: {type: string, pattern: '^tag:[a-zA-Z][a-zA-Z0-9-]*$'}}
+                # The provisioner refuses it. If it were dropped, the proxy would join the wrong tailnet.
+                tailnet:
+                  type: string
+                  x-kubernetes-validations: [{rule: self == oldSelf, message: a Connector cannot move to another tailnet}]
             status:
               type: object
               properties:

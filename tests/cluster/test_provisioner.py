@@ -68,13 +68,20 @@ class World:
     def config(self, ordinal=0):
         return json.loads(base64.b64decode(self.children("Secret")[ordinal]["data"]["cap-107.hujson"]))
 
-    def join(self, ordinal=0):
-        device = f"device-{self.name}-{ordinal}"
+    def path_of(self, kind, ordinal=0):
+        return f"{COLLECTIONS[kind]}/{self.children(kind)[ordinal]['metadata']['name']}"
+
+    def wait_for_devices(self, count):
+        wait_for(lambda: len(self.cluster.get(self.path)["status"].get("devices", [])) == count, f"{count} devices")
+
+    def wait_for_event(self, text):
+        wait_for(lambda: any(text in each["message"] for each in events_about(self.cluster, self.name)), text)
+
+    def join(self, ordinal=0, device=""):
+        device = device or f"device-{self.name}-{ordinal}"
         self.api.devices.add(device)
         state = {"device_id": device, "device_fqdn": f"{device}.example.ts.net.", "device_ips": '["100.64.0.1"]'}
-        self.cluster.patch(
-            f"{COLLECTIONS['Secret']}/{self.children('Secret')[ordinal]['metadata']['name']}", {"stringData": state}
-        )
+        self.cluster.patch(self.path_of("Secret", ordinal), {"stringData": state})
 
     def make_class(self, name, spec, *, ready=True):
         self.cluster.create(CLASSES, tailscale("ProxyClass", name, spec))
@@ -233,6 +240,68 @@ def test_scaling_drift_and_rest(world):
     world.delete()
 
 
+def test_corrected_tags_get_a_new_key_until_the_pod_has_joined(world):
+    world.start()
+    world.create("retagged", ROUTER | {"replicas": 2, "hostnamePrefix": "retagged", "tags": ["tag:wrong"]})
+    world.reaches("ConnectorCreated")
+    world.join(0)
+    world.edit(tags=["tag:a", "tag:b"])
+    world.edit(tags=["tag:b", "tag:a"])
+    assert [key["tags"] for key in world.api.minted] == [["tag:wrong"], ["tag:wrong"], ["tag:a", "tag:b"]]
+    assert ("AuthKey" in world.config(0), world.config(1)["AuthKey"]) == (False, "tskey-auth-3")
+    world.edit(tags=None)
+    assert (world.api.minted[3]["tags"], world.config(1)["AuthKey"]) == (["tag:k8s"], "tskey-auth-4")
+    world.delete()
+
+
+def test_the_device_of_a_deleted_secret_is_reported_and_removed(world):
+    world.start()
+    world.create("bereft", ROUTER | {"replicas": 3, "hostnamePrefix": "bereft"})
+    world.reaches("ConnectorCreated")
+    for ordinal in range(3):
+        world.join(ordinal)
+    world.wait_for_devices(3)
+    for path in [world.path_of("Secret", ordinal) for ordinal in range(3)]:
+        world.cluster.delete(path)
+    world.wait_for_devices(0)
+    world.wait_for_event('lost the state of device "device-bereft-0"')
+    # The pods that are still running would lose their routes.
+    assert len(world.api.devices) == 3
+
+    world.join(0, "successor")
+    world.wait_for_devices(1)
+    assert world.api.devices == {"successor", "device-bereft-1", "device-bereft-2"}
+    world.edit(replicas=2)
+    assert world.api.devices == {"successor", "device-bereft-1"}
+    world.delete()
+    assert (world.census(), world.api.devices) == ([0, 0, 0], set())
+
+
+def test_children_without_records_are_taken_over_and_a_device_lost_with_its_record_is_named(world):
+    world.start()
+    world.create("older", ROUTER | {"replicas": 2, "hostnamePrefix": "older"})
+    world.reaches("ConnectorCreated")
+    world.join(0)
+    world.wait_for_devices(1)
+    world.gatehouse.kill()
+    for path, record in (world.path_of("Service"), "devices"), (world.path_of("Secret", 1), "key-tags"):
+        world.cluster.patch(path, {"metadata": {"annotations": {f"gatehouse.internal/{record}": None}}})
+    before = world.children("StatefulSet"), [secret["data"] for secret in world.children("Secret")]
+    world.start()
+    wait_for(lambda: "device-older-0" in str(world.children("Service")), "the device to be recorded")
+    assert (world.children("StatefulSet"), [secret["data"] for secret in world.children("Secret")]) == before
+    assert (len(world.api.minted), events_about(world.cluster, "older")) == (2, [])
+    world.edit(tags=["tag:other"])
+    assert world.config(1)["AuthKey"] == "tskey-auth-3"
+
+    world.gatehouse.kill()
+    for kind in ("Service", "Secret"):
+        world.cluster.delete(world.path_of(kind))
+    world.start()
+    world.wait_for_event('the id of device "device-older-0.example.ts.net" was lost')
+    world.delete()
+
+
 def test_tailscales_failures_are_reported_and_retried(world):
     def fails_with(status, reason):
         world.api.failing = status
@@ -269,6 +338,10 @@ def test_no_key_is_minted_for_what_is_invalid_or_not_ours(world):
     world.make_class("greedy", {"statefulSet": {"pod": {"tolerations": [{"operator": "Sometimes"}]}}})
     world.create("refused", ROUTER | {"proxyClass": "greedy"})
     assert "Sometimes" in world.reaches("ConnectorCreationFailed")["message"]
+    world.delete()
+
+    world.create("elsewhere", ROUTER | {"tailnet": "other"})
+    assert "spec.tailnet" in world.reaches("ConnectorCreationFailed")["message"]
     world.delete()
 
     theirs = world.create("theirs", ROUTER, finalizers=["tailscale.com/finalizer"])

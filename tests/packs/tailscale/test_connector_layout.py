@@ -3,8 +3,10 @@ import hashlib
 import json
 
 import pytest
+import yaml
 
 from tests.support.objects import tailscale
+from tests.support.paths import ROOT
 from webhook.packs.tailscale.connector import layout, node_secret, overlay
 
 
@@ -70,3 +72,46 @@ def test_a_service_monitor_selects_the_metrics_service():
     )
     assert monitor["spec"]["selector"]["matchLabels"] == service["metadata"]["labels"]
     assert monitor["metadata"]["labels"]["release"] == "prom"
+    labels = service["metadata"]["labels"]
+    assert labels[monitor["spec"]["jobLabel"]] == "ts_connector_test"
+    copied = {label: labels.get(label) for label in monitor["spec"]["targetLabels"]}
+    assert copied == {"ts_proxy_parent_name": "test", "ts_proxy_parent_namespace": None, "ts_proxy_type": "connector"}
+
+
+def test_the_jobs_of_long_names_stay_apart_and_fit_a_label():
+    services = [overlay.metrics_service(connector("a" * 62 + last), {"metrics": {"enable": True}}) for last in "xy"]
+    jobs = {service["metadata"]["labels"]["ts_prom_job"] for service in services}
+    assert len(jobs) == 2 and {len(job) for job in jobs} == {63}
+
+
+def crds_in(*files):
+    crds = (crd for file in files for crd in yaml.load_all(file.read_bytes(), yaml.CSafeLoader))
+    return {crd["metadata"]["name"]: crd["spec"] for crd in crds}
+
+
+def meaning(schema):
+    """What decides how a value is stored, as opposed to whether it is accepted."""
+    immutable = any("oldSelf" in each["rule"] for each in schema.get("x-kubernetes-validations", []))
+    return schema.get("type"), schema.get("default"), schema.get("x-kubernetes-list-map-keys"), immutable
+
+
+def differences(theirs, ours, path):
+    if ours is None or meaning(theirs) != meaning(ours):
+        yield path
+    elif not ours.get("x-kubernetes-preserve-unknown-fields"):
+        for name, field in theirs.get("properties", {}).items():
+            yield from differences(field, ours.get("properties", {}).get(name), f"{path}.{name}")
+        for members in {"items", "additionalProperties"} & theirs.keys():
+            yield from differences(theirs[members], ours.get(members), f"{path}[]")
+
+
+def test_our_crds_store_every_field_as_tailscales_do(upstream):
+    real = crds_in(*(upstream / "tailscale/crds").iterdir())
+    for name, ours in crds_in(ROOT / "manifests/crds/tailscale.yaml").items():
+        theirs = real[name]
+        assert (ours["scope"], ours["names"].get("shortNames")) == (theirs["scope"], theirs["names"].get("shortNames"))
+        for versions in zip(theirs["versions"], ours["versions"], strict=True):
+            assert versions[0]["name"] == versions[1]["name"]
+            for part in ("spec", "status"):
+                schemas = (version["schema"]["openAPIV3Schema"]["properties"][part] for version in versions)
+                assert list(differences(*schemas, f"{name} {part}")) == []

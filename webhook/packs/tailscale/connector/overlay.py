@@ -1,10 +1,16 @@
 """Lays a ProxyClass over a StatefulSet. That is built anew each time, so dropping the class drops the overlay."""
 
+import hashlib
+
 from webhook.engine.model import Object
 from webhook.packs.tailscale.connector import layout
 
 METRICS_PORT = 9002
 _DEBUG_PORT = 9001
+# Prometheus copies these from the metrics Service to each series, so dashboards for Tailscale's operator fit.
+_JOB_LABEL = "ts_prom_job"
+_TARGET_LABELS = ("ts_proxy_parent_name", "ts_proxy_parent_namespace", "ts_proxy_type")
+_MAX_LABEL_VALUE = 63
 
 _POD_FIELDS = (
     "affinity",
@@ -77,13 +83,28 @@ def service_monitor(connector: Object, class_spec: Object) -> Object | None:
     labels = _metrics_labels(connector)
     return {
         "metadata": {"name": metrics_name(connector), "labels": settings.get("labels", {}) | labels},
-        "spec": {"selector": {"matchLabels": labels}, "endpoints": [{"port": "metrics"}]},
+        "spec": {
+            "selector": {"matchLabels": labels},
+            "endpoints": [{"port": "metrics"}],
+            "jobLabel": _JOB_LABEL,
+            "targetLabels": list(_TARGET_LABELS),
+        },
     }
 
 
 def _metrics_labels(connector: Object) -> dict[str, str]:
+    name = connector["metadata"]["name"]
+    job = f"ts_connector_{name}"
+    if len(job) > _MAX_LABEL_VALUE:
+        job = f"{job[: _MAX_LABEL_VALUE - 9]}-{hashlib.sha256(job.encode()).hexdigest()[:8]}"
     # Not the parent labels: Tailscale's operator takes a second Service with those for an error.
-    return {"tailscale.com/managed": "true", "tailscale.com/metrics-target": layout.base_name(connector)}
+    return {
+        "tailscale.com/managed": "true",
+        "tailscale.com/metrics-target": layout.base_name(connector),
+        "ts_proxy_type": "connector",
+        "ts_proxy_parent_name": name,
+        _JOB_LABEL: job,
+    }
 
 
 def _expose(container: Object, name: str, port: int, *variables: Object) -> None:

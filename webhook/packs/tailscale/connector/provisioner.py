@@ -10,6 +10,7 @@ from webhook.engine.errors import InputError
 from webhook.engine.model import Key, Object
 from webhook.engine.resources import SECRET
 from webhook.packs.tailscale.connector import layout, node_secret, overlay
+from webhook.packs.tailscale.connector.devices import Devices
 from webhook.packs.tailscale.connector.resources import SERVICE_MONITOR, STATEFUL_SET
 from webhook.packs.tailscale.connector.tailnet import SharedKey, Tailnet, TailscaleApi
 from webhook.packs.tailscale.resources import PROXY_CLASS, SERVICE
@@ -59,14 +60,15 @@ class ConnectorProvisioner:
         # The API server refuses pod settings that no CRD checks. Find out before a key is minted.
         await children.apply(STATEFUL_SET, stateful_set, stored, dry_run=True)
 
-        await children.ensure(SERVICE, layout.base_name(obj), layout.service(obj))
+        devices = Devices(self._client, self._tailnet, obj, children)
+        record = await devices.ensure_service()
         names = layout.secret_names(obj)
         secrets = [await self._ensure_secret(obj, children, class_spec, *each) for each in enumerate(names)]
         await children.apply(STATEFUL_SET, stateful_set, stored)
         await _ensure_metrics(obj, children, class_spec)
         # A pod that is still running would write its Secret again. Its end changes the StatefulSet, which wakes us.
-        if (stored or {}).get("status", {}).get("replicas", 0) <= len(secrets):
-            await self._remove_nodes(children, keep=names)
+        scaled_down = (stored or {}).get("status", {}).get("replicas", 0) <= len(secrets)
+        await devices.keep_track(record, remove_surplus=scaled_down)
         return Outcome(Condition(True, "ConnectorCreated", "ConnectorCreated"), _status(obj, secrets))
 
     async def clean_up(self, obj: Object, children: Children) -> Outcome:
@@ -74,8 +76,7 @@ class ConnectorProvisioner:
         if stateful_set := await children.get(STATEFUL_SET, layout.base_name(obj)):
             await children.delete(STATEFUL_SET, stateful_set, foreground=True)
             return Outcome(again_after=_CLEANUP_POLL_SECONDS)
-        await self._remove_nodes(children, keep=[])
-        await children.ensure(SERVICE, layout.base_name(obj), None)
+        await Devices(self._client, self._tailnet, obj, children).remove_all()
         await _ensure_metrics(obj, children, {})
         return Outcome()
 
@@ -84,26 +85,19 @@ class ConnectorProvisioner:
     ) -> Object | None:
         auth_key, attempt = "", (connector["metadata"]["uid"], connector["metadata"]["generation"], name)
         stored = await children.find(SECRET, name)
+        tags = connector["spec"].get("tags") or self._settings.tags
         # Once the pod has joined, its key is of no more use and is dropped.
         if not node_secret.device(stored):
-            tags = connector["spec"].get("tags") or self._settings.tags
             if self._tailnet.mints_keys:
-                auth_key = node_secret.unused_auth_key(stored) or self._unstored_keys.get(attempt, "")
+                auth_key = node_secret.unused_auth_key(stored, tags) or self._unstored_keys.get(attempt, "")
             auth_key = self._unstored_keys[attempt] = auth_key or await self._tailnet.auth_key(tags)
         config = node_secret.config(
             connector, class_spec, ordinal, server=self._settings.login_server, auth_key=auth_key
         )
-        await children.apply(SECRET, node_secret.secret(connector, name, config, stored), stored)
+        minted_for = tags if auth_key and self._tailnet.mints_keys else ()
+        await children.apply(SECRET, node_secret.secret(connector, name, config, stored, minted_for), stored)
         self._unstored_keys.pop(attempt, None)
         return stored
-
-    async def _remove_nodes(self, children: Children, *, keep: Sequence[str]) -> None:
-        for secret in await children.owned(SECRET):
-            if secret["metadata"]["name"] not in keep:
-                # The device first: only the Secret remembers its id.
-                if device_id := node_secret.text(secret, "device_id"):
-                    await self._tailnet.delete_device(device_id)
-                await children.delete(SECRET, secret)
 
 
 async def _check_provisionable(connector: Object, children: Children) -> None:
