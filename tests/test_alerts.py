@@ -33,7 +33,11 @@ def slow_calls(in_a_thousand):
 # For each alert, the situations in which it fires after MINUTES, and those in which no alert does.
 CASES = {
     "GatehouseDown": (
-        [replicas("gatehouse_ready", "1x80 0x9", "0x90"), replicas("gatehouse_ready", "1x80 stale")],
+        [
+            replicas("gatehouse_ready", "1x80 0x9", "0x90"),
+            replicas("gatehouse_ready", "1x80 stale"),
+            replicas("gatehouse_ready", "0x90") | {'gatehouse_ready{sync="tokens"}': "1x90"},
+        ],
         [replicas("gatehouse_ready", "1x90", "0x90"), replicas("gatehouse_ready", "1x88 0 0")],
     ),
     "GatehouseUnreachable": (
@@ -64,7 +68,11 @@ CASES = {
         [{EXPIRY: f"{8 * DAY}x90"}, {EXPIRY: "0x90"}],
     ),
     "GatehouseNoLeader": (
-        [replicas("gatehouse_leader", "1x80 0x9", "0x90")],
+        [
+            replicas("gatehouse_leader", "1x80 0x9", "0x90"),
+            replicas("gatehouse_leader", "0x90") | {'gatehouse_leader{sync="tokens"}': "1x90"},
+            replicas("gatehouse_leader", "1x90") | {'gatehouse_leader{sync="tokens"}': "0x90"},
+        ],
         [replicas("gatehouse_leader", "1x80 0x9", "0x82 1x7"), replicas("gatehouse_leader", "1x87 0x2", "0x90")],
     ),
     "GatehouseReconcileErrors": (

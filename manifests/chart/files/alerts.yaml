@@ -1,8 +1,9 @@
+# The series of a `gatehouse sync` Deployment have the label `sync`, and the webhook's have none.
 groups:
   - name: gatehouse
     rules:
       - alert: GatehouseDown
-        expr: absent(gatehouse_ready == 1)
+        expr: absent(gatehouse_ready{sync=""} == 1)
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -41,13 +42,13 @@ groups:
         annotations:
           summary: The served certificate expires within a week, so its renewal is not working.
       - alert: GatehouseNoLeader
-        expr: sum(gatehouse_leader) == 0
+        expr: sum by (sync) (gatehouse_leader) == 0
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: No replica reconciles, so status is not kept true.
+          summary: "No replica{{ with $labels.sync }} of sync {{ . }}{{ end }} reconciles, so status is not kept true."
       - alert: GatehouseReconcileErrors
-        expr: sum by (kind) (rate(gatehouse_reconciles_total{outcome="error"}[10m])) > 0
+        expr: sum by (kind, sync) (rate(gatehouse_reconciles_total{outcome="error"}[10m])) > 0
         for: 30m
         labels: {severity: warning}
         annotations:
