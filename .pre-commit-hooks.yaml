@@ -2,7 +2,7 @@
   name: gatehouse check
   description: Defaults and validates Kubernetes manifests, as the Gatehouse webhook would.
   language: python
-  entry: gatehouse check
+  entry: gatehouse check --gitignore
   # Whole folders, not the changed files: a resource's Namespace is in another file, and a change to a Namespace can
   # break resources that did not change.
   args: [.]

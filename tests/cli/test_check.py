@@ -33,7 +33,11 @@ def test_clean_files_pass_in_any_order():
     write("a.yaml", topic())
     write("z.yaml", namespace())
     write("values.yaml", "replicas: 2\n")
-    summary = "2 objects in 2 files: 0 errors, 0 warnings. 1 file skipped (no manifest: 1).\n"
+    write("settings.yaml", manifest("v1", "ConfigMap", "settings", "shop"))
+    summary = (
+        "3 objects in 3 files: 0 errors, 0 warnings. 2 judged by a rule or a schema (0 by a schema). "
+        "1 file skipped (no manifest: 1).\n"
+    )
     assert gatehouse("check", ".") == (0, summary, "")
 
 
@@ -43,7 +47,7 @@ def test_a_finding_shows_the_place_the_object_the_rule_and_the_remedy():
         1,
         f'a.yaml:14: error: PubSubTopic shop/orders: [kcc.conflict-policy] metadata.annotations["{POLICY}"]: '
         '"always" is no conflict policy; use "none" or "resource"\n'
-        "\n2 objects in 1 file: 1 error, 0 warnings.\n",
+        "\n2 objects in 1 file: 1 error, 0 warnings. 2 judged by a rule or a schema (0 by a schema).\n",
         "",
     )
 
@@ -101,7 +105,7 @@ def test_unreadable_files_beat_violations_and_the_others_are_still_checked():
 def test_a_missing_namespace_is_never_guessed(mode):
     code, out, _ = gatehouse("check", write("a.yaml", topic()), "--mode", f"kcc.*={mode}")
     assert code == 2
-    assert out.startswith("a.yaml:5: could not evaluate: PubSubTopic shop/orders: [kcc.parent] ")
+    assert out.startswith("a.yaml:5: could not evaluate: PubSubTopic shop/orders: [missing-namespace] ")
     assert 'namespace "shop" is not in the files; add its Namespace to them, or pass --facts' in out
 
 
@@ -169,7 +173,7 @@ def test_a_malformed_namespace_is_a_violation_and_nothing_is_derived_from_it(bro
     assert result.code == 1
     assert result.findings == [
         ("error", "malformed-object", "z.yaml", line),
-        ("unevaluated", "kcc.parent", "a.yaml", 5),
+        ("unevaluated", "missing-namespace", "a.yaml", 5),
     ]
     assert [each["remedy"] for each in result.json["findings"]] == ["quote it", f"fix z.yaml:{line} first"]
     assert check(".", write(".other/b.yaml", topic(namespace="absent"))).code == 2
@@ -186,9 +190,8 @@ def test_nothing_is_derived_from_a_namespace_with_two_definitions(flag):
     write("ns.yaml", namespace(), namespace(annotations={PROJECT: "other-prod-1"}))
     result = check(write("a.yaml", topic()), flag, "ns.yaml")
     assert result.code == 2
-    assert result.findings[0] == ("unevaluated", "duplicate-object", "ns.yaml", 1)
+    assert result.findings == [("unevaluated", "duplicate-object", "ns.yaml", 1)]
     assert "ns.yaml:8" in result.json["findings"][0]["message"]
-    assert result.json["findings"][-1]["message"] == 'namespace "shop" has two definitions'
 
 
 @pytest.mark.parametrize(
@@ -197,8 +200,6 @@ def test_nothing_is_derived_from_a_namespace_with_two_definitions(flag):
         (topic(spec={"a": 1}), topic(spec={"a": True})),
         (topic(), topic(namespace=None, spec={})),
         (topic(), topic() | {"apiVersion": "pubsub.cnrm.cloud.google.com/v1"}),
-        (manifest("v1", "ConfigMap", "a"), manifest("v1", "ConfigMap", "a", data={})),
-        (manifest("v1", "Namespace", "a", "one"), manifest("v1", "Namespace", "a", "two", {"b": "c"})),
     ],
 )
 def test_two_different_documents_for_one_object_are_an_error_that_names_both(first, second):
@@ -206,8 +207,14 @@ def test_two_different_documents_for_one_object_are_an_error_that_names_both(fir
     assert result.code == 2
     assert [(each["file"], each["message"]) for each in result.json["findings"]] == [
         ("a.yaml", "b.yaml:1 defines the same object differently"),
-        ("b.yaml", "a.yaml:1 defines the same object differently"),
     ]
+
+
+def test_a_duplicate_that_no_rule_judges_or_reads_is_no_finding():
+    write("a.yaml", manifest("v1", "ConfigMap", "a", "shop"), namespace("idle"), namespace())
+    write("b.yaml", manifest("v1", "ConfigMap", "a", "shop", data={}), namespace("idle", {PROJECT: "other-prod-1"}))
+    write("c.yaml", namespace(annotations={PROJECT: "shop-prod-1", "argocd.argoproj.io/sync-wave": "1"}), topic())
+    assert check(".").findings == []
 
 
 def test_identical_documents_count_once_and_generated_names_never_collide():

@@ -32,11 +32,14 @@ def test_json(mixed):
         "field": FIELD,
         "message": '"always" is no conflict policy',
         "remedy": 'use "none" or "resource"',
+        "objects": 1,
+        "kustomization": None,
     }
     assert report == {
         "version": 1,
         "exitCode": 2,
-        "summary": {"files": 3, "skipped": 1, "objects": 3, "errors": 1, "warnings": 1, "unevaluated": 1},
+        "summary": {"files": 3, "skipped": 1, "objects": 3, "errors": 1, "warnings": 1, "unevaluated": 1}
+        | {"judged": 3, "judgedBySchema": 0, "changedByKustomize": 0, "localConfig": 0, "builds": 0},
         "skipped": [{"file": "my app/values.yaml", "reason": "no manifest"}],
     }
 

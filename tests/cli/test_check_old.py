@@ -56,7 +56,7 @@ def test_an_exported_object_is_taken_as_stored_and_not_defaulted_again():
 def test_an_old_object_whose_defaults_are_unknown_is_not_guessed():
     explicit = topic(annotations={PROJECT: "shop-prod-1", POLICY: "none"})
     result = check([explicit], [topic()])
-    assert (result.code, result.findings) == (2, [("unevaluated", "kcc.parent", "new.yaml", 5)])
+    assert (result.code, result.findings) == (2, [("unevaluated", "missing-namespace", "new.yaml", 5)])
 
 
 def test_an_old_tree_that_contradicts_itself_matters_only_where_it_is_used():

@@ -51,17 +51,21 @@ def test_json():
             "source": "namespace annotation project-id",
         },
         "conflictPolicy": {"value": "none", "source": "built-in default"},
+        "action": None,
+        "kustomization": None,
     }
     assert second["parent"] == {"type": "project", "id": None, "objectName": "main", "source": "spec.projectRef.name"}
 
 
-def test_a_resource_that_is_not_admitted_has_no_place():
+def test_only_a_denial_of_the_parent_hides_it():
+    write("b.yaml", topic("torn", annotations={PROJECT: ""}))
     write("a.yaml", namespace(), topic("denied", annotations={POLICY: "always"}), topic("lost", "absent"))
-    code, out, err = gatehouse("explain", "a.yaml")
+    code, out, err = gatehouse("explain", "a.yaml", "b.yaml")
     assert code == 2 and "--facts" in err
     assert cells(out)[1:] == [
-        "shop | PubSubTopic | denied | (denied) | - | - | -",
+        "shop | PubSubTopic | denied | project shop-prod-1 (denied) | namespace annotation project-id | - | -",
         "absent | PubSubTopic | lost | (unevaluated) | - | - | -",
+        "shop | PubSubTopic | torn | (denied) | - | none | built-in default",
     ]
 
 

@@ -18,7 +18,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 with atheris.instrument_imports(include=["webhook"]):
     from tests.loader.yaml_examples import VALUES, sample
     from webhook.loader.documents import Document, ReadError, read_documents
-    from webhook.loader.reader import Tree, add_file, as_text
+    from webhook.loader.files import as_text
+    from webhook.loader.reader import Tree, add_file
     from webhook.offline.escaping import as_json, holds_command
     from webhook.offline.writer import as_yaml
 

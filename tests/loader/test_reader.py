@@ -11,6 +11,7 @@ from tests.support.commands import FOLDER, in_a_scratch_folder, namespace, token
 from webhook.engine.errors import InputError
 from webhook.engine.settings import Settings
 from webhook.loader import limits
+from webhook.loader.folders import Filter
 from webhook.loader.reader import read_facts, read_mapping, read_objects, read_tree
 from webhook.offline.writer import as_yaml
 from webhook.runtime.engines import build_engine
@@ -74,7 +75,7 @@ def test_a_folder_is_read_in_order_of_name_and_what_is_no_manifest_is_counted():
         "prod/kustomization.yaml": "kustomization",
         "prod/old.yaml": "kustomize patch",
     }
-    assert (tree.files, len(tree.skipped)) == (4, 11)
+    assert (len(tree.files), len(tree.skipped)) == (4, 11)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +130,7 @@ def test_closed_standard_input_is_an_error(monkeypatch):
 def test_excluded_files_and_folders_are_left_out():
     for file in ("app/a.yaml", "app/a.test.yaml", "app/vendor/b.yaml", "app/not-vendor/c.yaml"):
         write(file, topic(file))
-    tree = read_tree(["app"], exclude=["vendor/", "*.test.yaml"])
+    tree = read_tree(["app"], leave_out=Filter(["vendor/", "*.test.yaml"]))
     assert [each.file for each in tree.manifests] == ["app/a.yaml", "app/not-vendor/c.yaml"]
 
 

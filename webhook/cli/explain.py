@@ -11,7 +11,7 @@ from webhook.packs.config_connector.settings import ConfigConnectorSettings
 
 
 def explain(*, inputs: Inputs, output: Annotated[Literal["text", "json"], OUTPUT] = "text", settings: Settings) -> None:
-    """Show where each Config Connector resource will be created, and why.
+    """Show where each Config Connector resource will be created, and why. With --old, also what changes.
 
     Findings go to standard error, and the exit code is check's.
     """
@@ -19,7 +19,7 @@ def explain(*, inputs: Inputs, output: Annotated[Literal["text", "json"], OUTPUT
     from webhook.offline.reports import placements
 
     run = inputs.evaluate(settings)
-    found = placements.placements_in(run, settings[ConfigConnectorSettings].loaded_catalog)
+    found = placements.placements_in(run, settings[ConfigConnectorSettings].loaded_catalog, compare=bool(inputs.old))
     terminal.write(
         sys.stdout, placements.as_json_report(found, run) if output == "json" else placements.as_table(found)
     )

@@ -1,5 +1,6 @@
 """The arguments that `check`, `mutate` and `explain` share, and the run that they describe."""
 
+import os
 from dataclasses import dataclass
 from os.path import exists
 from typing import TYPE_CHECKING, Annotated
@@ -8,13 +9,16 @@ import typer
 
 from webhook.engine.errors import InputError
 from webhook.engine.settings import Settings
+from webhook.packs.config_connector.settings import ConfigConnectorSettings
 from webhook.runtime.engines import build_engine
 from webhook.runtime.settings import FileSettings
 from webhook.syntax.names import is_dns_label
-from webhook.syntax.text import quote
+from webhook.syntax.text import either, quote
 
 if TYPE_CHECKING:
     from webhook.offline.results import Run
+
+_ALLOWABLE = ["remote", "helm", "plugins"]
 
 Paths = Annotated[
     list[str] | None, typer.Argument(metavar="PATH", help="Manifests: files, folders, or - for standard input.")
@@ -33,6 +37,24 @@ Old = Annotated[
 Namespace = Annotated[
     str, typer.Option("--namespace", "-n", metavar="NAME", help="The namespace of objects that name none.")
 ]
+Kustomize = Annotated[
+    list[str] | None,
+    typer.Option("--kustomize", "-k", metavar="PATH", help="Build each top-level kustomization below. Repeatable."),
+]
+KustomizeAllow = Annotated[
+    list[str] | None,
+    typer.Option("--kustomize-allow", metavar="WHAT", help="Let builds use remote, helm or plugins. Repeatable."),
+]
+LocalOnly = Annotated[
+    bool, typer.Option("--local-only", help="Skip the remote bases and plugins that are not allowed, and do not fail.")
+]
+Variables = Annotated[
+    list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="A value for ${NAME}. Repeatable.")
+]
+Complete = Annotated[
+    bool, typer.Option("--complete", help="These objects are all there is: report references to any other.")
+]
+GitIgnore = Annotated[bool, typer.Option("--gitignore", help="In folders, skip what git ignores.")]
 OUTPUT = typer.Option("--output", "-o", help="The format.")
 
 
@@ -43,33 +65,61 @@ class Inputs:
     paths: Paths = None
     filenames: Filenames = None
     recursive: Recursive = False
+    kustomize: Kustomize = None
+    kustomize_allow: KustomizeAllow = None
+    local_only: LocalOnly = False
     facts: Facts = None
     old: Old = None
     namespace: Namespace = ""
+    variables: Variables = None
+    complete: Complete = False
+    gitignore: GitIgnore = False
 
-    def evaluate(self, settings: Settings, *, strict: bool = False) -> "Run":
+    def evaluate(self, settings: Settings, *, strict: bool = False, variable_defaults: bool = True) -> "Run":
         from webhook.cli import terminal
-        from webhook.loader.reader import read_tree
-        from webhook.offline.evaluation import evaluate
+        from webhook.loader.folders import Filter
+        from webhook.offline.evaluation import Options, evaluate
+        from webhook.offline.sources import Sources
 
-        engine, exclude = build_engine(settings), settings[FileSettings].exclude
-        inputs, facts, old = (read_tree(paths, exclude=exclude, progress=terminal.progress) for paths in self._trees())
-        return evaluate(engine, inputs, facts, old, namespace=self.namespace, strict=strict)
+        engine, leave_out = build_engine(settings), Filter(settings[FileSettings].exclude, self.gitignore)
+        options = Options(self._namespace(), self._variables(), variable_defaults, self.complete, strict)
+        sources = Sources(leave_out, terminal.progress, self._allowed(), self.local_only)
+        trees = sources.read(self._paths(), self.kustomize or [], self.facts or [], self.old or [])
+        return evaluate(engine, settings[ConfigConnectorSettings].loaded_catalog, trees, options)
 
-    def _trees(self) -> tuple[list[str], list[str], list[str]]:
-        """The paths of the manifests, of the facts and of the old tree."""
-        from webhook.loader.reader import STDIN
+    def _paths(self) -> list[str]:
+        from webhook.loader.files import STDIN
 
         # kubectl's -f also takes a list with commas.
         listed = [path for each in self.filenames or () for path in ([each] if exists(each) else each.split(","))]  # noqa: PTH110
-        trees = ([*listed, *(self.paths or ())], self.facts or [], self.old or [])
-        if not trees[0]:
-            raise InputError("name a file or a folder, or - for standard input")
+        trees = ([*listed, *(self.paths or ())], self.facts or [], self.old or [], self.kustomize or [])
+        if not trees[0] and not self.kustomize:
+            raise InputError("name a file or a folder, -k and a folder, or - for standard input")
         if sum(STDIN in paths for paths in trees) > 1:
             raise InputError("standard input can serve only one of PATH, --facts and --old")
         if any(path.startswith(("http://", "https://")) for paths in trees for path in paths):
             raise InputError("URLs are not fetched; download the file, or pipe it to -")
+        return trees[0]
+
+    def _namespace(self) -> str:
         if self.namespace and not is_dns_label(self.namespace):
             expected = "expected at most 63 lower-case letters, digits and hyphens"
             raise InputError(f"--namespace: {quote(self.namespace)} is not valid: {expected}")
-        return trees
+        return self.namespace
+
+    def _variables(self) -> dict[str, str]:
+        from webhook.loader.placeholders import NAME
+
+        pairs = [each.partition("=") for each in self.variables or ()]
+        # No value is quoted, since it may be a secret.
+        if not all(equals and NAME.fullmatch(name) for name, equals, _ in pairs):
+            raise InputError("--var: expected NAME=VALUE, with letters, digits and _ in the name")
+        return {name: os.fsencode(value).decode(errors="replace") for name, _, value in pairs}
+
+    def _allowed(self) -> list[str]:
+        allowed = [word for each in self.kustomize_allow or () for word in each.split(",")]
+        for word in set(allowed) - set(_ALLOWABLE):
+            raise InputError(f"--kustomize-allow: {quote(word)} is not {either(_ALLOWABLE)}")
+        if (allowed or self.local_only) and not self.kustomize:
+            raise InputError("--kustomize-allow and --local-only apply to builds; pass -k with a folder")
+        return allowed

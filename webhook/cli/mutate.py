@@ -23,7 +23,8 @@ def mutate(
     from webhook.cli import terminal
     from webhook.offline.reports import defaults
 
-    run = inputs.evaluate(settings)
+    # What is printed may still go through Flux or envsubst, which may have a value for `${NAME:=x}`.
+    run = inputs.evaluate(settings, variable_defaults=False)
     terminal.write_findings(run)
     if run.exit_code:
         raise typer.Exit(run.exit_code)

@@ -36,7 +36,7 @@ def write_report(run: Run, format_: Format) -> None:
 
 def write_findings(run: Run) -> None:
     """For a command whose standard output holds something else."""
-    if run.lines or run.skipped:
+    if run.lines or run.skipped or run.local_objects or run.rewritten:
         write(sys.stderr, text.report(run, paint_for(sys.stderr)))
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple, NoReturn
 
@@ -20,6 +21,9 @@ _JSON_START = re.compile(r'\s*+\{\s*+"')
 _JSON_NUMBER = re.compile(r"NaN|-?Infinity|-?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# One of these stands before each key and each value, in YAML as in JSON.
+_PUNCTUATION = (",", ":", "[", "{", "- ", "-\n", "-\r", "? ", "?\n", "?\r")
+_LIST_ITEMS = 2
 # What is often behind a syntax error, by its sign on that line or just above.
 _HINTS = {
     r"\{\{": "if this is a template, render it first",
@@ -45,26 +49,37 @@ class ReadError(NamedTuple):
 
 
 class Document:
-    __slots__ = ("_first_line", "_is_json", "_outline", "_text", "file", "value")
+    __slots__ = ("_first_line", "_is_json", "_outline", "file", "text", "value")
 
     def __init__(self, file: str, first_line: int, text: str, value: Any, *, is_json: bool = False) -> None:
         self.file = file
         self.value = value
         self._first_line = first_line
-        self._text = text
+        self.text = text
         self._is_json = is_json
         self._outline: Outline | None = None
 
     def line_of(self, path: Path = ()) -> int:
         if not path:
-            return self._first_line + self._text.count("\n", 0, _skip(_COMMENTS, self._text))
+            return self._first_line + self.text.count("\n", 0, _skip(_COMMENTS, self.text))
+        return self._first_line + self._outlined().nearest(path).line
+
+    def is_unquoted(self, path: Path) -> bool:
+        return self._outlined().nearest(path).unquoted
+
+    def _outlined(self) -> Outline:
         if self._outline is None:
-            self._outline = json_outline(self._text) if self._is_json else yaml_outline(self._text)
-        return self._first_line + self._outline.line_of(path)
+            # An outline is larger than its document's value, so that of a huge List ends at the items.
+            depth = _LIST_ITEMS if len(self.text) > limits.MAX_DOCUMENT_LENGTH else sys.maxsize
+            self._outline = (json_outline if self._is_json else yaml_outline)(self.text, depth)
+        return self._outline
 
 
 def read_documents(file: str, text: str) -> Iterator[Document | ReadError]:
     """Leaves out empty documents. One that cannot be read does not hide the YAML documents after it."""
+    if len(text) > limits.MAX_VALUES_PER_FILE and sum(map(text.count, _PUNCTUATION)) > limits.MAX_VALUES_PER_FILE:
+        yield ReadError(file, None, f"it holds more than {limits.MAX_VALUES_PER_FILE:,} keys and values; split it")
+        return
     start, line, count = _skip(_SPACE, text), 1, 0
     if not text.startswith("{", start):
         yield from _yaml_documents(file, text, line)

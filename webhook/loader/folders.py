@@ -1,16 +1,19 @@
-"""Finds the files of a folder, and knows those that only look like manifests."""
+"""Finds the files below some paths, and knows those that only look like manifests."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
+from webhook.engine.errors import InputError
 from webhook.loader.documents import ReadError
+from webhook.loader.files import STDIN
+from webhook.loader.kustomizations import NAMES
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 # What macOS and Emacs leave beside a file.
 _LITTER = ("._", ".#")
-KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 class Skipped(NamedTuple):
@@ -18,29 +21,115 @@ class Skipped(NamedTuple):
     reason: str
 
 
-def walk(folder: str, excluded: Callable[[str], bool]) -> Iterator[str | Skipped | ReadError]:
+class Filter(NamedTuple):
+    """What to leave out of folders."""
+
+    exclude: Sequence[str] = ()
+    git_ignored: bool = False
+
+
+class Listing(NamedTuple):
+    # Each file once, however often it is reached, with whether it was named.
+    files: dict[str, bool]
+    skipped: list[Skipped]
+    errors: list[ReadError]
+
+
+def list_files(paths: Sequence[str], leave_out: Filter) -> Listing:
+    globs = [prefix + glob.rstrip("/") for glob in leave_out.exclude for prefix in ("", "*/")]
+
+    def excluded(path: str) -> bool:
+        return any(fnmatchcase(path, glob) for glob in globs)
+
+    listing = Listing({}, [], [])
+    first_names: dict[object, str] = {}
+    for path in paths:
+        named = path == STDIN or not os.path.isdir(path)  # noqa: PTH112 - to Path, "" is the current folder
+        ignored = _ignored_by_git(path) if leave_out.git_ignored and not named else set()
+        for entry in [path] if named else walk(path, excluded, ignored):
+            if isinstance(entry, ReadError):
+                listing.errors.append(entry)
+            elif isinstance(entry, Skipped):
+                listing.skipped.append(entry)
+            else:
+                file = first_names.setdefault(_identity(entry), entry)
+                listing.files[file] = named or listing.files.get(file, False)
+    return listing
+
+
+def walk(top: str, excluded: Callable[[str], bool], ignored: set[str]) -> Iterator[str | Skipped | ReadError]:
     """In order of name. Hidden folders are left out, and as in kubectl no link to a folder is followed."""
+    # A stack, since folders can nest more deeply than Python's calls.
+    pending = _entries(top)
+    while pending:
+        if isinstance(entry := pending.pop(), ReadError):
+            yield entry
+            continue
+        path = entry.path.removeprefix(f".{os.sep}")
+        is_file = entry.is_file(follow_symlinks=False)
+        is_folder = not is_file and os.path.isdir(path)  # noqa: PTH112 - unlike Path.is_dir, it never raises
+        if is_folder:
+            wanted = not entry.name.startswith(".")
+        else:
+            wanted = entry.name.lower().endswith(_SUFFIXES) or entry.name in NAMES
+        if not wanted or entry.name.startswith(_LITTER) or excluded(path):
+            continue
+        if ignored and os.path.normpath(path) in ignored:
+            yield Skipped(path, "ignored by git")
+        elif is_folder and entry.is_symlink():
+            yield Skipped(path, "link to a folder")
+        elif is_folder:
+            pending += _entries(path)
+        # Opening a pipe would wait for ever. A broken link is opened, and so reported.
+        elif is_file or os.path.isfile(path) or not os.path.exists(path):  # noqa: PTH110, PTH113
+            yield path
+        else:
+            yield Skipped(path, "special file")
+
+
+def _entries(folder: str) -> list[os.DirEntry[str] | ReadError]:
+    """The first by name comes last."""
     try:
         with os.scandir(folder) as scan:
-            entries = sorted(scan, key=lambda entry: entry.name)
+            return [*sorted(scan, key=lambda entry: entry.name, reverse=True)]
     except OSError as error:
-        yield ReadError(folder, None, f"cannot read it: {error.strerror}")
-        return
-    for entry in entries:
-        path = entry.path.removeprefix(f".{os.sep}")
-        wanted = entry.name.lower().endswith(_SUFFIXES) or entry.name in KUSTOMIZATIONS
-        if entry.name.startswith(_LITTER) or excluded(path):
-            continue
-        if entry.is_file(follow_symlinks=False):
-            if wanted:
-                yield path
-        elif os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it never raises
-            if not entry.name.startswith("."):
-                yield from [Skipped(path, "link to a folder")] if entry.is_symlink() else walk(path, excluded)
-        elif wanted:
-            # Opening a pipe would wait for ever. A broken link is opened, and so reported.
-            special = os.path.exists(path) and not os.path.isfile(path)  # noqa: PTH110, PTH113
-            yield Skipped(path, "special file") if special else path
+        return [ReadError(folder, None, f"cannot read it: {error.strerror}")]
+
+
+def _identity(file: str) -> object:
+    try:
+        status = os.stat(file)  # noqa: PTH116 - making a Path costs more than the call
+    except OSError:
+        return file
+    return (status.st_dev, status.st_ino) if status.st_ino and file != STDIN else file
+
+
+def _ignored_by_git(folder: str) -> set[str]:
+    import subprocess
+
+    if repository_of(folder) is None:
+        return set()
+    # A hook's variables are relative to the top of its repository, and `folder` may be anywhere.
+    environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+    command = ["git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
+    try:
+        listed = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=False)
+    except OSError as error:
+        raise InputError(f"cannot ask git what it ignores: {error.strerror}") from error
+    # It fails inside a folder that is itself ignored. That one was asked for by name, so it is read.
+    return {os.path.normpath(Path(folder, os.fsdecode(name))) for name in listed.stdout.split(b"\0") if name}
+
+
+def repository_of(path: str) -> Path | None:
+    real = Path(os.path.realpath(path))
+    return next((folder for folder in (real, *real.parents) if os.path.lexists(folder / ".git")), None)
+
+
+def folders_above(path: str) -> list[Path]:
+    """The nearest first. They end at the top of the repository, or outside one at the current folder."""
+    above = list(Path(os.path.realpath(path)).parents)
+    top = repository_of(path) or Path.cwd()
+    return above[:1] if top not in above else above[: above.index(top) + 1]
 
 
 def is_helm_template(file: str, text: str) -> bool:
@@ -48,13 +137,3 @@ def is_helm_template(file: str, text: str) -> bool:
         folder.name == "templates" and (folder.parent / "Chart.yaml").exists()
         for folder in Path(file).resolve().parents
     )
-
-
-def patches_of(file: str, kustomization: object) -> Iterator[str]:
-    """The files that a kustomization applies as patches. They have a kind and a name, but are only fragments."""
-    for field in ("patches", "patchesStrategicMerge"):
-        entries = kustomization.get(field) if isinstance(kustomization, dict) else None
-        for entry in entries if isinstance(entries, list) else ():
-            patch = entry.get("path") if isinstance(entry, dict) else entry
-            if isinstance(patch, str):
-                yield os.path.normpath(Path(file).parent / patch)

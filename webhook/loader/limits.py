@@ -11,6 +11,9 @@ MAX_DOCUMENT_LENGTH = 16 * MIB
 ALIAS_ALLOWANCE = 4 * MIB
 ALIAS_GROWTH = 10
 MAX_ERRORS_PER_FILE = 20
+# In memory a value takes up to fifty times its text. These two keep any one file within 2 GB.
+MAX_VALUES_PER_FILE = 10_000_000
+MAX_OBJECTS_PER_FILE = 250_000
 
 TOO_DEEP = f"maps and lists nest more than {MAX_DEPTH} levels deep"
 

@@ -1,7 +1,8 @@
 """Finds the Kubernetes objects in a document."""
 
+import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import msgspec
 
@@ -11,6 +12,18 @@ from webhook.loader.limits import TOO_DEEP
 from webhook.syntax.nesting import nests_too_deeply
 
 KUSTOMIZE_GROUP = "kustomize.config.k8s.io"
+_LOCAL_CONFIG = "config.kubernetes.io/local-config"
+_SCRAP_LENGTH = 200
+_KEYS = {key: re.compile(rf"""{key}["']?\s*:""") for key in ("apiVersion", "kind", "metadata")}
+
+
+class Origin(Protocol):
+    """Where an object that a tool has built was written."""
+
+    @property
+    def file(self) -> str: ...
+
+    def locate(self, path: Path) -> tuple[str, int]: ...
 
 
 class Manifest(NamedTuple):
@@ -19,20 +32,44 @@ class Manifest(NamedTuple):
     object: Object
     document: Document
     path: Path = ()
+    origin: Origin | None = None
 
     @property
     def file(self) -> str:
-        return self.document.file
+        return (self.origin or self.document).file
+
+    def locate(self, path: Path = ()) -> tuple[str, int]:
+        """The file and the line of a field. After a build, the file may be a patch and not the object's own."""
+        return self.origin.locate(path) if self.origin else (self.file, self.document.line_of(self.path + path))
 
     def line_of(self, path: Path = ()) -> int:
-        return self.document.line_of(self.path + path)
+        return self.locate(path)[1]
 
     def place(self, path: Path = ()) -> str:
-        return f"{self.file}:{self.line_of(path)}"
+        file, line = self.locate(path)
+        return f"{file}:{line}"
 
     def content(self) -> bytes:
         """For comparing objects, since to `==` 1 and true are the same."""
         return msgspec.json.encode(self.object, order="deterministic")
+
+
+def is_local_config(obj: Object) -> bool:
+    """As in kustomize and kpt, any value but "false" keeps an object from the cluster."""
+    metadata = obj.get("metadata")
+    annotations = metadata.get("annotations") if isinstance(metadata, dict) else None
+    return isinstance(annotations, dict) and annotations.get(_LOCAL_CONFIG, "false") not in ("false", False)
+
+
+def has_signs_of_a_manifest(text: str) -> bool:
+    """For text that cannot be parsed."""
+    keys = {key for key, pattern in _KEYS.items() if pattern.search(text)}
+    return "apiVersion" in keys or len(keys) > 1
+
+
+def is_too_slight_to_tell(text: str) -> bool:
+    """A scrap such as `a: [` may be what is left of a manifest. Two keys, or another language's marks, show more."""
+    return len(text) < _SCRAP_LENGTH and text.count(":") < 2 and not any(mark in text for mark in ("{{", "//", "/*"))
 
 
 def is_meant_as_manifest(value: object) -> bool:

@@ -20,35 +20,39 @@ class Outline(msgspec.Struct, frozen=True, gc=False):
 
     line: int
     members: dict[str | int, "Outline"]
+    unquoted: bool = False
 
-    def line_of(self, path: Path) -> int:
-        """For a field that is absent, the line of the nearest one above it."""
+    def nearest(self, path: Path) -> "Outline":
+        """For a field that is absent, the nearest one above it."""
         outline = self
         for step in path:
             if step not in outline.members:
                 break
             outline = outline.members[step]
-        return outline.line
+        return outline
 
 
-def yaml_outline(text: str) -> Outline:
-    """Takes a document that is known to be readable, as `json_outline` does."""
+_NO_MEMBERS: dict[str | int, Outline] = {}
+
+
+def yaml_outline(text: str, depth: int) -> Outline:
+    """Takes a document that is known to be readable, as `json_outline` does. Both stop `depth` levels down."""
     next_event: Any = yaml.CBaseLoader(text).get_event
     lines = editor_lines(text)
     anchors: dict[str | None, Outline] = {}
 
-    def outline(event: Any, line: int) -> Outline:
+    def outline(event: Any, line: int, depth: int) -> Outline:
         if type(event) is yaml.ScalarEvent:
-            return Outline(line, {})
+            return Outline(line, _NO_MEMBERS, not event.style)
         if type(event) is yaml.AliasEvent:
             return Outline(line, anchors.get(event.anchor, Outline(line, {})).members)
         members: dict[str | int, Outline] = {}
         if type(event) is yaml.SequenceStartEvent:
             while type(item := next_event()) is not yaml.SequenceEndEvent:
-                members[len(members)] = outline(item, lines[item.start_mark.line])
+                members[len(members)] = outline(item, lines[item.start_mark.line], depth - 1)
         else:
             while type(key := next_event()) is not yaml.MappingEndEvent:
-                value = outline(next_event(), lines[key.start_mark.line])
+                value = outline(next_event(), lines[key.start_mark.line], depth - 1)
                 if type(key) is not yaml.ScalarEvent:
                     continue
                 name = key.value if key.style or key.tag else scalars.resolve(key.value)
@@ -57,31 +61,31 @@ def yaml_outline(text: str) -> Outline:
                         members.update(merged.members)
                 else:
                     members[name if type(name) is str else scalars.as_key(name)] = value
-        result = Outline(line, members)
+        result = Outline(line, members if depth > 0 else _NO_MEMBERS)
         if event.anchor:
             anchors[event.anchor] = result
         return result
 
     _stream, _document, root = next_event(), next_event(), next_event()
-    return outline(root, lines[root.start_mark.line])
+    return outline(root, lines[root.start_mark.line], depth)
 
 
-def json_outline(text: str) -> Outline:
+def json_outline(text: str, depth: int) -> Outline:
     tokens = json_tokens(text)
 
-    def outline(token: str, line: int) -> Outline:
+    def outline(token: str, line: int, depth: int) -> Outline:
         members: dict[str | int, Outline] = {}
         if token in ("{", "["):
             for member, member_line in tokens:
                 if member in ("}", "]"):
                     break
                 if token == "{":
-                    members[json.loads(member)] = outline(next(tokens)[0], member_line)
+                    members[json.loads(member)] = outline(next(tokens)[0], member_line, depth - 1)
                 else:
-                    members[len(members)] = outline(member, member_line)
-        return Outline(line, members)
+                    members[len(members)] = outline(member, member_line, depth - 1)
+        return Outline(line, members if members and depth > 0 else _NO_MEMBERS)
 
-    return outline(*next(tokens))
+    return outline(*next(tokens), depth)
 
 
 def json_tokens(text: str) -> Iterator[tuple[str, int]]:

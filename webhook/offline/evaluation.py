@@ -1,150 +1,207 @@
-"""Puts files through the engine, as if they were applied to a cluster that holds them, the facts and the old tree."""
+"""Judges files as if they were applied to a cluster that holds them, the facts and the old tree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
-
-import msgspec
+from typing import NamedTuple
 
 from webhook.engine import patch
 from webhook.engine.engine import Engine
-from webhook.engine.facts import FactMissing, StoredFacts
-from webhook.engine.model import Change, Edit, Finding, Object, metadata_text
+from webhook.engine.facts import FactMissing
+from webhook.engine.model import Change, Object
+from webhook.engine.resources import CRD, NAMESPACE
+from webhook.engine.rule import Mode
 from webhook.loader.reader import Tree
-from webhook.offline.inventory import Entry, Identity, Inventory
-from webhook.offline.results import DUPLICATE, NO_OBJECTS, UNREADABLE, Outcome, ReportLine, Run, Severity, Subject
-from webhook.syntax.text import format_path, printable, quote, shorten
+from webhook.offline.admission import Admission, Doubts, admit
+from webhook.offline.apiserver import POLICY, SCHEMA, ApiServer
+from webhook.offline.clusters import NAMESPACE_KIND, Cluster, Flaw, with_borrowed
+from webhook.offline.history import History
+from webhook.offline.inventory import Entry, Identity, Inventory, Placing
+from webhook.offline.lines import Lines
+from webhook.offline.results import NO_OBJECTS, UNREADABLE, Outcome, ReportLine, Run, Severity
+from webhook.packs.config_connector.catalog import Catalog
+from webhook.packs.config_connector.explanation import is_exported, may_change_the_parent
+from webhook.syntax.text import printable
 
-_MAX_NAME = 253
-_SET_BY_THE_API_SERVER = ("uid", "resourceVersion", "creationTimestamp")
+
+class Trees(NamedTuple):
+    """Each of `inputs` and of `old` is judged apart: the files that are read as they are, and each build."""
+
+    inputs: Sequence[Tree]
+    facts: Tree
+    old: Sequence[Tree] = ()
 
 
-def evaluate(engine: Engine, inputs: Tree, facts: Tree, old: Tree, *, namespace: str = "", strict: bool = False) -> Run:
-    trees = (inputs, facts, old)
-    judge = _Judge(engine, *(Inventory(engine, tree.manifests, namespace) for tree in trees))
-    outcomes = [judge.outcome(entry) for entry in judge.inputs.entries]
+class Options(NamedTuple):
+    namespace: str = ""
+    variables: Mapping[str, str] = {}
+    variable_defaults: bool = True
+    complete: bool = False
+    strict: bool = False
+
+
+def evaluate(engine: Engine, catalog: Catalog, trees: Trees, options: Options) -> Run:
+    everything = [*trees.inputs, trees.facts, *trees.old]
+    judge = _Judge(engine, catalog, trees, options)
+    outcomes = [outcome for inventory in judge.inputs for outcome in judge.outcomes(inventory)]
     # One file may be in several trees, as with `check app --facts .`.
     lines = [
-        ReportLine(Severity.UNEVALUATED, UNREADABLE, error.message, file=printable(error.file), line=error.line)
-        for error in dict.fromkeys(error for tree in trees for error in tree.errors)
+        ReportLine(Severity.UNEVALUATED, UNREADABLE, printable(error.message), "", printable(error.file), error.line)
+        for error in dict.fromkeys(error for tree in everything for error in tree.errors)
     ]
     lines += judge.faults_in_facts()
-    if not outcomes and not inputs.errors:
-        remedy = "name manifests, or pipe in what `helm template` or `kustomize build` prints"
+    if not outcomes and not any(tree.errors for tree in trees.inputs):
+        remedy = "name manifests, pass -k for kustomizations, or pipe in what `helm template` prints"
         lines.append(ReportLine(Severity.UNEVALUATED, NO_OBJECTS, "the input holds no Kubernetes object", remedy))
-    return Run(outcomes, lines, inputs.files, inputs.skipped, engine.active_rules, strict)
-
-
-class _Cluster:
-    """The objects that rules read. One that is malformed or defined twice is withheld, so nothing rests on it."""
-
-    def __init__(self, engine: Engine, entries: dict[Identity, Entry]) -> None:
-        kinds = {(source.resource.group, source.resource.kind) for source in engine.sources}
-        self.entries = {identity: entry for identity, entry in entries.items() if identity[:2] in kinds}
-        self.withheld: dict[Identity, tuple[str, str]] = {}
-        for identity, entry in self.entries.items():
-            if malformed := engine.undecodable(entry.manifest.object):
-                self.withheld[identity] = "is malformed", entry.manifest.place(malformed[0].path)
-            elif entry.rivals:
-                self.withheld[identity] = "has two definitions", entry.rivals[0].manifest.place()
-        usable = (entry.manifest.object for identity, entry in self.entries.items() if identity not in self.withheld)
-        self.facts = StoredFacts.of(engine.sources, usable, complete=False)
+    return Run(
+        outcomes,
+        lines,
+        len({file for tree in trees.inputs for file in tree.files}),
+        [each for tree in trees.inputs for each in tree.skipped],
+        engine.active_rules,
+        options.strict,
+        removed=judge.removed(outcomes),
+        builds=sum(bool(tree.build) for tree in trees.inputs),
+        local_objects=sum(tree.local_objects for tree in trees.inputs),
+    )
 
 
 class _Judge:
-    def __init__(self, engine: Engine, inputs: Inventory, facts: Inventory, old: Inventory) -> None:
-        self._engine = engine
-        self.inputs = inputs
-        self._cluster = _Cluster(engine, facts.by_identity | inputs.by_identity)
-        # No cluster can have stored a malformed object.
-        self._old = {key: each for key, each in old.by_identity.items() if not engine.undecodable(each.manifest.object)}
-        self._old_cluster = _Cluster(engine, self._cluster.entries | self._old) if self._old else self._cluster
-        # A name is a secret in every document about an object once it is one in any.
-        self._with_secret_name = {
-            entry.identity: entry.manifest.object
-            for entry in chain(inputs.entries, facts.entries, old.entries)
-            if engine.secrecy(entry.manifest.object)
-        }
+    def __init__(self, engine: Engine, catalog: Catalog, trees: Trees, options: Options) -> None:
+        self._engine, self._catalog = engine, catalog
+        placing = _placing(engine, trees, options)
+        self.inputs, old = ([Inventory(tree, placing) for tree in each] for each in (trees.inputs, trees.old))
+        self._facts = Inventory(trees.facts, placing)
+        entries, old_entries = ([entry for each in side for entry in each.entries] for side in (self.inputs, old))
+        self._lines = Lines(engine, chain(entries, self._facts.entries, old_entries))
+        # What could not be read may hold any object, so nothing is called absent or gone.
+        self._is_whole = not any(tree.errors for tree in trees.inputs)
+        self._shared = with_borrowed(self.inputs, self._facts.by_identity)
+        self._completeness = None
+        if options.complete and self._is_whole and not trees.facts.errors:
+            from webhook.offline.completeness import Completeness
 
-    def outcome(self, entry: Entry) -> Outcome:
-        new, subject = entry.manifest.object, self._subject(entry)
-        lines = list(self._duplicates(entry))
-        edits: Sequence[Edit] = ()
-        findings: Sequence[Finding] = self._engine.undecodable(new)
-        stored, obstacles = (None, []) if findings else self._stored(entry)
-        change = Change.of(new, stored, namespace=entry.identity.namespace)
-        if not findings and not obstacles:
-            verdict = self._engine.admit(change, self._cluster.facts)
-            edits, findings = verdict.edits, verdict.findings
-        lines += obstacles
-        lines += (self._line(entry, finding, self._cluster) for finding in findings)
-        return Outcome(entry.manifest, subject, change, edits, lines)
+            self._completeness = Completeness(engine, catalog, [*self._facts.entries, *entries])
+        # No cluster can have stored a malformed object.
+        self._history = History(entries, (each for each in old_entries if not engine.undecodable(each.object)))
+        self._old_clusters = self._clusters_of_old(old) if old_entries else {}
+        self._malformed_facts: dict[Entry, Cluster] = {}
+
+    def outcomes(self, inventory: Inventory) -> Iterator[Outcome]:
+        if not inventory.entries:
+            return
+        cluster = Cluster(self._engine, self._shared | inventory.by_identity, complete=bool(self._completeness))
+        for identity, withheld in cluster.withheld.items():
+            if withheld.flaw is Flaw.MALFORMED and withheld.entry is self._facts.by_identity.get(identity):
+                self._malformed_facts[withheld.entry] = cluster
+        for entry in inventory.entries:
+            yield self._outcome(entry, cluster)
 
     def faults_in_facts(self) -> Iterator[ReportLine]:
-        for identity in self._cluster.withheld:
-            if identity not in self.inputs.by_identity:
-                entry = self._cluster.entries[identity]
-                for finding in self._engine.undecodable(entry.manifest.object):
-                    yield self._line(entry, finding, self._cluster)._replace(severity=Severity.UNEVALUATED)
-                yield from self._duplicates(entry)
+        for entry, cluster in self._malformed_facts.items():
+            for line in self._lines.of(entry, self._engine.undecodable(entry.object), cluster):
+                yield line._replace(severity=Severity.UNEVALUATED)
 
-    def _stored(self, entry: Entry) -> tuple[Object | None, list[ReportLine]]:
-        """What the old tree left in the cluster under this name, or why that cannot be known."""
-        old = self._old.get(entry.identity)
-        if old is None:
-            return None, []
-        if old.rivals:
-            return None, list(self._duplicates(old))
-        obj = old.manifest.object
-        if any(metadata_text(obj, field) for field in _SET_BY_THE_API_SERVER):
-            return obj, []
-        verdict = self._engine.mutate(Change.of(obj, namespace=old.identity.namespace), self._old_cluster.facts)
-        obstacles = [self._line(entry, each, self._old_cluster) for each in verdict.findings if each.error]
-        return patch.apply(obj, verdict.edits), obstacles
+    def removed(self, kept: Sequence[Outcome]) -> list[Outcome]:
+        from webhook.packs.config_connector.deletion import manages_a_cloud_resource
 
-    def _duplicates(self, entry: Entry) -> Iterator[ReportLine]:
-        if other := entry.rival_of or next(iter(entry.rivals), None):
-            message = f"{printable(other.manifest.place())} defines the same object differently"
-            remedy = "keep one, or check each environment by itself"
-            file, line = printable(entry.manifest.file), entry.manifest.line_of()
-            yield ReportLine(Severity.UNEVALUATED, DUPLICATE, message, remedy, file, line, self._subject(entry))
+        entries = [
+            each for each in self._history.gone if self._is_whole and manages_a_cloud_resource(each.identity.group)
+        ]
+        if not entries:
+            return []
+        from webhook.offline.removals import deletions
 
-    def _line(self, entry: Entry, finding: Finding, cluster: _Cluster) -> ReportLine:
-        secondary = False
-        if isinstance(finding.error, FactMissing):
-            message, remedy, secondary = self._missing(finding.error, cluster)
-            finding = msgspec.structs.replace(finding, message=message, remedy=remedy)
-        obj = entry.manifest.object
-        finding = self._engine.secrecy(obj, self._with_secret_name.get(entry.identity)).finding(finding, obj)
-        return ReportLine(
-            Severity.UNEVALUATED if finding.error else Severity.ERROR if finding.denies else Severity.WARNING,
-            finding.rule,
-            printable(finding.message),
-            printable(finding.remedy),
-            printable(entry.manifest.file),
-            entry.manifest.line_of(finding.path),
-            self._subject(entry),
-            format_path(finding.path),
-            secondary,
+        gone = [
+            Outcome(each.manifest, self._lines.subject(each), each.change(), self._as_stored(each).edits, [])
+            for each in entries
+        ]
+        return [
+            outcome._replace(lines=list(self._lines.line(entry, finding))) if finding else outcome
+            for entry, outcome, finding in zip(entries, gone, deletions(gone, kept, self._catalog), strict=True)
+        ]
+
+    def _outcome(self, entry: Entry, cluster: Cluster) -> Outcome:
+        lines: list[ReportLine] = []
+        stored, old_is_known = self._earlier(entry, lines)
+        change = entry.change(stored)
+        is_ruled = self._is_ruled(change)
+        # Whether a Namespace's rivals matter shows when an object needs it.
+        rivals = entry.rivals if entry.identity[:2] != NAMESPACE_KIND else []
+        if rivals and (is_ruled or any(self._is_ruled(each.change()) for each in rivals)):
+            lines += self._lines.duplicate(entry, rivals)
+        doubts = Doubts(not old_is_known, any(may_change_the_parent(each.path) for each in entry.rewrites))
+        if malformed := self._engine.undecodable(entry.object):
+            admission = Admission((), malformed, change)
+        else:
+            off = [each for each in (SCHEMA, POLICY) if self._lines.mode(each, entry) is Mode.OFF]
+            admission = admit(self._engine, change, cluster, doubts, off=off)
+        findings = admission.findings
+        if self._completeness and not malformed:
+            findings = [*findings, *self._completeness.findings(admission.final, findings)]
+        if findings:
+            lines += self._lines.of(entry, findings, cluster)
+        return Outcome(
+            entry.manifest,
+            self._lines.subject(entry),
+            change,
+            admission.edits,
+            lines,
+            by_rule=is_ruled and not malformed,
+            by_schema=admission.has_schema,
+            lacks_namespace=any(isinstance(each.error, FactMissing) for each in findings) or not old_is_known,
+            rewritten=[each.path for each in entry.rewrites] or (),
+            build=entry.build,
         )
 
-    def _missing(self, missing: FactMissing, cluster: _Cluster) -> tuple[str, str, bool]:
-        """The message, the remedy, and whether another line names the cause."""
-        resource = missing.source.resource
-        if not missing.name:
-            return "the object names no namespace", "set metadata.namespace, or pass -n NAME", False
-        named = f"{resource.kind.lower()} {quote(missing.name)}"
-        identity = Identity(resource.group, resource.kind, "", missing.name)
-        if identity not in cluster.withheld:
-            remedy = f"add its {resource.kind} to them, or pass --facts with a file or folder that holds it"
-            return f"{named} is not in the files", remedy, False
-        fault, place = cluster.withheld[identity]
-        reported = cluster.entries[identity] is self._cluster.entries.get(identity)
-        return f"{named} {fault}", f"fix {place} first", reported
+    def _is_ruled(self, change: Change) -> bool:
+        plan = self._engine.plans.get((change.group, change.kind))
+        if plan is None or not (plan.defaults or plan.checks):
+            return False
+        return plan.hook.concerns is None or plan.hook.concerns(change)
 
-    def _subject(self, entry: Entry) -> Subject:
-        obj, identity = entry.manifest.object, entry.identity
-        name = self._engine.display_name(obj, self._with_secret_name.get(identity))
-        known = (identity.group, identity.kind) in self._engine.plans
-        namespace = identity.namespace if known else metadata_text(obj, "namespace")
-        parts = (obj["apiVersion"], identity.kind, namespace, name)
-        return Subject(*[printable(shorten(part, _MAX_NAME)) for part in parts])
+    def _earlier(self, entry: Entry, lines: list[ReportLine]) -> tuple[Object | None, bool]:
+        """What the old tree left in the cluster under this name, and whether all its defaults are known."""
+        match self._history.earlier.get(entry):
+            case [old]:
+                stored = self._as_stored(old)
+                obstacles = [each for each in stored.findings if each.error]
+                lines += self._lines.of(entry, obstacles, self._old_clusters[old.build])
+                return stored.final.new, not obstacles
+            case [old, *rivals] if self._is_ruled(entry.change()) and old.identity[:2] != NAMESPACE_KIND:
+                lines += self._lines.duplicate(old, rivals)
+        return None, True
+
+    def _as_stored(self, old: Entry) -> Admission:
+        change = old.change()
+        if is_exported(old.object):
+            return Admission((), (), change)
+        verdict = self._engine.mutate(change, self._old_clusters[old.build].facts)
+        return Admission(verdict.edits, verdict.findings, change.with_object(patch.apply(change.new, verdict.edits)))
+
+    def _clusters_of_old(self, old: Sequence[Inventory]) -> dict[str, Cluster]:
+        """A Namespace that the old tree lacks is taken from the new one."""
+
+        def sound(entries: Mapping[Identity, Entry]) -> dict[Identity, Entry]:
+            return {key: each for key, each in entries.items() if not self._engine.undecodable(each.object)}
+
+        new = self._shared | (self.inputs[0].by_identity if len(self.inputs) == 1 else {})
+        namespaces = {identity: entry for identity, entry in new.items() if identity[:2] == NAMESPACE_KIND}
+        shared = namespaces | sound(with_borrowed(old, {}))
+        return {
+            each.tree.build: Cluster(self._engine, shared | sound(each.by_identity)) for each in old if each.entries
+        }
+
+
+def _placing(engine: Engine, trees: Trees, options: Options) -> Placing:
+    resources = [NAMESPACE, CRD, *(plan.resource for plan in engine.plans.values())]
+    resources += (source.resource for source in engine.sources)
+    known: dict[tuple[str, str], bool | None] = {(each.group, each.kind): each.namespaced for each in resources}
+    manifests = (manifest for tree in (trees.facts, *trees.inputs) for manifest in tree.manifests)
+    crds = ApiServer(manifest.object for manifest in manifests if manifest.object["kind"] == CRD.kind)
+
+    def namespaced(group: str, kind: str) -> bool | None:
+        if (group, kind) not in known:
+            known[group, kind] = crds.namespaced(group, kind)
+        return known[group, kind]
+
+    return Placing(namespaced, options.namespace, options.variables, options.variable_defaults)

@@ -1,12 +1,18 @@
 """Puts manifests where a cluster would: each in its namespace, and one to a name."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from webhook.engine.engine import Engine
-from webhook.engine.model import Object, metadata_text, type_of
+import msgspec
+
+from webhook.engine.model import Change, Object, metadata_text, type_of
+from webhook.loader import placeholders
+from webhook.loader.documents import Document
 from webhook.loader.manifests import Manifest
+from webhook.loader.origins import value_at
+from webhook.loader.reader import Tree
+from webhook.loader.rewrites import NAME, NAMESPACE, Rewrite
 from webhook.syntax.text import quote
 
 
@@ -19,46 +25,102 @@ class Identity(NamedTuple):
     name: str
 
 
-@dataclass(slots=True)
+class Placing(NamedTuple):
+    """What is done to a manifest on its way to the cluster."""
+
+    # Whether a group's kind has namespaces, where that is known.
+    namespaced: Callable[[str, str], bool | None]
+    # For objects that name none.
+    namespace: str
+    variables: Mapping[str, str]
+    # Whether `${NAME:=x}` is x when NAME has no value.
+    variable_defaults: bool
+
+
+@dataclass(slots=True, eq=False)
 class Entry:
     manifest: Manifest
+    # Its namespace is empty where that is unknown.
     identity: Identity
+    # The build that it came from, if any.
+    build: str = ""
+    # False where its namespace or its name is unknown, so that it is not taken for any other object.
+    placed: bool = True
+    may_hold_placeholders: bool = False
+    # What kustomizations would still change in it.
+    rewrites: Sequence[Rewrite] = ()
     # Later documents that define the same object differently.
     rivals: list["Entry"] = field(default_factory=list)
-    # Set on each of those.
-    rival_of: "Entry | None" = None
+
+    @property
+    def object(self) -> Object:
+        return self.manifest.object
+
+    def change(self, old: Object | None = None) -> Change:
+        change = Change.of(self.object, old, namespace=self.identity.namespace)
+        return msgspec.structs.replace(change, namespace=self.identity.namespace) if self.rewrites else change
+
+    def rewrite_of(self, path: tuple[str, ...]) -> Rewrite | None:
+        return next((each for each in self.rewrites if each.path == path), None)
 
 
 class Inventory:
-    """`namespace` goes to objects that name none. `entries` holds every distinct document, in the order written."""
+    """`entries` holds every distinct document in the order written, and `by_identity` the first of each placed one."""
 
-    def __init__(self, engine: Engine, manifests: Iterable[Manifest], namespace: str) -> None:
-        resources = [*(plan.resource for plan in engine.plans.values()), *(each.resource for each in engine.sources)]
-        self._namespaced = {(resource.group, resource.kind): resource.namespaced for resource in resources}
-        self._namespace = namespace
+    def __init__(self, tree: Tree, placing: Placing) -> None:
+        self.tree = tree
         self.entries: list[Entry] = []
         self.by_identity: dict[Identity, Entry] = {}
+        self._placing = placing
+        self._variables = {**placing.variables, **tree.variables}
         self._contents: set[tuple[Identity, bytes]] = set()
-        for manifest in manifests:
-            self._add(manifest)
+        # The items of a List share a document, which is searched once.
+        document: Document | None = None
+        has_dollar = False
+        for manifest in tree.manifests:
+            if manifest.document is not document:
+                document, has_dollar = manifest.document, "${" in manifest.document.text
+            self._add(self._entry(manifest, has_dollar and placeholders.takes_values(manifest.object)))
 
-    def _add(self, manifest: Manifest) -> None:
+    def _entry(self, manifest: Manifest, may_hold_placeholders: bool) -> Entry:
+        rewrites = self.tree.rewrites.of(manifest.file, manifest.object) if self.tree.rewrites else []
+        if may_hold_placeholders:
+            manifest = placeholders.filled(manifest, self._variables, defaults=self._placing.variable_defaults)
         group, _, kind = type_of(manifest.object)
-        namespaced = self._namespaced.get((group, kind))
-        namespace = "" if namespaced is False else metadata_text(manifest.object, "namespace") or self._namespace
+        namespaced = self._placing.namespaced(group, kind)
+        stated = metadata_text(manifest.object, "namespace")
+        namespace = "" if namespaced is False else stated or self._placing.namespace
         # Only a cluster knows whether another kind has namespaces, so such an object is left as it is.
-        if namespaced is not None:
-            manifest = Manifest(_in_namespace(manifest.object, namespace), manifest.document, manifest.path)
-        entry = Entry(manifest, Identity(group, kind, namespace, _name(manifest.object)))
-        if entry.identity.name and (first := self.by_identity.setdefault(entry.identity, entry)) is not entry:
+        if namespaced is not None and (namespace != stated or not namespace):
+            manifest = manifest._replace(object=_in_namespace(manifest.object, namespace))
+        identity = Identity(group, kind, namespace, _name(manifest.object))
+        entry = Entry(manifest, identity, self.tree.build, may_hold_placeholders=may_hold_placeholders)
+        if rewrites:
+            entry.rewrites = [each for each in rewrites if _changes(each, manifest.object, namespaced)]
+            if entry.rewrite_of(NAMESPACE):
+                entry.identity = identity._replace(namespace="")
+            entry.placed = not entry.rewrite_of(NAME) and not entry.rewrite_of(NAMESPACE)
+        # One build is applied to one namespace, whichever that is.
+        if namespaced and not namespace and not self.tree.build:
+            entry.placed = False
+        return entry
+
+    def _add(self, entry: Entry) -> None:
+        named = entry.placed and entry.identity.name
+        if named and (first := self.by_identity.setdefault(entry.identity, entry)) is not entry:
             if not first.rivals:
                 self._contents.add((first.identity, first.manifest.content()))
-            if (content := (entry.identity, manifest.content())) in self._contents:
+            if (content := (entry.identity, entry.manifest.content())) in self._contents and not entry.rewrites:
                 return
             self._contents.add(content)
             first.rivals.append(entry)
-            entry.rival_of = first
         self.entries.append(entry)
+
+
+def _changes(rewrite: Rewrite, obj: Object, namespaced: bool | None) -> bool:
+    if rewrite.path == NAMESPACE and namespaced is False:
+        return False
+    return rewrite.value is None or rewrite.value != value_at(obj, rewrite.path)
 
 
 def _name(obj: Object) -> str:

@@ -8,14 +8,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 from webhook.engine import patch
-from webhook.engine.model import Change, Edit, Object
+from webhook.engine.model import Change, Edit, Object, Path
 from webhook.engine.rule import Rule
 from webhook.loader.folders import Skipped
 from webhook.loader.manifests import Manifest
+from webhook.syntax.text import printable
 
+DUPLICATE = "duplicate-object"
+MISSING_NAMESPACE = "missing-namespace"
+MISSING_REFERENCE = "missing-reference"
+CLOUD_DELETION = "cloud-deletion"
 # Like `verdict.MALFORMED`, these stand in place of a rule id and have no mode.
 UNREADABLE = "unreadable-input"
-DUPLICATE = "duplicate-object"
 NO_OBJECTS = "no-objects"
 
 
@@ -51,6 +55,11 @@ class ReportLine(NamedTuple):
     field: str = ""
     # Follows from a fault that has a line of its own, and leaves the exit code to that one.
     secondary: bool = False
+    # The kustomization whose build held the object.
+    build: str = ""
+    # Lines of one rule with the same cause are shown as one, which then counts the `others`.
+    cause: str = ""
+    others: int = 0
 
     @property
     def place(self) -> str:
@@ -58,7 +67,12 @@ class ReportLine(NamedTuple):
 
     @property
     def detail(self) -> str:
-        return (f"{self.field}: " if self.field else "") + self.message + (f"; {self.remedy}" if self.remedy else "")
+        others = f" (for {self.others + 1} objects)" if self.others else ""
+        text = (f"{self.field}: " if self.field else "") + self.message + others
+        text += f"; {self.remedy}" if self.remedy else ""
+        # Within a build's own folder, the place already says which it is.
+        is_plain = self.build in ("", ".") or self.file.startswith(f"{self.build}/")
+        return text if is_plain else f"{text} (built by {self.build})"
 
     @property
     def text(self) -> str:
@@ -70,11 +84,28 @@ class ReportLine(NamedTuple):
 class Outcome(NamedTuple):
     """What became of one object."""
 
-    manifest: Manifest
+    # None for an object that is in no file.
+    manifest: Manifest | None
     subject: Subject
     change: Change
     edits: Sequence[Edit]
     lines: Sequence[ReportLine]
+    # What judged it.
+    by_rule: bool = True
+    by_schema: bool = False
+    # Some defaults or checks were left out, whether or not a line says so.
+    lacks_namespace: bool = False
+    # The fields that kustomizations would still change.
+    rewritten: Sequence[Path] = ()
+    build: str = ""
+
+    @property
+    def file(self) -> str:
+        return printable(self.manifest.file) if self.manifest else ""
+
+    @property
+    def final(self) -> Change:
+        return self.change.with_object(self.defaulted)
 
     @property
     def defaulted(self) -> Object:
@@ -83,9 +114,9 @@ class Outcome(NamedTuple):
     @property
     def status(self) -> str:
         severities = {line.severity for line in self.lines}
-        if Severity.UNEVALUATED in severities:
-            return "unevaluated"
-        return "denied" if Severity.ERROR in severities else "admitted"
+        if Severity.ERROR in severities and Severity.UNEVALUATED not in severities:
+            return "denied"
+        return "unevaluated" if Severity.UNEVALUATED in severities or self.lacks_namespace else "admitted"
 
 
 @dataclass(frozen=True)
@@ -98,11 +129,28 @@ class Run:
     # Those that were on.
     rules: Sequence[Rule]
     strict: bool = False
+    # The Config Connector objects that only the old tree holds.
+    removed: Sequence[Outcome] = ()
+    builds: int = 0
+    local_objects: int = 0
+
+    @cached_property
+    def judged(self) -> int:
+        return sum(each.by_rule or each.by_schema for each in self.outcomes)
+
+    @cached_property
+    def judged_by_schema(self) -> int:
+        return sum(each.by_schema for each in self.outcomes)
+
+    @cached_property
+    def rewritten(self) -> int:
+        """How many of the judged objects a kustomization would still change."""
+        return sum(bool(each.rewritten) and (each.by_rule or each.by_schema) for each in self.outcomes)
 
     @cached_property
     def lines(self) -> list[ReportLine]:
         """By file and line, with causes before their consequences."""
-        lines = [*self.input_lines, *(line for outcome in self.outcomes for line in outcome.lines)]
+        lines = [*self.input_lines, *_one_for_each_cause([*self.outcomes, *self.removed])]
         return sorted(lines, key=lambda line: (line.secondary, not line.file, line.file, line.line or 0))
 
     @cached_property
@@ -114,3 +162,20 @@ class Run:
         if any(line.severity is Severity.UNEVALUATED and not line.secondary for line in self.lines):
             return 2
         return 1 if self.counts[Severity.ERROR] or (self.strict and self.counts[Severity.WARNING]) else 0
+
+
+def _one_for_each_cause(outcomes: Sequence[Outcome]) -> list[ReportLine]:
+    """A fault in a base is one fault, too, however many overlays build it."""
+    lines: list[ReportLine] = []
+    by_cause: dict[object, list[ReportLine]] = {}
+    first_builds: dict[object, str] = {}
+    for outcome in outcomes:
+        for cause, line in {
+            (each.rule, each.severity, each.cause): each for each in outcome.lines if each.cause
+        }.items():
+            by_cause.setdefault(cause, []).append(line)
+        for line in outcome.lines:
+            fault = (line.rule, line.place, line.field, line.message)
+            if not line.cause and (not line.build or first_builds.setdefault(fault, line.build) == line.build):
+                lines.append(line)
+    return lines + [first._replace(others=len(others)) for first, *others in by_cause.values()]

@@ -7,7 +7,7 @@ from typing import Any
 from webhook.engine import patch
 from webhook.offline.escaping import as_json, as_lines
 from webhook.offline.reports import Paint
-from webhook.offline.reports.json import VERSION, reference
+from webhook.offline.reports.json import VERSION, place, reference
 from webhook.offline.results import Outcome, Run
 from webhook.offline.writer import as_yaml
 from webhook.syntax.text import format_path, printable
@@ -28,8 +28,7 @@ def diff_as_text(run: Run, paint: Paint) -> str:
 def diff_as_json(run: Run) -> str:
     changes = [
         {
-            "file": printable(outcome.manifest.file),
-            "line": outcome.manifest.line_of(),
+            **place(outcome),
             "object": reference(outcome.subject),
             "patch": patch.operations(outcome.change.new, outcome.edits),
         }
@@ -40,7 +39,7 @@ def diff_as_json(run: Run) -> str:
 
 
 def _diff(outcome: Outcome, paint: Paint) -> Iterator[str]:
-    yield f"{printable(outcome.manifest.place())}: {outcome.subject}"
+    yield f"{printable(outcome.manifest.place())}: {outcome.subject}" if outcome.manifest else str(outcome.subject)
     for edit in outcome.edits:
         before: Any = outcome.change.new
         for key in edit.path:

@@ -1,6 +1,6 @@
 """GitHub Actions' workflow commands, which put each finding on its line of the pull request."""
 
-from webhook.loader.reader import STDIN_NAME
+from webhook.loader.files import STDIN_NAME
 from webhook.offline.escaping import defuse
 from webhook.offline.reports import Paint
 from webhook.offline.reports.text import summary

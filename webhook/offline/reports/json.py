@@ -3,7 +3,7 @@
 from webhook.engine.model import Object
 from webhook.offline.escaping import as_json
 from webhook.offline.reports import Paint
-from webhook.offline.results import ReportLine, Run, Severity, Subject
+from webhook.offline.results import Outcome, ReportLine, Run, Severity, Subject
 from webhook.syntax.text import printable
 
 # Of every JSON shape that the commands print. A new field does not raise it.
@@ -15,6 +15,11 @@ def report(run: Run, _: Paint) -> str:
         "files": run.files,
         "skipped": len(run.skipped),
         "objects": len(run.outcomes),
+        "judged": run.judged,
+        "judgedBySchema": run.judged_by_schema,
+        "changedByKustomize": run.rewritten,
+        "localConfig": run.local_objects,
+        "builds": run.builds,
         "errors": run.counts[Severity.ERROR],
         "warnings": run.counts[Severity.WARNING],
         "unevaluated": run.counts[Severity.UNEVALUATED],
@@ -40,7 +45,13 @@ def finding(line: ReportLine) -> Object:
         "field": line.field or None,
         "message": line.message,
         "remedy": line.remedy or None,
+        "objects": line.others + 1 if line.subject else None,
+        "kustomization": line.build or None,
     }
+
+
+def place(outcome: Outcome) -> Object:
+    return {"file": outcome.file or None, "line": outcome.manifest.line_of() if outcome.manifest else None}
 
 
 def reference(subject: Subject) -> Object:

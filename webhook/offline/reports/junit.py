@@ -12,9 +12,10 @@ from webhook.syntax.text import printable
 
 def report(run: Run, _: Paint) -> str:
     cases: dict[str, list[Element]] = defaultdict(list)
-    for outcome in run.outcomes:
-        file = printable(outcome.manifest.file)
-        cases[file].append(_case(file, str(outcome.subject), outcome.lines, run.strict))
+    for outcome in (*run.outcomes, *run.removed):
+        file = outcome.file or outcome.subject.namespace or "cluster"
+        name = f"{outcome.subject} in {printable(outcome.build)}" if outcome.build else str(outcome.subject)
+        cases[file].append(_case(file, name, outcome.lines, run.strict))
     for line in run.input_lines:
         file = line.file or "input"
         cases[file].append(_case(file, f"{line.rule} {line.place}".rstrip(), [line], run.strict))

@@ -37,10 +37,16 @@ def summary(run: Run) -> str:
     tally = [count(run.counts[Severity.ERROR], "error"), count(run.counts[Severity.WARNING], "warning")]
     if unevaluated := run.counts[Severity.UNEVALUATED]:
         tally.append(f"{unevaluated} not evaluated")
-    text = f"{count(len(run.outcomes), 'object')} in {count(run.files, 'file')}: {', '.join(tally)}."
+    files = count(run.files, "file") + (f" and {count(run.builds, 'build')}" if run.builds else "")
+    text = f"{count(len(run.outcomes), 'object')} in {files}: {', '.join(tally)}."
+    text += f" {run.judged} judged by a rule or a schema ({run.judged_by_schema} by a schema)."
     if run.skipped:
         reasons = ", ".join(f"{why}: {number}" for why, number in Counter(each.reason for each in run.skipped).items())
         text += f" {count(len(run.skipped), 'file')} skipped ({reasons})."
+    if run.local_objects:
+        text += f" {count(run.local_objects, 'local-config object')} left out."
+    if run.rewritten:
+        text += f" What kustomize changes in {count(run.rewritten, 'object')} is unknown; pass -k to build it."
     return text + (" With --strict, warnings fail." if run.strict and run.counts[Severity.WARNING] else "")
 
 

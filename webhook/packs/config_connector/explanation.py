@@ -1,14 +1,24 @@
 """Says where a resource will be created, and what decided it."""
 
+import json
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from webhook.engine import patch
 from webhook.engine.fields import Malformed
-from webhook.engine.model import Change, Edit, Path
-from webhook.packs.config_connector.catalog import Kind
+from webhook.engine.model import Change, Edit, Finding, Object, Path, metadata_text
+from webhook.loader.origins import value_at
+from webhook.packs.config_connector.catalog import Kind, ParentType
 from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import format_path
+
+POLICY_PATH = keys.path(keys.CONFLICT_POLICY)
+_REFERENCES = [f"{type_}Ref" for type_ in get_args(ParentType)]
+_PARENT_FIELDS = [*map(keys.path, keys.CONTAINERS.values()), *(("spec", field) for field in _REFERENCES)]
+_NAMES_A_REFERENCE = re.compile("|".join(_REFERENCES))
+_SET_BY_THE_API_SERVER = ("uid", "resourceVersion", "creationTimestamp")
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 class Explanation(NamedTuple):
@@ -28,16 +38,48 @@ def explain(change: Change, kind: Kind, edits: Sequence[Edit]) -> Explanation:
     except Malformed:
         parent = None
     policy = final.annotations.get(keys.CONFLICT_POLICY) if kind.has_conflict_policy else None
+
+    def source(path: Path, own: str) -> str:
+        edited = next((edit.source for edit in edits if path[: len(edit.path)] == edit.path), None)
+        return edited or (own if _is_the_authors(change, path) else placement.FROM_STORED)
+
     return Explanation(
         parent,
-        "" if parent is None else _edited_from(parent.path, edits) or _own_source(parent),
+        "" if parent is None else source(parent.path, _own_source(parent)),
         policy,
-        "" if policy is None else _edited_from(keys.path(keys.CONFLICT_POLICY), edits) or placement.FROM_OBJECT,
+        "" if policy is None else source(POLICY_PATH, placement.FROM_OBJECT),
     )
 
 
-def _edited_from(path: Path, edits: Sequence[Edit]) -> str | None:
-    return next((edit.source for edit in edits if path[: len(edit.path)] == edit.path), None)
+def is_exported(obj: Object) -> bool:
+    return any(metadata_text(obj, field) for field in _SET_BY_THE_API_SERVER)
+
+
+def names_the_parent(path: Path) -> bool:
+    return any(path[: len(field)] == field for field in _PARENT_FIELDS)
+
+
+def may_change_the_parent(path: Path) -> bool:
+    """Whether setting this field could."""
+    return names_the_parent(path) or any(field[: len(path)] == path for field in _PARENT_FIELDS)
+
+
+def is_about_the_parent(finding: Finding) -> bool:
+    """A schema reports a choice of references on the spec as a whole."""
+    if finding.path == ("spec",):
+        return finding.rule == "kcc.parent" or bool(_NAMES_A_REFERENCE.search(finding.message + finding.remedy))
+    return finding.rule == "kcc.parent" or names_the_parent(finding.path)
+
+
+def _is_the_authors(change: Change, path: Path) -> bool:
+    """An export also holds what webhooks added. Only kubectl's record of the manifest tells the two apart."""
+    if not is_exported(change.new):
+        return True
+    try:
+        applied = json.loads(change.annotations.get(_LAST_APPLIED, "{}"))
+    except (ValueError, RecursionError):
+        return False
+    return value_at(applied, path) == value_at(change.new, path)
 
 
 def _own_source(parent: placement.Parent) -> str:

@@ -1,0 +1,76 @@
+"""`${NAME}` placeholders, which Flux or envsubst fill in before an object reaches the cluster."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from webhook.engine.model import Object, Path, metadata_map
+from webhook.loader import scalars
+from webhook.loader.manifests import Manifest
+
+NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*+")
+# `$${NAME}` is Flux's way to write one that stays. Of nested ones, this finds the innermost.
+_PLACEHOLDER = re.compile(rf"(?<!\$)\$\{{({NAME.pattern})((?:[-:=?+#%/^,](?:[^{{}}$]|\$(?!\{{))*+)?)\}}")
+_DEFAULT = re.compile(r"(:?)[-=](.*)", re.DOTALL)
+_MAX_NESTING = 8
+_OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
+
+
+def holds_placeholder(text: str) -> bool:
+    return "${" in text and bool(_PLACEHOLDER.search(text))
+
+
+def takes_values(obj: Object) -> bool:
+    """Flux leaves an object alone that opts out. A CRD is large, and its `${…}` are in descriptions."""
+    opted_out = any(metadata_map(obj, field).get(_OPT_OUT) == "disabled" for field in ("labels", "annotations"))
+    return not opted_out and obj["kind"] != "CustomResourceDefinition"
+
+
+def filled(manifest: Manifest, variables: Mapping[str, str], *, defaults: bool) -> Manifest:
+    """With the placeholders replaced that have a value. `defaults` lets `${NAME:=x}` count as having one."""
+
+    def value_of(placeholder: re.Match[str]) -> str:
+        given, modifier = variables.get(placeholder[1]), placeholder[2]
+        if default := _DEFAULT.fullmatch(modifier):
+            if given is None or (default[1] and not given):
+                return default[2] if defaults else placeholder[0]
+            return given
+        return given if given is not None and modifier.removeprefix(":")[:1] in ("", "?") else placeholder[0]
+
+    def text_of(text: str) -> str:
+        for _ in range(_MAX_NESTING):
+            before, text = text, _PLACEHOLDER.sub(value_of, text)
+            if text == before or before.count("${") < 2:
+                break
+        return text
+
+    def fill(value: Any, path: Path) -> Any:
+        if isinstance(value, dict):
+            return {text_of(key) if "${" in key else key: fill(each, (*path, key)) for key, each in value.items()}
+        if isinstance(value, list):
+            return [fill(item, (*path, index)) for index, item in enumerate(value)]
+        if not isinstance(value, str) or "${" not in value or (text := text_of(value)) == value:
+            return value
+        return _as_yaml_reads(text) if manifest.document.is_unquoted(path) else text
+
+    # These two stay as they are, since the reader has already vouched for them.
+    kept = {field: manifest.object[field] for field in ("apiVersion", "kind")}
+    return manifest._replace(object=fill(manifest.object, manifest.path) | kept)
+
+
+def _as_yaml_reads(text: str) -> object:
+    """The tools replace text, so `replicas: ${N}` becomes a number, and `${N:="1"}` a string."""
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
+        return text[1:-1]
+    value = scalars.resolve(text)
+    return (scalars.as_json_number(value) if math.isfinite(value) else text) if type(value) is float else value
+
+
+def is_within(value: object) -> bool:
+    """Whether any key or text in a value holds a placeholder."""
+    if isinstance(value, dict):
+        return is_within([*value, *value.values()])
+    if isinstance(value, list | tuple):
+        return any(map(is_within, value))
+    return isinstance(value, str) and holds_placeholder(value)
