@@ -9,6 +9,7 @@ from webhook.controller.adapter import Condition, Outcome, Provisioning, Provisi
 from webhook.controller.children import ORIGIN_LABEL
 from webhook.controller.lifecycle import Lifecycle, StepFailed
 from webhook.controller.marks import FINALIZER, IGNORE, KEEP
+from webhook.engine.facts import StoredFacts
 from webhook.engine.model import Key, Resource
 from webhook.engine.secret_names import PUBLIC, Secrecy
 from webhook.kube.client import ApiError
@@ -73,17 +74,18 @@ class Scripted:
 
 
 class Story:
-    def __init__(self, provisioner, name="cog", secret=False, **metadata):
+    def __init__(self, provisioner, name="cog", secret=False, declared=None, **metadata):
         self.cluster = Memory()
         self.obj = {"metadata": {"name": name, "namespace": "shop", "uid": "the-uid", **metadata}, "spec": {"a": "1"}}
         self.secrecy = Secrecy.of([self.obj]) if secret else PUBLIC
-        self.lifecycle = Lifecycle(WIDGET, Provisioning(start=lambda _: provisioner), provisioner, self.cluster)
+        provisioning = Provisioning(start=lambda _: provisioner, **declared or {})
+        self.lifecycle = Lifecycle(WIDGET, provisioning, provisioner, self.cluster)
 
     def provision(self):
-        return asyncio.run(self.lifecycle.provision(self.obj, self.secrecy))
+        return asyncio.run(self.lifecycle.provision(self.obj, self.secrecy, StoredFacts([])))
 
     def finalize(self):
-        return asyncio.run(self.lifecycle.finalize(self.obj, self.secrecy))
+        return asyncio.run(self.lifecycle.finalize(self.obj, self.secrecy, StoredFacts([])))
 
     @property
     def finalizers(self):
@@ -103,6 +105,15 @@ def test_the_finalizer_comes_first_and_goes_last_and_nothing_is_written_at_rest(
     story.finalize()
     assert story.cluster.writes == ["finalizers", "child", "child", "delete", "finalizers"]
     assert story.finalizers == ["theirs"]
+
+
+def test_an_object_is_held_only_while_it_leaves_something_to_clean_up():
+    declared = {"finalizer": "example.com/own", "needs_clean_up": lambda obj, _: "a" in obj["spec"]}
+    story = Story(MakesAConfigMap(), declared=declared, finalizers=["theirs"])
+    assert (story.provision(), story.finalizers) == (None, ["theirs", "example.com/own"])
+    story.obj["spec"] = {}
+    assert (story.provision(), story.finalizers) == (None, ["theirs"])
+    assert story.provision() == Outcome()
 
 
 def test_what_is_not_ours_is_neither_changed_nor_deleted():

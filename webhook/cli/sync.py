@@ -19,6 +19,7 @@ def _command(sync: Sync) -> Callable[..., None]:
                 raise InputError(f"sync {sync.name} needs --{name.replace('_', '-')}")
         for group in sync_groups(sync):
             settings[group].check()
+        sync.check(settings)
         from webhook.runtime.process import run_process
         from webhook.runtime.sync import assemble
 

@@ -1,9 +1,12 @@
 """What a pack tells the controller about one kind. Every command loads this, so it imports no client."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
+from webhook.controller import marks
+from webhook.engine.facts import Facts
 from webhook.engine.model import Finding, Key, Object, Resource
 from webhook.engine.settings import Settings
 
@@ -31,11 +34,26 @@ class Outcome(NamedTuple):
 
 
 class ProvisioningFailed(Exception):
-    """Reported as a False condition, and tried again with back-off, but not before `retry_after` seconds."""
+    """Reported as a False condition, and tried again with back-off, but not before `retry_after` seconds.
 
-    def __init__(self, message: str, *, retry_after: float = 0) -> None:
+    The back-off never grows past `retry_within` seconds.
+    `reason` replaces the one that `Provisioning` declares, and `status` holds fields to set, as in an `Outcome`.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        retry_after: float = 0,
+        retry_within: float = math.inf,
+        reason: str = "",
+        status: Object | None = None,
+    ) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+        self.retry_within = retry_within
+        self.reason = reason
+        self.status_fields = status
 
 
 class Provisioner(Protocol):
@@ -48,6 +66,14 @@ class Provisioner(Protocol):
 
     async def clean_up(self, obj: Object, children: "Children") -> Outcome:
         """The object is let go once the outcome does not ask to come again."""
+
+
+@runtime_checkable
+class StatusAuthor(Protocol):
+    """A provisioner that writes conditions of its own form through `Outcome.status`. It has no `condition_type`."""
+
+    def status_for(self, obj: Object, failure: Condition) -> Object:
+        """The fields that report a failure which came without any: our rules block the object, or a step raised."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +90,10 @@ class Provisioning:
     references: Mapping[Resource, Callable[[Object], Iterable[Key]]] = field(default_factory=dict)
     # The value of the label that marks a parent's children, if it is not to be a digest of the parent's name.
     origin: Callable[[Object], str] | None = None
+    # Holds a parent until it has been cleaned up after. Without one, `clean_up` is never called.
+    finalizer: str = marks.FINALIZER
+    # Whether this parent leaves anything to clean up. One that does not is not held.
+    needs_clean_up: Callable[[Object, Facts], bool] = lambda _obj, _facts: True
     failure_reason: str = "ProvisioningFailed"
     cleanup_failure_reason: str = "CleanupFailed"
 
@@ -76,11 +106,18 @@ def _breaks_no_rule(findings: Sequence[Finding]) -> Condition:
     return Condition(not findings, "RuleViolated" if findings else "NoRuleViolated", describe(findings))
 
 
+def _has_class_label(obj: Object, _: Facts, controller_class: str) -> bool:
+    return marks.controller_class(obj) == controller_class
+
+
 @dataclass(frozen=True, kw_only=True)
 class Adapter:
     # As in the switch `--enable-<name>-reconciler`.
     name: str
     resource: Resource
+    # Whether an object is ours, given the facts and `--controller-class`. Nothing at all is written on the others, not
+    # even to remove our finalizer. It is asked again when a fact that it read changes.
+    takes: Callable[[Object, Facts, str], bool] = _has_class_label
     # Without one, no condition is written and findings are reported only in Events.
     condition_type: str = ""
     # An object that carries this finalizer is looked after by the real operator, so it is not provisioned.

@@ -7,6 +7,7 @@ import msgspec
 
 from webhook.controller.adapter import ProvisioningFailed
 from webhook.controller.marks import CLASS_LABEL
+from webhook.engine.facts import Facts
 from webhook.engine.model import DOMAIN, Key, Object, Resource, metadata_map
 from webhook.engine.secret_names import Secrecy
 from webhook.kube.client import Client
@@ -40,9 +41,12 @@ class Children:
         origin: str,
         namespace: str,
         secrecy: Secrecy,
+        facts: Facts,
         settled: dict[tuple[Resource, str], bytes],
     ) -> None:
         self.origin = origin
+        # What the caches hold. A change to anything that is read here wakes the parent.
+        self.facts = facts
         self._client = client
         self._parent = parent
         self._namespace = namespace

@@ -4,6 +4,8 @@ Tailscale's operator rewrites its condition on any difference and reacts to stat
 loop with it for ever. Where the condition is another's, ours goes under a type of our own.
 """
 
+from collections.abc import Mapping
+
 from webhook.controller.adapter import Condition
 from webhook.engine.model import DOMAIN, Object
 from webhook.kube.client import FIELD_MANAGER
@@ -16,7 +18,7 @@ def updated(
     obj: Object, type_: str, condition: Condition | None, *, has_operator: bool, take_over: bool, now: str
 ) -> list[Object]:
     """The object's conditions with ours set, or with None removed. The others keep their content and their order."""
-    conditions = {each.get("type"): each for each in (obj.get("status") or {}).get("conditions") or []}
+    conditions = _by_type(obj)
     own_type = f"{DOMAIN}/{type_}"
     foreign = type_ in conditions and _written_by_another(obj, type_, has_own_type=own_type in conditions)
     if take_over or not (foreign or has_operator):
@@ -27,19 +29,39 @@ def updated(
 
     earlier = conditions.get(name, {})
     if condition is not None:
-        status = str(condition.holds)
-        conditions[name] = {
-            "type": name,
-            "status": status,
-            "reason": condition.reason,
-            "message": shorten(condition.message, _MAX_MESSAGE),
-            "observedGeneration": obj["metadata"]["generation"],
-            "lastTransitionTime": earlier.get("lastTransitionTime", now) if earlier.get("status") == status else now,
-        }
+        conditions[name] = _entry(name, condition, earlier, obj["metadata"]["generation"], now)
     elif not (foreign and name == type_ and earlier.get("status") == "True"):
         # With nothing to report we remove the condition, unless it is a True that the operator wrote.
         conditions.pop(name, None)
     return list(conditions.values())
+
+
+def replaced(obj: Object, ours: Mapping[str, Condition], *, now: str, with_generation: bool = True) -> list[Object]:
+    """For where we are the operator: the object's conditions with those of these types set, whoever wrote them.
+
+    `with_generation` must be False if the CRD has no `observedGeneration`, or the status would never compare equal.
+    """
+    conditions = _by_type(obj)
+    generation = obj["metadata"]["generation"] if with_generation else None
+    for type_, condition in ours.items():
+        conditions[type_] = _entry(type_, condition, conditions.get(type_, {}), generation, now)
+    return list(conditions.values())
+
+
+def _by_type(obj: Object) -> dict[str, Object]:
+    return {each.get("type"): each for each in (obj.get("status") or {}).get("conditions") or []}
+
+
+def _entry(type_: str, condition: Condition, earlier: Object, generation: int | None, now: str) -> Object:
+    status = str(condition.holds)
+    return {
+        "type": type_,
+        "status": status,
+        "reason": condition.reason,
+        "message": shorten(condition.message, _MAX_MESSAGE),
+        **({} if generation is None else {"observedGeneration": generation}),
+        "lastTransitionTime": earlier.get("lastTransitionTime", now) if earlier.get("status") == status else now,
+    }
 
 
 def _written_by_another(obj: Object, type_: str, *, has_own_type: bool) -> bool:

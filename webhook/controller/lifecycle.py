@@ -5,19 +5,15 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from webhook.controller.adapter import Condition, Outcome, Provisioner, Provisioning, ProvisioningFailed
+from webhook.controller.adapter import Condition, Outcome, Provisioner, Provisioning, ProvisioningFailed, StatusAuthor
 from webhook.controller.children import ORIGIN_LABEL, Children, Settled
 from webhook.controller.dependencies import Dependencies, Read
-from webhook.controller.marks import FINALIZER, is_ignored, is_kept
-from webhook.engine.facts import Source
+from webhook.controller.marks import is_ignored, is_kept
+from webhook.engine.facts import Facts, Source
 from webhook.engine.model import Key, Object, Resource, metadata_map
 from webhook.engine.secret_names import Secrecy
 from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError, Client
-
-_PROVISIONER_OFF = Condition(
-    False, "ProvisionerOff", f"the provisioner is off: turn it on to clean up, or remove the finalizer {FINALIZER}"
-)
 
 
 class StepFailed(Exception):
@@ -25,8 +21,11 @@ class StepFailed(Exception):
 
     def __init__(self, reason: str, cause: ApiError | ProvisioningFailed) -> None:
         super().__init__(str(cause))
-        self.condition = Condition(False, reason, str(cause))
-        self.retry_after = cause.retry_after if isinstance(cause, ProvisioningFailed) else 0
+        failure = cause if isinstance(cause, ProvisioningFailed) else ProvisioningFailed(str(cause))
+        self.condition = Condition(False, failure.reason or reason, str(cause))
+        self.status = failure.status_fields
+        self.retry_after = failure.retry_after
+        self.retry_within = failure.retry_within
 
 
 class _Seen(NamedTuple):
@@ -72,39 +71,44 @@ class Lifecycle:
             cache.listeners.append(partial(self._dependencies.wake_readers, wake, cache.store))
         return caches
 
-    async def provision(self, obj: Object, secrecy: Secrecy) -> Outcome | None:
-        """None when the object has just been given the finalizer. That write brings it back here."""
+    async def provision(self, obj: Object, secrecy: Secrecy, facts: Facts) -> Outcome | None:
+        """None when the object has just been given the finalizer, or lost it. That write brings it back here."""
         if self._provisioner is None:
             return Outcome()
-        finalizers = obj["metadata"].get("finalizers", [])
-        if FINALIZER not in finalizers:
+        hold = bool(self._provisioning.finalizer) and self._provisioning.needs_clean_up(obj, facts)
+        if hold != self._is_held(obj):
             # Before anything is created, so that nothing can leak.
-            await self._set_finalizers(obj, [*finalizers, FINALIZER])
+            await self._set_held(obj, hold)
             return None
-        children = self._children(obj, secrecy, self._provisioner)
+        children = self._children(obj, secrecy, facts, self._provisioner)
         return await _step(self._provisioner.provision(obj, children), self._provisioning.failure_reason)
 
-    async def finalize(self, obj: Object, secrecy: Secrecy) -> Outcome:
+    async def finalize(self, obj: Object, secrecy: Secrecy, facts: Facts) -> Outcome:
         """Cleans up after an object that is being deleted, and then lets it go."""
-        finalizers = obj["metadata"].get("finalizers", [])
-        if FINALIZER not in finalizers:
+        if not self._is_held(obj):
             return Outcome()
         # An object that is ignored must still be able to go.
-        if not is_kept(obj) and not is_ignored(obj):
+        if self._provisioning.needs_clean_up(obj, facts) and not is_kept(obj) and not is_ignored(obj):
             if self._provisioner is None:
-                return Outcome(_PROVISIONER_OFF)
-            children = self._children(obj, secrecy, self._provisioner)
+                remedy = f"turn it on to clean up, or remove the finalizer {self._provisioning.finalizer}"
+                return Outcome(Condition(False, "ProvisionerOff", f"the provisioner is off: {remedy}"))
+            children = self._children(obj, secrecy, facts, self._provisioner)
             outcome = await _step(self._provisioner.clean_up(obj, children), self._provisioning.cleanup_failure_reason)
             if outcome.again_after is not None:
                 return outcome
-        await self._set_finalizers(obj, [finalizer for finalizer in finalizers if finalizer != FINALIZER])
+        await self._set_held(obj, False)
         return Outcome()
+
+    def status_for(self, obj: Object, failure: Condition | None) -> Object | None:
+        if failure and isinstance(self._provisioner, StatusAuthor):
+            return self._provisioner.status_for(obj, failure)
+        return None
 
     def forget(self, key: Key) -> None:
         self._dependencies.record(key, set())
         self._settled.pop(key, None)
 
-    def _children(self, parent: Object, secrecy: Secrecy, provisioner: Provisioner) -> Children:
+    def _children(self, parent: Object, secrecy: Secrecy, facts: Facts, provisioner: Provisioner) -> Children:
         key, origin = Key.of(parent), self._origin(parent, secrecy)
         reads: set[Read] = {(source, origin) for source in self._child_sources}
         reads |= {(source, each) for source, keys in self._references.items() for each in keys(parent)}
@@ -115,6 +119,7 @@ class Lifecycle:
             origin=origin,
             namespace=provisioner.namespace or key.namespace,
             secrecy=secrecy,
+            facts=facts,
             settled=self._settled.setdefault(key, {}),
         )
 
@@ -128,7 +133,13 @@ class Lifecycle:
         named = "/".join([self._resource.group, self._resource.kind, *Key.of(parent)])
         return hashlib.sha256(named.encode()).hexdigest()[:32]
 
-    async def _set_finalizers(self, obj: Object, finalizers: list[str]) -> None:
+    def _is_held(self, obj: Object) -> bool:
+        return self._provisioning.finalizer in obj["metadata"].get("finalizers", ())
+
+    async def _set_held(self, obj: Object, hold: bool) -> None:
+        ours = self._provisioning.finalizer
+        others = [each for each in obj["metadata"].get("finalizers", ()) if each != ours]
+        finalizers = [*others, ours] if hold else others
         await self._client.patch(self._resource, obj, {"metadata": {"finalizers": finalizers}})
 
 

@@ -4,6 +4,7 @@ A key waits once however often it is woken, is worked on by one worker at a time
 """
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ class Result(NamedTuple):
 
     again_after: float | None = None
     failed: bool = False
+    longest_back_off: float = math.inf
 
 
 class Loop:
@@ -70,5 +72,6 @@ class Loop:
             self._failures.pop(key, None)
             return result.again_after
         failures = self._failures[key] = self._failures.get(key, 0) + 1
-        delay = backoff(failures, first=_FIRST_RETRY_SECONDS, longest=_LONGEST_RETRY_SECONDS)
+        longest = min(result.longest_back_off, _LONGEST_RETRY_SECONDS)
+        delay = backoff(failures, first=_FIRST_RETRY_SECONDS, longest=longest)
         return max(delay, min(result.again_after or 0, _LONGEST_RETRY_SECONDS))

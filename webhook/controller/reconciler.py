@@ -8,12 +8,13 @@ import structlog
 from webhook.controller.adapter import Adapter, Outcome, Provisioner
 from webhook.controller.assessor import Assessment, Assessor
 from webhook.controller.context import Context
-from webhook.controller.dependencies import Dependencies
+from webhook.controller.dependencies import Dependencies, Read, RecordingFacts
 from webhook.controller.lifecycle import Lifecycle, StepFailed
 from webhook.controller.loop import Loop, Result
 from webhook.controller.marks import is_ignored
 from webhook.controller.objects import Objects
 from webhook.controller.sinks import EventSink, GaugeSink, StatusSink
+from webhook.engine.facts import Facts
 from webhook.engine.model import Key, Object
 from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError
@@ -73,34 +74,46 @@ class Reconciler:
 
     async def _reconcile(self, key: Key) -> Result:
         obj, outcome = None, "success"
-        try:
-            async with self._objects.opened(key) as obj:
-                result = await self._bring_in_line(key, obj)
-        except Exception as error:
-            outcome = "conflict" if isinstance(error, ApiError) and error.is_conflict else "error"
-            result = Result(error.retry_after if isinstance(error, StepFailed) else None, failed=True)
-            if outcome == "error" and obj is not None:
-                self._log_failure(obj, error)
+        facts = RecordingFacts(self._context.facts)
+        with self._dependencies.reading(key, self._loop.wake) as reads:
+            try:
+                async with self._objects.opened(key) as obj:
+                    result = await self._bring_in_line(key, obj, facts, reads)
+            except Exception as error:
+                outcome = "conflict" if isinstance(error, ApiError) and error.is_conflict else "error"
+                result = Result(failed=True)
+                if isinstance(error, StepFailed):
+                    result = Result(error.retry_after, failed=True, longest_back_off=error.retry_within)
+                if outcome == "error" and obj is not None:
+                    self._log_failure(obj, error)
+            # Also after a failure: a change to what was read may be what ends it.
+            reads |= facts.reads
         self._context.metrics.reconciles.labels(self._adapter.resource.kind, outcome).inc()
         return result
 
-    async def _bring_in_line(self, key: Key, obj: Object | None) -> Result:
+    async def _bring_in_line(self, key: Key, obj: Object | None, facts: Facts, reads: set[Read]) -> Result:
+        """Adds to `reads` what the rules read."""
         deleting = obj is not None and "deletionTimestamp" in obj["metadata"]
-        if obj is None or not self._context.is_ours(obj) or (is_ignored(obj) and not deleting):
+        if (
+            obj is None
+            or (is_ignored(obj) and not deleting)
+            or not self._adapter.takes(obj, facts, self._context.controller_class)
+        ):
             self._forget(key)
             return Result()
         if deleting:
             self._assessor.forget(key)
             assessment = Assessment(obj, self._context.engine.secrecy(obj))
         else:
-            with self._dependencies.reading(key, self._loop.wake) as dependencies:
-                assessment, reads = await self._assessor.assess(obj)
-                dependencies |= reads
+            assessment, read_by_rules = await self._assessor.assess(obj)
+            reads |= read_by_rules
 
         try:
-            outcome = await self._provision(assessment, deleting=deleting)
+            outcome = await self._provision(assessment, facts, deleting=deleting)
         except StepFailed as failure:
-            await self._assessor.publish(assessment._replace(condition=failure.condition))
+            assert self._lifecycle is not None
+            status = failure.status or self._lifecycle.status_for(obj, failure.condition)
+            await self._assessor.publish(assessment._replace(condition=failure.condition, status=status))
             raise
         if outcome is None:
             return Result()
@@ -110,17 +123,18 @@ class Reconciler:
             await self._assessor.publish(assessment._replace(condition=condition, status=outcome.status))
         return Result(outcome.again_after)
 
-    async def _provision(self, assessment: Assessment, *, deleting: bool) -> Outcome | None:
+    async def _provision(self, assessment: Assessment, facts: Facts, *, deleting: bool) -> Outcome | None:
         if self._lifecycle is None:
             return Outcome()
         if deleting:
-            return await self._lifecycle.finalize(assessment.obj, assessment.secrecy)
-        if self._adapter.has_operator(assessment.obj) or any(each.blocks_readiness for each in assessment.findings):
+            return await self._lifecycle.finalize(assessment.obj, assessment.secrecy, facts)
+        if self._adapter.has_operator(assessment.obj):
             return Outcome()
-        return await self._lifecycle.provision(assessment.obj, assessment.secrecy)
+        if any(each.blocks_readiness for each in assessment.findings):
+            return Outcome(status=self._lifecycle.status_for(assessment.obj, assessment.condition))
+        return await self._lifecycle.provision(assessment.obj, assessment.secrecy, facts)
 
     def _forget(self, key: Key) -> None:
-        self._dependencies.record(key, set())
         self._assessor.forget(key)
         if self._lifecycle:
             self._lifecycle.forget(key)

@@ -33,7 +33,8 @@ class Grant(NamedTuple):
 def for_provisioning(adapter: Adapter, *, when: str = "", namespace: str = "") -> tuple[Grant, ...]:
     """What the lifecycle needs: the finalizer and the status of the parents, their references, and their children."""
     assert adapter.provisioning is not None
-    parents = [Permission(adapter.resource, ["patch"]), Permission(adapter.resource, ["update"], subresource="status")]
+    parents = [Permission(adapter.resource, ["patch"])] if adapter.provisioning.finalizer else []
+    parents.append(Permission(adapter.resource, ["update"], subresource="status"))
     references = [Permission(resource, READ) for resource in adapter.provisioning.references]
     children = [Permission(resource, _MANAGE) for resource in adapter.provisioning.children]
     return Grant([*parents, *references], when), Grant(children, when, namespace)

@@ -1,6 +1,6 @@
 """What a pack's folder offers. Flags, registration, watches, RBAC and the reference pages are derived from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,8 +22,12 @@ class Sync:
     adapters: tuple[Adapter, ...]
     # The settings without which it does not start, such as "namespace".
     required: tuple[str, ...] = ()
+    # Raises `InputError` for a value of a common setting that this command cannot use.
+    check: Callable[[Settings], None] = lambda _: None
     # Facts that its adapters read, beyond those that the rules for their kinds need.
     sources: tuple[Source[Any], ...] = ()
+    # More facts, each with whether the settings have it watched. If not, it holds nothing. `access` must cover them.
+    optional_sources: Callable[[Settings], Mapping[Source[Any], bool]] = lambda _: {}
     # Beyond what follows from those facts and from reporting on the adapters' kinds.
     access: tuple[Grant, ...] = ()
 

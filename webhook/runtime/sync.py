@@ -1,5 +1,8 @@
 """The parts of a `gatehouse sync` command: one pack's reconcilers, and no webhook."""
 
+from dataclasses import replace
+
+from webhook.engine.facts import Store, StoredFacts
 from webhook.engine.settings import Settings
 from webhook.kube.credentials import Credentials
 from webhook.packs.pack import Sync
@@ -13,8 +16,12 @@ async def assemble(sync: Sync, process: Process, settings: Settings) -> None:
     engine, credentials = build_engine(settings), Credentials(settings[ProcessSettings].kubeconfig)
     await credentials.load()
     resources = [adapter.resource for adapter in sync.adapters if adapter.is_on(settings)]
-    sources = list(dict.fromkeys([*engine.sources_for(resources), *sync.sources]))
+    optional = sync.optional_sources(settings)
+    watched = [source for source, is_watched in optional.items() if is_watched]
+    sources = list(dict.fromkeys([*engine.sources_for(resources), *sync.sources, *watched]))
     cluster = Cluster(
         process, settings, credentials, engine, sources, facts_namespace=settings[ReconcilerSettings].namespace
     )
+    empty = [Store(source) for source in optional if source not in sources]
+    cluster.context = replace(cluster.context, facts=StoredFacts([*cluster.stores, *empty]))
     cluster.lead(f"gatehouse-sync-{sync.name}", cluster.reconcilers(sync.adapters))
