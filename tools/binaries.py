@@ -26,6 +26,7 @@ _BUNDLES = (
         ("kubernetes-server=1.34", "kubernetes-client=1.34", "etcd", "kubernetes-helm"),
         ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm"),
     ),
+    _Bundle("kustomize", ("kustomize",), ("kustomize",)),
     _Bundle("vault", ("vault",), ("vault",)),
 )
 # conda-forge has no promtool. These programs are taken from the PATH, and .ci/run installs the package for each.

@@ -58,14 +58,14 @@ def test_json():
 
 
 def test_only_a_denial_of_the_parent_hides_it():
-    write("b.yaml", topic("torn", annotations={PROJECT: ""}))
+    write("b.yaml", topic("torn", annotations={PROJECT: 7}))
     write("a.yaml", namespace(), topic("denied", annotations={POLICY: "always"}), topic("lost", "absent"))
     code, out, err = gatehouse("explain", "a.yaml", "b.yaml")
     assert code == 2 and "--facts" in err
     assert cells(out)[1:] == [
         "shop | PubSubTopic | denied | project shop-prod-1 (denied) | namespace annotation project-id | - | -",
         "absent | PubSubTopic | lost | (unevaluated) | - | - | -",
-        "shop | PubSubTopic | torn | (denied) | - | none | built-in default",
+        "shop | PubSubTopic | torn | (denied) | - | - | -",
     ]
 
 

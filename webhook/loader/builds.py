@@ -15,15 +15,23 @@ from webhook.loader.documents import Document, ReadError, read_documents
 from webhook.loader.externals import External, Omission
 from webhook.loader.files import as_text, read_text
 from webhook.loader.folders import Filter, Skipped
-from webhook.loader.kustomizations import NAMES, PATCHES, PLUGINS, Kustomization, Kustomizations, folded, fragments
+from webhook.loader.kustomizations import (
+    MEMBERS,
+    NAMES,
+    PATCHES,
+    PLUGINS,
+    Kustomization,
+    Kustomizations,
+    folded,
+    fragments,
+)
 from webhook.loader.kustomize import BuildFailed, Kustomize
 from webhook.loader.manifests import Manifest
 from webhook.loader.mirror import Mirror
 from webhook.loader.reader import Tree, add_file
 from webhook.loader.rewrites import Rewrites
-from webhook.syntax.text import shorten
+from webhook.syntax.text import quote
 
-_MAX_CAUSE = 400
 _OMITTED = {
     External.REMOTE: ("remote base", "fetched"),
     External.HELM: ("Helm chart", "rendered"),
@@ -62,7 +70,8 @@ def build_all(paths: Sequence[str], leave_out: Filter, options: BuildOptions) ->
     kustomize = Kustomize(options.allowed)
     with tempfile.TemporaryDirectory(prefix="gatehouse-") as scratch:
         try:
-            builder = _Builder(known, closure, Mirror(Path(scratch).resolve(), closure, used), options, rest)
+            builder = _Builder(known, closure, Mirror(Path(scratch).resolve(), closure, used), paths)
+            builder.prepare(options, rest)
         except OSError as error:
             raise InputError(f"cannot prepare the builds: {error.filename}: {error.strerror}") from error
         with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -107,36 +116,50 @@ def _referred_to(kustomization: Kustomization, known: Kustomizations) -> list[st
     return [*kustomization.members, *kustomization.local([*others, *externals.plugin_inputs(kustomization, known)])]
 
 
+def _written_for(kustomization: Kustomization) -> list[str]:
+    return [*kustomization.members, *kustomization.local(kustomization.references(*PATCHES))]
+
+
 class _Builder:
     def __init__(
-        self, known: Kustomizations, closure: list[Kustomization], mirror: Mirror, options: BuildOptions, rest: Tree
+        self, known: Kustomizations, closure: list[Kustomization], mirror: Mirror, paths: Sequence[str]
     ) -> None:
-        self._known, self._mirror = known, mirror
-        self._manifests_in = cache(_manifests_in)
+        self._known, self._closure, self._mirror = known, closure, mirror
+        self._roots = [os.path.realpath(path) for path in (*paths, ".")]
+        self._read_file = cache(_read_file)
         self._faults = {each: fault for each in closure if (fault := self._fault(each))}
+        self._blocked = {top: fault for top in closure if (fault := self._first_fault(top))}
+
+    def prepare(self, options: BuildOptions, rest: Tree) -> None:
+        """Writes each kustomization into the mirror, without what may not be fetched or run."""
+        known, closure = self._known, self._closure
         omitted = {each: externals.omissions(each, known, options.allowed) for each in closure}
         for kustomization in closure:
             fields = externals.without(kustomization, omitted[kustomization])
             if any(omitted[each] for each in known.closure([kustomization])):
                 fields = externals.with_lenient_patches(kustomization, fields)
-            mirror.write(kustomization, fields)
+            self._mirror.write(kustomization, fields)
             for omission in omitted[kustomization]:
                 _report(kustomization, omission, options, rest)
-        self._blocked = {top: fault for top in closure if (fault := self._first_fault(top))}
 
-    def output(self, kustomize: Kustomize, top: Kustomization) -> bytes | ReadError:
+    def output(self, kustomize: Kustomize, top: Kustomization) -> bytes | ReadError | BuildFailed:
         if top in self._blocked:
             return self._blocked[top]
         try:
             return kustomize.build(self._mirror.folder_of(top))
         except BuildFailed as error:
-            cause = self._mirror.unmirrored(str(error), self._known.shown(self._mirror.top))
-            return top.error((), f"kustomize cannot build this: {shorten(cause, _MAX_CAUSE)}")
+            return error
 
-    def read(self, top: Kustomization, output: bytes | ReadError) -> Tree:
+    def read(self, top: Kustomization, output: bytes | ReadError | BuildFailed) -> Tree:
         file = top.document.file
         name = f"{file}#{metadata_text(top.document.value, 'name')}" if top.at else str(Path(file).parent)
         tree = Tree(build=name, variables=flux.variables_of(top) if top.at else {})
+        if isinstance(output, BuildFailed):
+            files = [file for each in self._known.closure([top]) for file in _written_for(each)]
+            sources = [self._read_file(self._known.shown(file)) for file in filter(os.path.isfile, files)]
+            tree.errors.append(self._explained(output, top))
+            tree.unbuilt = [manifest for source in sources for manifest in source.manifests]
+            return tree
         text = output if isinstance(output, ReadError) else as_text(file, output)
         if isinstance(text, ReadError):
             tree.errors.append(text)
@@ -146,10 +169,24 @@ class _Builder:
         rewrites = cache(partial(Rewrites, self._known, [top]))
         for index, manifest in enumerate(tree.manifests):
             source = self._take_origin(top, manifest)
-            origin = origins.BuiltFrom(source, manifest.object, self._manifests_in, rewrites)
+            origin = origins.BuiltFrom(source, manifest.object, self._read_file, rewrites)
             tree.manifests[index] = manifest._replace(origin=origin)
         tree.files = {manifest.file for manifest in tree.manifests}
         return tree
+
+    def _explained(self, failure: BuildFailed, top: Kustomization) -> ReadError:
+        """At the innermost place that is at fault, so that overlays of one broken base share one error."""
+        culprit = self._known.at(self._mirror.original(top, failure.folder)) if failure.folder else None
+        culprit = culprit or top
+        member = next((each for each in culprit.references(*MEMBERS) if each.text == failure.member), None)
+        if member and not member.is_remote:
+            if not os.path.lexists(file := culprit.resolve(member)):
+                return culprit.error(member.at, f"kustomize cannot build this: {quote(member.text)} does not exist")
+            if os.path.isfile(file) and (errors := self._read_file(self._known.shown(file)).errors):
+                return errors[0]
+        cause = self._mirror.unmirrored(str(failure), self._known.shown(self._mirror.top))
+        at = member.at if member and not culprit.at else ()
+        return culprit.error(at, f"kustomize cannot build this: {cause}")
 
     def _take_origin(self, top: Kustomization, manifest: Manifest) -> str:
         """The file that kustomize names in its annotation, which is removed."""
@@ -162,29 +199,23 @@ class _Builder:
         origin = next((folded(each.value) for each in read_documents("", note) if isinstance(each, Document)), {})
         path = origin.get("path") or origin.get("configuredin")
         file = self._mirror.original(top, path) if isinstance(path, str) and "repo" not in origin else ""
-        return self._known.shown(file) if os.path.isfile(file) else top.document.file  # noqa: PTH113
+        return self._known.shown(file) if os.path.isfile(file) else top.document.file
 
     def _first_fault(self, top: Kustomization) -> ReadError | None:
         return next(filter(None, map(self._faults.get, self._known.closure([top]))), None) if self._faults else None
 
     def _fault(self, kustomization: Kustomization) -> ReadError | None:
         """Why kustomize is not even started."""
-        repository = folders.repository_of(kustomization.folder)
+        repository = folders.outermost_repository_of(kustomization.folder)
+        bounds = [repository] if repository else [kustomization.folder, *self._roots]
         for file in _referred_to(kustomization, self._known):
-            if repository and not self._in_repository(file, repository):
+            # Without a repository a base may be anywhere, as kustomize has it.
+            if (repository or os.path.isfile(file)) and not any(map(Path(file).is_relative_to, bounds)):
                 return kustomization.error((), "it refers to a file outside the repository; move that file inside")
             # kustomize might read what we cannot, and then fetch what it names.
-            if os.path.isdir(file) and isinstance(broken := self._known.read(self._known.shown(file)), ReadError):  # noqa: PTH112
+            if os.path.isdir(file) and isinstance(broken := self._known.read(self._known.shown(file)), ReadError):
                 return broken
         return None
-
-    @staticmethod
-    def _in_repository(file: str, repository: Path) -> bool:
-        """A submodule may refer to the repository around it."""
-        outermost = repository
-        while outermost.parent != outermost and (outer := folders.repository_of(str(outermost.parent))):
-            outermost = outer
-        return Path(file).is_relative_to(outermost)
 
 
 def _report(kustomization: Kustomization, omission: Omission, options: BuildOptions, rest: Tree) -> None:
@@ -196,8 +227,8 @@ def _report(kustomization: Kustomization, omission: Omission, options: BuildOpti
         rest.errors.append(kustomization.error(omission.at, f"this {noun} was not {verb}; {remedy}"))
 
 
-def _manifests_in(file: str) -> list[Manifest]:
+def _read_file(file: str) -> Tree:
     tree = Tree()
     if isinstance(text := read_text(file), str):
         add_file(tree, file, text, named=True)
-    return tree.manifests
+    return tree

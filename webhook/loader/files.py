@@ -25,7 +25,7 @@ def read_text(file: str) -> str | ReadError:
     if file == STDIN and sys.stdin is None:
         return ReadError(STDIN_NAME, None, "cannot read it: it is closed")
     try:
-        with nullcontext(sys.stdin.buffer) if file == STDIN else open(file, "rb") as stream:  # noqa: PTH123
+        with nullcontext(sys.stdin.buffer) if file == STDIN else open(file, "rb") as stream:
             # In two steps, since a read reserves all that it is allowed, and most files are small.
             content = stream.read(_FIRST_READ)
             if len(content) == _FIRST_READ:

@@ -60,7 +60,7 @@ def _generated_resources(folder: str, known: Kustomizations) -> list[str]:
     resources: list[str] = []
 
     def taken_whole(path: str) -> bool:
-        if whole := bool(os.path.isdir(path) and known.at(os.path.realpath(path))):  # noqa: PTH112
+        if whole := bool(os.path.isdir(path) and known.at(os.path.realpath(path))):
             resources.append(path)
         return whole
 

@@ -44,7 +44,7 @@ def list_files(paths: Sequence[str], leave_out: Filter) -> Listing:
     listing = Listing({}, [], [])
     first_names: dict[object, str] = {}
     for path in paths:
-        named = path == STDIN or not os.path.isdir(path)  # noqa: PTH112 - to Path, "" is the current folder
+        named = path == STDIN or not os.path.isdir(path)
         ignored = _ignored_by_git(path) if leave_out.git_ignored and not named else set()
         for entry in [path] if named else walk(path, excluded, ignored):
             if isinstance(entry, ReadError):
@@ -67,7 +67,7 @@ def walk(top: str, excluded: Callable[[str], bool], ignored: set[str]) -> Iterat
             continue
         path = entry.path.removeprefix(f".{os.sep}")
         is_file = entry.is_file(follow_symlinks=False)
-        is_folder = not is_file and os.path.isdir(path)  # noqa: PTH112 - unlike Path.is_dir, it never raises
+        is_folder = not is_file and os.path.isdir(path)
         if is_folder:
             wanted = not entry.name.startswith(".")
         else:
@@ -81,7 +81,7 @@ def walk(top: str, excluded: Callable[[str], bool], ignored: set[str]) -> Iterat
         elif is_folder:
             pending += _entries(path)
         # Opening a pipe would wait for ever. A broken link is opened, and so reported.
-        elif is_file or os.path.isfile(path) or not os.path.exists(path):  # noqa: PTH110, PTH113
+        elif is_file or os.path.isfile(path) or not os.path.exists(path):
             yield path
         else:
             yield Skipped(path, "special file")
@@ -98,7 +98,7 @@ def _entries(folder: str) -> list[os.DirEntry[str] | ReadError]:
 
 def _identity(file: str) -> object:
     try:
-        status = os.stat(file)  # noqa: PTH116 - making a Path costs more than the call
+        status = os.stat(file)
     except OSError:
         return file
     return (status.st_dev, status.st_ino) if status.st_ino and file != STDIN else file
@@ -123,6 +123,12 @@ def _ignored_by_git(folder: str) -> set[str]:
 def repository_of(path: str) -> Path | None:
     real = Path(os.path.realpath(path))
     return next((folder for folder in (real, *real.parents) if os.path.lexists(folder / ".git")), None)
+
+
+def outermost_repository_of(path: str) -> Path | None:
+    """A submodule may refer to the repository around it."""
+    real = Path(os.path.realpath(path))
+    return next((folder for folder in (*reversed(real.parents), real) if os.path.lexists(folder / ".git")), None)
 
 
 def folders_above(path: str) -> list[Path]:

@@ -134,7 +134,7 @@ class Kustomizations:
 def _read(folder: str, real: str) -> Kustomization | ReadError | None:
     for name in NAMES:
         file = os.path.normpath(FilePath(folder, name))
-        if not os.path.isfile(file):  # noqa: PTH113 - unlike Path.is_file, it never raises
+        if not os.path.isfile(file):
             continue
         document = next(iter(documents_of(file)), None) or Document(file, 1, "", {})
         if isinstance(document, ReadError):

@@ -1,6 +1,7 @@
 """Runs the real kustomize."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Collection
@@ -11,10 +12,18 @@ from webhook.loader.externals import External
 
 _TIMEOUT_SECONDS = 300
 _FLAGS = {External.HELM: ["--enable-helm"], External.PLUGINS: ["--enable-alpha-plugins"]}
+# Warnings, the frame of kubectl's log line, and a quoted configuration.
+_NOISE = re.compile(r'^# Warning.*|^E\d{4} .* err=[<"]|^ >$|^[Ee]rror: | with config: `[^`]*`', re.MULTILINE)
+_LEVEL = re.compile(r"recursed accumulation of (?:path|component) '([^']*)': ")
+_MEMBER = re.compile(r"accumulating resources from '([^']*)': (.*)")
 
 
 class BuildFailed(Exception):
-    pass
+    """`folder` is that of the inner kustomization at fault, and `member` its entry, where kustomize names them."""
+
+    def __init__(self, cause: str, folder: str = "", member: str = "") -> None:
+        super().__init__(cause)
+        self.folder, self.member = folder, member
 
 
 class Kustomize:
@@ -47,15 +56,17 @@ class Kustomize:
         except OSError as error:
             raise BuildFailed(f"cannot run {self._command[0]}: {error.strerror}") from error
         if done.returncode:
-            raise BuildFailed(_cause(done.stderr.decode(errors="replace")) or f"it ended with {done.returncode}")
+            raise _failure(done.stderr.decode(errors="replace"))
         return done.stdout
 
 
-def _cause(stderr: str) -> str:
-    """The innermost error. kustomize wraps it once for each level, and may print whole objects after it."""
-    lines = [line for line in stderr.splitlines() if line.strip() and not line.startswith("# Warning")]
-    first = next((line for line in lines if line.lower().startswith("error: ")), lines[-1] if lines else "")
-    cause = first.removeprefix("error: ").removeprefix("Error: ")
-    for wrapper in ("accumulating resources: ", "accumulation err='", "accumulating resources from "):
-        cause = cause.rpartition(wrapper)[2]
-    return cause.partition("{")[0].strip()
+def _failure(stderr: str) -> BuildFailed:
+    """The innermost error. kustomize wraps it once for each level, and quotes whole objects and patches in it."""
+    text = " ".join(_NOISE.sub("", stderr).split())
+    levels = list(_LEVEL.finditer(text))
+    text = text[levels[-1].end() :] if levels else text
+    if member := _MEMBER.search(text):
+        # It tries each entry as a file and as a folder, and reports both attempts.
+        text = member[2].partition("': must build at directory")[0]
+    cause = re.split(r"\{|\[patch: ", text)[0].strip().removesuffix(" from")
+    return BuildFailed(cause or "it gave no reason", levels[-1][1] if levels else "", member[1] if member else "")

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from webhook.engine.model import Object, Path, metadata_text
-from webhook.loader.manifests import Manifest
+from webhook.loader.manifests import ABSENT, Manifest, value_at
+from webhook.loader.reader import Tree
 from webhook.loader.rewrites import NAME, NAMESPACE, Rewrites
 
 ANNOTATION = "config.kubernetes.io/origin"
-_ABSENT = object()
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,15 +18,15 @@ class BuiltFrom:
 
     file: str
     built: Object
-    manifests_in: Callable[[str], list[Manifest]]
+    read_file: Callable[[str], Tree]
     rewrites: Callable[[], Rewrites]
 
     def locate(self, path: Path) -> tuple[str, int]:
         source = self._source
-        written = value_at(source.object, path) if source else _ABSENT
+        written = value_at(source.object, path) if source else ABSENT
         if source and path and path not in (NAME, NAMESPACE) and written != value_at(self.built, path):
             for rewrite in self.rewrites().of(self.file, source.object):
-                adds_it = written is _ABSENT and rewrite.path[: len(path)] == path
+                adds_it = written is ABSENT and rewrite.path[: len(path)] == path
                 if rewrite.path and (rewrite.covers(path) or adds_it):
                     return rewrite.locate(path)
         return source.locate(path) if source else (self.file, 1)
@@ -41,15 +40,5 @@ class BuiltFrom:
             written = metadata_text(manifest.object, "name")
             return len(written) if written in name else -1, metadata_text(manifest.object, "namespace") == namespace
 
-        candidates = (each for each in self.manifests_in(self.file) if each.object["kind"] == self.built["kind"])
+        candidates = (each for each in self.read_file(self.file).manifests if each.object["kind"] == self.built["kind"])
         return max(candidates, key=likeness, default=None)
-
-
-def value_at(obj: Object, path: Path) -> object:
-    value: Any = obj
-    try:
-        for step in path:
-            value = value[step]
-    except (LookupError, TypeError):
-        return _ABSENT
-    return value

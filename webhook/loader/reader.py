@@ -44,6 +44,8 @@ class Tree:
     # For a build: what was built, and the values that Flux gives to its placeholders.
     build: str = ""
     variables: Mapping[str, str] = field(default_factory=dict)
+    # For a build that failed: the objects that were to go into it, which its error may name.
+    unbuilt: list[Manifest] = field(default_factory=list)
 
 
 def read_objects(paths: Sequence[str]) -> list[Object]:
@@ -163,7 +165,7 @@ def _read_or_fail(paths: Sequence[str]) -> list[Manifest]:
 def _kustomizations_around(paths: Sequence[str], files: Iterable[str], known: Kustomizations) -> list[Kustomization]:
     """Those among the files, and those in the folders above the paths."""
     found = [known.read(str(Path(file).parent)) for file in files if file.endswith(NAMES)]
-    above = {Path(path).parent if os.path.isfile(path) else Path(path): path for path in paths if path != STDIN}  # noqa: PTH113
+    above = {Path(path).parent if os.path.isfile(path) else Path(path): path for path in paths if path != STDIN}
     found += [known.at(str(folder)) for path in above.values() for folder in folders.folders_above(path)]
     return list(dict.fromkeys(each for each in found if isinstance(each, Kustomization)))
 

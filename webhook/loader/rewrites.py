@@ -136,7 +136,7 @@ def _named_documents(kustomization: Kustomization, text: object) -> list[Documen
     return [
         document
         for file in filter(os.path.isfile, files)
-        for document in documents_of(file if os.path.isabs(kustomization.document.file) else os.path.relpath(file))  # noqa: PTH117
+        for document in documents_of(file if os.path.isabs(kustomization.document.file) else os.path.relpath(file))
         if isinstance(document, Document)
     ]
 

@@ -16,11 +16,10 @@ from webhook.offline.apiserver import POLICY, SCHEMA, ApiServer
 from webhook.offline.clusters import NAMESPACE_KIND, Cluster, Flaw, with_borrowed
 from webhook.offline.history import History
 from webhook.offline.inventory import Entry, Identity, Inventory, Placing
-from webhook.offline.lines import Lines
-from webhook.offline.results import NO_OBJECTS, UNREADABLE, Outcome, ReportLine, Run, Severity
+from webhook.offline.lines import Lines, unreadable
+from webhook.offline.results import NO_OBJECTS, Outcome, ReportLine, Run, Severity
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.explanation import is_exported, may_change_the_parent
-from webhook.syntax.text import printable
 
 
 class Trees(NamedTuple):
@@ -44,10 +43,7 @@ def evaluate(engine: Engine, catalog: Catalog, trees: Trees, options: Options) -
     judge = _Judge(engine, catalog, trees, options)
     outcomes = [outcome for inventory in judge.inputs for outcome in judge.outcomes(inventory)]
     # One file may be in several trees, as with `check app --facts .`.
-    lines = [
-        ReportLine(Severity.UNEVALUATED, UNREADABLE, printable(error.message), "", printable(error.file), error.line)
-        for error in dict.fromkeys(error for tree in everything for error in tree.errors)
-    ]
+    lines = list(dict.fromkeys(line for tree in everything for line in unreadable(tree, engine)))
     lines += judge.faults_in_facts()
     if not outcomes and not any(tree.errors for tree in trees.inputs):
         remedy = "name manifests, pass -k for kustomizations, or pipe in what `helm template` prints"

@@ -9,8 +9,7 @@ import msgspec
 from webhook.engine.model import Change, Object, metadata_text, type_of
 from webhook.loader import placeholders
 from webhook.loader.documents import Document
-from webhook.loader.manifests import Manifest
-from webhook.loader.origins import value_at
+from webhook.loader.manifests import Manifest, value_at
 from webhook.loader.reader import Tree
 from webhook.loader.rewrites import NAME, NAMESPACE, Rewrite
 from webhook.syntax.text import quote

@@ -10,14 +10,16 @@ from webhook.engine.model import Finding, metadata_text
 from webhook.engine.modes import CHECK_MODES
 from webhook.engine.rule import Mode
 from webhook.loader.placeholders import holds_placeholder
+from webhook.loader.reader import Tree
 from webhook.loader.rewrites import NAMESPACE, Rewrite
 from webhook.offline import unknowns
 from webhook.offline.clusters import Cluster, Flaw
 from webhook.offline.inventory import Entry, Identity
-from webhook.offline.results import DUPLICATE, MISSING_NAMESPACE, ReportLine, Severity, Subject
+from webhook.offline.results import DUPLICATE, MISSING_NAMESPACE, UNREADABLE, ReportLine, Severity, Subject
 from webhook.syntax.text import format_path, printable, quote, shorten
 
 _MAX_NAME = 253
+_MAX_ERROR = 500
 _BUILD_IT = "pass -k with its folder to judge what kustomize builds"
 
 
@@ -110,6 +112,17 @@ class Lines:
         # A malformed Namespace has a line of its own, which decides the exit code.
         secondary = withheld is not None and withheld.flaw is Flaw.MALFORMED
         yield from (line._replace(secondary=secondary) for line in self.line(entry, finding))
+
+
+def unreadable(tree: Tree, engine: Engine) -> Iterator[ReportLine]:
+    secret = [each.object for each in tree.unbuilt if engine.secrecy(each.object)]
+    for file, line, message in tree.errors:
+        # kustomize's errors name objects, and some names are secrets.
+        for obj in secret:
+            if name := metadata_text(obj, "name"):
+                message = message.replace(name, engine.display_name(obj, None))
+        message = printable(shorten(message, _MAX_ERROR))
+        yield ReportLine(Severity.UNEVALUATED, UNREADABLE, message, "", printable(file), line)
 
 
 def _name(entry: Entry) -> tuple[str, str]:

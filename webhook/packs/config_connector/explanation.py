@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 from webhook.engine import patch
 from webhook.engine.fields import Malformed
 from webhook.engine.model import Change, Edit, Finding, Object, Path, metadata_text
-from webhook.loader.origins import value_at
+from webhook.loader.manifests import value_at
 from webhook.packs.config_connector.catalog import Kind, ParentType
 from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import format_path

@@ -1,0 +1,52 @@
+"""The parts of a GitOps repository, for tests of the commands on files."""
+
+import os
+
+import pytest
+
+from tests.support.commands import gatehouse, manifest, write
+from tests.support.tools import require_binary
+
+
+@pytest.fixture
+def kubectl_on_the_path(monkeypatch):
+    monkeypatch.setenv("PATH", f"{require_binary('kubectl').parent}{os.pathsep}{os.environ['PATH']}")
+
+
+def check(*arguments):
+    return gatehouse("check", "-o", "json", *arguments)
+
+
+def messages(result):
+    return [each["message"] for each in result.json["findings"]]
+
+
+def kustomization(folder, *resources, **fields):
+    return write(f"{folder}/kustomization.yaml", {"resources": list(resources), **fields})
+
+
+def external_secret(name="app", namespace=None, interval="1h", **spec):
+    """`refreshInterval` is on line 6 without a namespace, and on line 7 with one."""
+    data = [{"secretKey": "password", "remoteRef": {"key": "app"}}]
+    spec = {"refreshInterval": interval, "secretStoreRef": {"name": "vault"}, "data": data, **spec}
+    return manifest("external-secrets.io/v1", "ExternalSecret", name, namespace, spec=spec)
+
+
+def bucket(name="scans", namespace="shop", annotations=None, **spec):
+    return manifest("storage.cnrm.cloud.google.com/v1beta1", "StorageBucket", name, namespace, annotations, spec=spec)
+
+
+def crd(group="example.com", kind="Widget", version="v1", **spec_schema):
+    schema = {"type": "object", "properties": {"spec": {"type": "object", **spec_schema}}}
+    plural = f"{kind.lower()}s"
+    spec = {
+        "group": group,
+        "scope": "Namespaced",
+        "names": {"kind": kind, "plural": plural},
+        "versions": [{"name": version, "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}],
+    }
+    return manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{plural}.{group}", spec=spec)
+
+
+def widget(name="a", namespace="shop", **spec):
+    return manifest("example.com/v1", "Widget", name, namespace, spec=spec)
