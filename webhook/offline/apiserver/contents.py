@@ -15,6 +15,8 @@ BINDING = Resource(
 
 # A snapshot puts this annotation on a binding when it holds every parameter that the binding selects.
 ALL_PARAMETERS = f"{DOMAIN}/all-parameters"
+# And this one on an object of which it holds only the fields that rules read.
+ABRIDGED = f"{DOMAIN}/abridged"
 
 
 class Contents:

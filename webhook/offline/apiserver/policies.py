@@ -36,6 +36,10 @@ class Policies:
             culprit = BINDING.kind, name
             try:
                 spec = spec_of(binding, BindingSpec)
+                # A cluster ignores a binding without a policy. One that only audits says nothing to the sender.
+                is_idle = contents.complete and spec.policy_name not in policies
+                if is_idle or not {"Deny", "Warn"} & set(spec.validation_actions):
+                    continue
                 if spec.policy_name not in policies:
                     raise NotEvaluated(f"its policy {quote(spec.policy_name)} is not in the files or the facts")
                 culprit = POLICY.kind, spec.policy_name
@@ -44,9 +48,8 @@ class Policies:
                 message = f"the {culprit[0]} {quote(culprit[1])} was not evaluated: {error}"
                 self._faults[culprit] = Finding((), culprit[1], message, "fix it, or add what it lacks", error=error)
                 continue
-            if {"Deny", "Warn"} & set(spec.validation_actions):
-                knows_all = contents.complete or ALL_PARAMETERS in metadata_map(binding, "annotations")
-                self._bound.append(_BoundPolicy(policy, spec, contents, knows_all_parameters=knows_all))
+            knows_all = contents.complete or ALL_PARAMETERS in metadata_map(binding, "annotations")
+            self._bound.append(_BoundPolicy(policy, spec, contents, knows_all_parameters=knows_all))
 
     def judge(self, change: Change) -> list[Finding]:
         if (change.group, change.kind) in _EXEMPT:

@@ -7,7 +7,7 @@ from webhook.engine.model import Object, metadata_map, metadata_text
 from webhook.engine.namespaces import NAMESPACES
 from webhook.offline.apiserver.cel.programs import Program
 from webhook.offline.apiserver.cel.tokens import Tokens, bind
-from webhook.offline.apiserver.contents import Contents
+from webhook.offline.apiserver.contents import ABRIDGED, Contents
 from webhook.offline.apiserver.matching import Request, is_namespaced, with_name_label
 from webhook.offline.apiserver.policy_specs import Named, ParamKind, ParamRef
 from webhook.offline.apiserver.wording import NotEvaluated
@@ -71,7 +71,9 @@ def parameters(contents: Contents, kind: ParamKind, ref: ParamRef, request: Requ
         if request.namespaced:
             raise FactMissing(NAMESPACES, "")
         raise NotEvaluated("its binding names no namespace for the parameters, and this object has none")
-    found = (obj for key, obj in held.items() if (not namespaced or key.namespace == namespace) and ref.selects(obj))
+    found = [obj for key, obj in held.items() if (not namespaced or key.namespace == namespace) and ref.selects(obj)]
+    if any(ABRIDGED in metadata_map(obj, "annotations") for obj in found):
+        raise NotEvaluated(f"a snapshot holds only a part of its parameter, since a {kind.kind} may hold a secret")
     return [definition.stored(obj) if definition else obj for obj in found]
 
 

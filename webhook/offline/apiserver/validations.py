@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -131,7 +132,9 @@ def _with_times(name: str, schema: Schema, fields: frozenset[str], depth: int = 
         converted = _with_times(value, inner, fields, depth + 1)
         macro = "transformList" if schema.items else "transformMap"
         return name if converted == value else f"{name}.{macro}({key}, {value}, {converted})"
-    read = ((field, member) for field, member in schema.properties.items() if field in fields)
-    members = ((field, _with_times(value, member, fields, depth + 1)) for field, member in read)
-    cases = "".join(f"{key} == '{field}' ? dyn({converted}) : " for field, converted in members if converted != value)
-    return f"{name}.transformMap({key}, {value}, {cases}{value})" if cases else name
+    entries = {}
+    for field, member in schema.properties.items():
+        converted = _with_times(value, member, fields, depth + 1) if field in fields else value
+        entries[json.dumps(field)] = "" if converted == value else f".optMap({value}, {converted})"
+    literal = ", ".join(f"?{field}: {name}[?{field}]{conversion}" for field, conversion in entries.items())
+    return f"dyn({{{literal}}})" if any(entries.values()) else name

@@ -78,6 +78,8 @@ class Program:
             raise NotEvaluated(self._obstacle)
         if missing := _MISSING_VARIABLE.search(value):
             raise VariableMissing(missing[1])
+        if "cel.@mapInsert" in value:
+            raise NotEvaluated('Gatehouse does not have "transformMap"')
         if _DIFFERS.search(value):
             raise NotEvaluated("it looks for a field in a value that has none")
         raise Failed(_plain(value))

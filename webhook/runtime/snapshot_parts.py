@@ -1,0 +1,116 @@
+"""Cuts objects down to what `check` needs of them."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+from webhook.engine.facts import Source
+from webhook.engine.fields import Malformed
+from webhook.engine.model import Key, Object, metadata_map
+
+# It repeats the whole object, with whatever was cut.
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_PROSE = ("description", "example", "externalDocs", "title")
+
+
+def identity_of(obj: Object) -> Object:
+    metadata = {field: value for field, value in Key.of(obj)._asdict().items() if value}
+    return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "metadata": metadata}
+
+
+def labelled(obj: Object) -> Object:
+    """The identity, the labels and the annotations, any of which a policy may read."""
+    maps = {"labels": metadata_map(obj, "labels"), "annotations": _annotations(obj)}
+    return _merged(identity_of(obj), {"metadata": {field: entries for field, entries in maps.items() if entries}})
+
+
+def marked(obj: Object, annotation: str) -> Object:
+    return _merged(obj, {"metadata": {"annotations": {annotation: "true"}}})
+
+
+def _annotations(obj: Object) -> Object:
+    return {key: value for key, value in metadata_map(obj, "annotations").items() if key != _LAST_APPLIED}
+
+
+def read_by(sources: list[Source[Any]], obj: Object) -> Object | None:
+    """The least of an object from which the sources keep the same as from all of it. None if they cannot read it.
+
+    So a field that no rule reads, such as a store's credential, is left out without anyone having to name it.
+    """
+    obj = {**obj, "metadata": {**obj["metadata"], "managedFields": None, "annotations": _annotations(obj)}}
+
+    def kept(of: Object) -> list[object] | None:
+        try:
+            return [source.keep(of) for source in sources]
+        except Malformed:
+            return None
+
+    if (wanted := kept(obj)) is None:
+        return None
+    least = deepcopy(obj)
+    _cut(least, lambda: kept(least) == wanted)
+    return _merged(least, identity_of(obj))
+
+
+def _cut(value: Any, is_enough: Callable[[], bool]) -> None:
+    """Takes out each member in turn, and puts it back only if it is missed."""
+    if isinstance(value, list):
+        for index in reversed(range(len(value))):
+            item = value.pop(index)
+            if not is_enough():
+                value.insert(index, item)
+                _cut_member(value, index, is_enough)
+    elif isinstance(value, dict):
+        for key in list(value):
+            member = value.pop(key)
+            if not is_enough():
+                value[key] = member
+                _cut_member(value, key, is_enough)
+
+
+def _cut_member(parent: Any, key: str | int, is_enough: Callable[[], bool]) -> None:
+    if isinstance(member := parent[key], str):
+        # It may only matter that the field is there.
+        parent[key] = ""
+        if not is_enough():
+            parent[key] = member
+    else:
+        _cut(member, is_enough)
+
+
+def crd_without_prose(crd: Object) -> Object:
+    spec = crd["spec"]
+    kept = {
+        "group": spec["group"],
+        "names": {"kind": spec["names"]["kind"], "plural": spec["names"]["plural"]},
+        "scope": spec["scope"],
+        "versions": [_version(each) for each in spec["versions"]],
+    }
+    if spec.get("conversion", {}).get("strategy") == "Webhook":
+        kept["conversion"] = {"strategy": "Webhook"}
+    return {**identity_of(crd), "spec": kept}
+
+
+def _version(version: Object) -> Object:
+    kept = {field: version[field] for field in ("name", "served", "deprecated", "subresources") if field in version}
+    if version["served"] and "schema" in version:
+        kept["schema"] = {"openAPIV3Schema": _without_prose(version["schema"]["openAPIV3Schema"])}
+    return kept
+
+
+def _without_prose(schema: Any) -> Any:
+    """A field or a default that happens to be called `description` stays."""
+    if not isinstance(schema, dict):
+        return schema
+    kept = {keyword: value for keyword, value in schema.items() if keyword not in _PROSE}
+    if "properties" in kept:
+        kept["properties"] = {name: _without_prose(each) for name, each in kept["properties"].items()}
+    for keyword in kept.keys() & {"items", "additionalProperties"}:
+        kept[keyword] = _without_prose(kept[keyword])
+    return kept
+
+
+def _merged(first: Object, second: Object) -> Object:
+    """Maps are joined. Of other values the second counts."""
+    maps = (key for key, value in second.items() if isinstance(value, dict) and isinstance(first.get(key), dict))
+    return first | second | {key: _merged(first[key], second[key]) for key in maps}
