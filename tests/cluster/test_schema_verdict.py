@@ -58,7 +58,7 @@ def test_every_format_on_every_text(cluster, widgets):
         theirs = {cause["field"].rpartition(".")[2] for cause in causes} & set(names)
         ours = {finding.path[-1] for finding in api_server.schema(Change.of(obj))[1]}
         differences += [(text, name, name in ours) for name in ours ^ theirs]
-    assert differences == [], differences
+    assert differences == []
 
 
 def test_updates_meet_the_transition_rules(cluster, widgets):
@@ -82,7 +82,7 @@ def test_an_update_may_keep_the_faults_that_a_looser_crd_let_in(cluster):
         "ratio": 0.25,
         "args": ["much too long"],
         "networkRef": {},
-        "zones": ["a", "a"],
+        "tags": ["a", "a"],
     }
     faults["ports"] = [{"port": 0, "protocol": "TCP"}, {"port": 80, "protocol": "TCP", "name": "much too long"}]
     obj = WIDGET | {"apiVersion": "old.example.com/v1", "spec": WIDGET["spec"] | faults}

@@ -127,6 +127,11 @@ def try_write(cluster, path, obj, stored=None):
     return cluster.api.put(f"{path}/{metadata['name']}", json=obj | {"metadata": metadata}, params=query)
 
 
+def _spec(obj):
+    """Without a Widget's embedded object, from whose metadata a cluster drops empty values."""
+    return {key: value for key, value in (obj.get("spec") or {}).items() if key != "child"}
+
+
 class Comparison:
     """Collects the objects on which `schema` and the cluster disagree, about the verdict or about what is stored."""
 
@@ -146,6 +151,8 @@ class Comparison:
         self.admitted += response.is_success
         self.refused += not response.is_success
         if any(each.error for each in findings) or any(each.denies for each in findings) == response.is_success:
-            self.differences.append(f"theirs: {response.json().get('message')}\nours: {list(map(str, findings))}\n{obj}")
-        elif response.is_success and ours.get("spec") != response.json().get("spec"):
+            self.differences.append(
+                f"theirs: {response.json().get('message')}\nours: {list(map(str, findings))}\n{obj}"
+            )
+        elif response.is_success and _spec(ours) != _spec(response.json()):
             self.differences.append(f"theirs: {response.json().get('spec')}\nours: {ours.get('spec')}\n{obj}")

@@ -84,6 +84,7 @@ spec:
                   x-kubernetes-list-type: set
                   items: {type: string, maxLength: 20}
                   x-kubernetes-validations: [{rule: self == oldSelf, message: the zones are immutable}]
+                tags: {type: array, x-kubernetes-list-type: set, items: {type: string}}
                 args: {type: array, items: {type: string, default: "-", maxLength: 8}}
                 ports:
                   type: array
@@ -131,8 +132,6 @@ spec:
                     hostname: {type: string, format: hostname}
                     ipv4: {type: string, format: ipv4}
                     ipv6: {type: string, format: ipv6}
-                    k8s-long-name: {type: string, format: k8s-long-name}
-                    k8s-short-name: {type: string, format: k8s-short-name}
                     mac: {type: string, format: mac}
                     unheard-of: {type: string, format: unheard-of}
                     uri: {type: string, format: uri}
@@ -160,6 +159,7 @@ spec:
   timeout: 30s
   expires: "2030-01-31T12:00:00Z"
   zones: [b, a]
+  tags: [new]
   args: [run, null]
   ports: [{port: 80, name: web, idle: 2 days}, {port: 80, protocol: UDP}]
   labels: {team: shop, "7": seven}

@@ -43,7 +43,7 @@ def _wording(subject: str, keyword: str, schema: Object, value: Any) -> tuple[st
             return f"must be {expected}, not {subject}", "quote it"
         return f"must be {expected}, not {subject}", "remove it" if value is None else f"write it as {expected}"
     if keyword == "enum":
-        return f"{subject} is not allowed", f"use {_choices(wanted, value)}"
+        return f"{quote(value)} is not allowed", f"use {_choices(wanted, value)}"
     if keyword == "pattern":
         return f"{subject} does not match the pattern {quote(wanted)}", "write a value that does"
     if keyword == "format":

@@ -11,7 +11,6 @@ from typing import Any
 import re2
 
 from webhook.syntax.durations import parse_duration
-from webhook.syntax.names import is_dns_label, is_dns_subdomain
 from webhook.syntax.text import quote
 
 _RE2_OPTIONS = re2.Options()
@@ -54,13 +53,8 @@ def holds(name: str, text: str) -> bool:
     return known is None or bool(known[0](text))
 
 
-def fits(name: str, number: float) -> bool:
-    return name != "int32" or -(2**31) <= number < 2**31
-
-
 def remedy(name: str) -> str:
-    known = _FORMATS.get(name.replace("-", ""))
-    return f"write it like {quote(known[1])}" if known else "use a number nearer to zero"
+    return f"write it like {quote(_FORMATS[name.replace('-', '')][1])}"
 
 
 def duration_seconds(text: str) -> float | None:
@@ -151,8 +145,6 @@ _FORMATS: dict[str, tuple[Callable[[str], object], str]] = {
     "hostname": (_is_hostname, "db.example.com"),
     "ipv4": (lambda text: "." in text and _address(text, leading_zeros=True) is not None, "10.0.0.1"),
     "ipv6": (lambda text: ":" in text and _address(text, leading_zeros=False) is not None, "2001:db8::1"),
-    "k8slongname": (is_dns_subdomain, "db.example.com"),
-    "k8sshortname": (is_dns_label, "my-name"),
     "mac": (_like(_MAC), "02:00:5e:10:00:01"),
     "uri": (is_request_uri, "https://example.com/path"),
     "uuid": (_uuid(), "123e4567-e89b-42d3-a456-426614174000"),

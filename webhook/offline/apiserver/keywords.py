@@ -97,12 +97,9 @@ class _Pattern:
 
 
 class _Format:
-    def __init__(self, schema: Object, name: str, _path: object) -> None:
+    def __init__(self, _schema: Object, name: str, _path: object) -> None:
         self._name = name
-        self._is_integer = "integer" in schema.get("type", ()) and "string" not in schema["type"]
 
     def validate(self, value: object) -> None:
         if isinstance(value, str) and not formats.holds(self._name, value):
-            raise ValueError
-        if self._is_integer and isinstance(value, int | float) and not formats.fits(self._name, value):
             raise ValueError

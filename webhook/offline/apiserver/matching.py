@@ -34,6 +34,8 @@ class Request:
         self.is_namespace = (change.group, change.kind) == ("", "Namespace")
         self.namespaced = is_namespaced(change.kind, definition)
         self.namespace = change.namespace if self.namespaced else ""
+        # A request about a Namespace counts as one in that namespace.
+        self.stated_namespace = change.name if self.is_namespace else self.namespace
         self.plurals = [definition.plural] if definition else _plurals(change.kind.lower())
         self._namespaces = namespaces
 

@@ -7,7 +7,7 @@ from webhook.engine.metadata import annotation_findings, label_findings
 from webhook.engine.model import Finding, Object, Path
 from webhook.offline.apiserver.decoding import unknown_field
 from webhook.syntax.labels import label_key_fault
-from webhook.syntax.names import is_dns_label, is_dns_subdomain
+from webhook.syntax.names import is_dns_label, is_dns_subdomain, is_path_segment
 from webhook.syntax.text import quote
 
 _FIELDS = {
@@ -25,7 +25,7 @@ def resource_findings(path: Path, resource: Object) -> Iterator[Finding]:
         metadata = obj["metadata"]
         given = metadata.mapping()
         yield from (unknown_field(metadata.path, key, _FIELDS - given.keys()) for key in given if key not in _FIELDS)
-        yield from _missing(obj, ("apiVersion", "kind")) if path else _name_findings(metadata)
+        yield from _embedded_findings(obj) if path else _name_findings(metadata)
         if (namespace := metadata["namespace"]).text() and not is_dns_label(namespace.text()):
             remedy = "use at most 63 lower-case letters, digits and hyphens"
             yield namespace.finding(f"{quote(namespace.value)} cannot name a namespace", remedy)
@@ -50,6 +50,17 @@ def _name_findings(metadata: Field) -> Iterator[Finding]:
         yield name.finding(f"{quote(name.value)} is not a valid name", _NAME_SYNTAX)
     if prefix.text() and not is_dns_subdomain(prefix.text().removesuffix("-") + "a" * prefix.text().endswith("-")):
         yield prefix.finding(f"{quote(prefix.value)} cannot start a name", _NAME_SYNTAX)
+
+
+def _embedded_findings(obj: Field) -> Iterator[Finding]:
+    yield from _missing(obj, ("apiVersion", "kind"))
+    api_version, kind, name = obj["apiVersion"], obj["kind"], obj["metadata"]["name"]
+    if api_version.text().count("/") > 1:
+        yield api_version.finding(f"{quote(api_version.value)} is no API version", 'write it like "apps/v1"')
+    if kind.text() and not (is_dns_label(kind.text().lower()) and kind.text()[0].isalpha()):
+        yield kind.finding(f"{quote(kind.value)} cannot name a kind", 'write it like "ConfigMap"')
+    if name.text() and not is_path_segment(name.text()):
+        yield name.finding(f"{quote(name.value)} is not a valid name", 'leave out "/" and "%"')
 
 
 def _missing(parent: Field, keys: tuple[str, ...]) -> Iterator[Finding]:

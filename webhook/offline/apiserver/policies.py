@@ -1,6 +1,6 @@
 """Evaluates ValidatingAdmissionPolicies through their bindings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from webhook.offline.apiserver.cel.programs import Failed, VariableMissing
 from webhook.offline.apiserver.cel.tokens import values_at
 from webhook.offline.apiserver.contents import ALL_PARAMETERS, BINDING, POLICY, Contents
 from webhook.offline.apiserver.matching import Match, Request
-from webhook.offline.apiserver.policy_inputs import Expression, parameters, request_variables
+from webhook.offline.apiserver.policy_inputs import Expression, Misconfigured, parameters, request_variables
 from webhook.offline.apiserver.policy_specs import BindingSpec, Check, PolicySpec, spec_of
 from webhook.offline.apiserver.wording import NotEvaluated, is_confidential, sentence
 from webhook.syntax.text import quote
@@ -22,6 +22,7 @@ from webhook.syntax.text import quote
 # No policy is asked about these, so that a bad one can always be removed.
 _EXEMPT = {(POLICY.group, POLICY.kind), (BINDING.group, BINDING.kind)}
 _ASK_THE_CLUSTER = "try it with kubectl apply --dry-run=server"
+_IGNORED = ", which the cluster ignores"
 
 
 class Policies:
@@ -36,11 +37,10 @@ class Policies:
             culprit = BINDING.kind, name
             try:
                 spec = spec_of(binding, BindingSpec)
-                # A cluster ignores a binding without a policy. One that only audits says nothing to the sender.
-                is_idle = contents.complete and spec.policy_name not in policies
-                if is_idle or not {"Deny", "Warn"} & set(spec.validation_actions):
-                    continue
                 if spec.policy_name not in policies:
+                    # A cluster ignores a binding without a policy.
+                    if contents.complete or spec.validation_actions == ["Audit"]:
+                        continue
                     raise NotEvaluated(f"its policy {quote(spec.policy_name)} is not in the files or the facts")
                 culprit = POLICY.kind, spec.policy_name
                 policy = spec_of(policies[spec.policy_name], PolicySpec)
@@ -81,18 +81,29 @@ class _BoundPolicy:
         return [(each, Expression(each.expression, self._policy.variables)) for each in self._policy.validations]
 
     def findings(self, request: Request) -> Iterator[Finding]:
-        only_warns = "Deny" not in self._binding.validation_actions
         try:
-            if version := self._version_for(request):
-                for finding in self._evaluate(request, request_variables(request, version)):
-                    yield msgspec.structs.replace(finding, advisory=finding.advisory or only_warns)
+            yield from self._as_bound(self._evaluate(request))
+        except Misconfigured as fault:
+            ignored = self._policy.failure_policy == "Ignore"
+            message = f"{self._named} cannot be applied{_IGNORED * ignored}: {fault}"
+            yield Finding((), None, message, "fix its binding, or create the parameter", advisory=ignored)
         except NotEvaluated as error:
             message = f"{self._named} was not evaluated: {error}"
-            yield Finding((), None, message, _ASK_THE_CLUSTER, only_warns, error=error)
+            yield from self._as_bound([Finding((), None, message, _ASK_THE_CLUSTER, error=error)])
         except FactMissing as missing:
-            message = f"{self._named} needs the object's Namespace"
-            remedy = "add it to the files or the facts"
-            yield Finding(("metadata", "namespace"), missing.name, message, remedy, only_warns, error=missing)
+            message, remedy = f"{self._named} needs the object's Namespace", "add it to the files or the facts"
+            yield from self._as_bound(
+                [Finding(("metadata", "namespace"), missing.name, message, remedy, error=missing)]
+            )
+
+    def _as_bound(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+        """A binding that only audits says nothing to the sender."""
+        actions = self._binding.validation_actions
+        for finding in findings:
+            if "Deny" in actions:
+                yield finding
+            elif "Warn" in actions:
+                yield msgspec.structs.replace(finding, advisory=True)
 
     def _version_for(self, request: Request) -> str | None:
         both: tuple[Match, Match] = (self._policy.match_constraints, self._binding.match_resources)
@@ -105,20 +116,22 @@ class _BoundPolicy:
         )
         return version if request.namespace_matches(selector) else None
 
-    def _evaluate(self, request: Request, variables: dict[str, Any]) -> Iterator[Finding]:
+    def _evaluate(self, request: Request) -> Iterator[Finding]:
+        if not (version := self._version_for(request)):
+            return
         kind, ref = self._policy.param_kind, self._binding.param_ref
         found: list[Object] | list[None] = parameters(self._contents, kind, ref, request) if kind and ref else [None]
         if kind and ref and not found:
-            named = f"{kind.kind} {quote(ref.name)}" if ref.name else f"{kind.kind} that its binding selects"
-            allows = ref.parameter_not_found_action == "Allow" or self._policy.failure_policy == "Ignore"
+            named = sentence(f"{kind.kind} {quote(ref.name)}" if ref.name else f"{kind.kind} that its binding selects")
+            allows = ref.parameter_not_found_action == "Allow"
             if not self._knows_all_parameters:
-                error = NotEvaluated(f"its parameter, the {sentence(named)}, is not in the files or the facts")
+                error = NotEvaluated(f"its parameter, the {named}, is not in the files or the facts")
                 message = f"{self._named} was not evaluated: {error}"
                 yield Finding((), None, message, "add it to them", allows, error=None if allows else error)
             elif not allows:
-                yield Finding((), None, f"{self._named} lacks its parameter, the {sentence(named)}", "create it")
+                raise Misconfigured(f"there is no {named}")
         for params in found:
-            yield from self._validate(request, {**variables, "params": params})
+            yield from self._validate(request, {**request_variables(request, version), "params": params})
 
     def _validate(self, request: Request, variables: dict[str, Any]) -> Iterator[Finding]:
         # One condition that is false settles it, even if another ends in an error.
@@ -155,7 +168,7 @@ class _BoundPolicy:
             reason = error.reason(self._reads_secrets(request, expression))
             if not _may_be_defaulted(request, expression, error.missing_key):
                 ignored = self._policy.failure_policy == "Ignore"
-                message = f"{subject} fails on this object{', which the cluster ignores' * ignored}: {reason}"
+                message = f"{subject} fails on this object{_IGNORED * ignored}: {reason}"
                 remedy = "give the policy what it reads, or make it test for that first"
                 return Finding(*_place(request, expression), message, remedy, advisory=ignored)
             error = NotEvaluated(f"{reason}, and a cluster may fill that in")
@@ -166,10 +179,10 @@ class _BoundPolicy:
         paths = [*expression.paths("object"), *expression.paths("oldObject")]
         if request.change.kind == SECRET.kind and any(path[:1] not in (("metadata",), ("type",)) for path in paths):
             return True
-        kind = self._policy.param_kind
-        return any(map(is_confidential, paths)) or bool(
-            kind and kind.kind == SECRET.kind and expression.paths("params")
-        )
+        if (kind := self._policy.param_kind) and kind.kind == SECRET.kind and expression.paths("params"):
+            return True
+        # Without the first step, since a ConfigMap's `data` is not a Secret's.
+        return any(is_confidential(path[1:]) for path in paths)
 
 
 def _outcome(expression: Expression, variables: dict[str, Any]) -> bool | Exception:

@@ -14,6 +14,10 @@ from webhook.offline.apiserver.wording import NotEvaluated
 from webhook.syntax.text import quote
 
 
+class Misconfigured(Exception):
+    """The binding does not fit the write. A cluster then denies it, even where the binding only warns."""
+
+
 class Expression:
     """An expression of a policy, together with those of the policy's variables that it needs."""
 
@@ -45,7 +49,7 @@ def request_variables(request: Request, version: str) -> dict[str, Any]:
         "requestKind": kind,
         "requestResource": resource,
         "name": change.name,
-        "namespace": change.name if request.is_namespace else request.namespace,
+        "namespace": request.stated_namespace,
         "operation": request.operation,
         "dryRun": False,
     }
@@ -66,11 +70,13 @@ def parameters(contents: Contents, kind: ParamKind, ref: ParamRef, request: Requ
     namespaced = is_namespaced(kind.kind, definition)
     if definition is None and kind.group and not ref.namespace and not any(key.namespace for key in held):
         namespaced = False
-    namespace = ref.namespace or request.namespace
+    if definition and ref.namespace and not namespaced:
+        raise Misconfigured(f"its binding names a namespace for the parameters, and a {kind.kind} has none")
+    namespace = ref.namespace or request.stated_namespace
     if namespaced and not namespace:
         if request.namespaced:
             raise FactMissing(NAMESPACES, "")
-        raise NotEvaluated("its binding names no namespace for the parameters, and this object has none")
+        raise Misconfigured("its binding names no namespace for the parameters, and this object has none")
     found = [obj for key, obj in held.items() if (not namespaced or key.namespace == namespace) and ref.selects(obj)]
     if any(ABRIDGED in metadata_map(obj, "annotations") for obj in found):
         raise NotEvaluated(f"a snapshot holds only a part of its parameter, since a {kind.kind} may hold a secret")

@@ -6,7 +6,8 @@ from webhook.engine.model import Path
 from webhook.syntax.text import printable, quote, shorten
 
 _MAX_SENTENCE = 400
-_CONFIDENTIAL = re.compile(r"passw|passphrase|secret|token|credential|auth|key$|data$|^template$|^value$", re.I)
+_CONFIDENTIAL = re.compile(r"passw|passphrase|secret|token|credential|auth(?!or)|authorization|key$|^value$", re.I)
+_MAPS_OF_SECRETS = (("data",), ("stringData",), ("headers",))
 # These say where a secret is, or how it is used. They do not hold it.
 _HARMLESS = re.compile(r"(?:name|namespace|kind|type|policy|version|interval)$", re.I)
 
@@ -18,6 +19,8 @@ class NotEvaluated(Exception):
 def is_confidential(path: Path) -> bool:
     """Whether the field may hold a credential, by its name and the names above it."""
     keys = [step for step in path if isinstance(step, str)]
+    if path[-2:-1] in _MAPS_OF_SECRETS and isinstance(path[-1], str):
+        return True
     return any(map(_CONFIDENTIAL.search, keys)) and not _HARMLESS.search(keys[-1])
 
 
