@@ -92,7 +92,9 @@ def crd_without_prose(crd: Object) -> Object:
 
 
 def _version(version: Object) -> Object:
-    kept = {field: version[field] for field in ("name", "served", "deprecated", "subresources") if field in version}
+    kept: Object = {
+        field: version[field] for field in ("name", "served", "deprecated", "subresources") if field in version
+    }
     if version["served"] and "schema" in version:
         kept["schema"] = {"openAPIV3Schema": _without_prose(version["schema"]["openAPIV3Schema"])}
     return kept
