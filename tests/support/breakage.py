@@ -129,7 +129,7 @@ def try_write(cluster, path, obj, stored=None):
 
 def _spec(obj):
     """Without a Widget's embedded object, from whose metadata a cluster drops empty values."""
-    return {key: value for key, value in (obj.get("spec") or {}).items() if key != "child"}
+    return obj["spec"] | {"child": None} if obj["kind"] == "Widget" else obj.get("spec")
 
 
 class Comparison:

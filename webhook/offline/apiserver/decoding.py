@@ -40,8 +40,7 @@ class Decoding:
 
     def _map(self, given: Object, schema: Schema, path: Path, keep_unknown: bool) -> Object:
         is_resource = schema.is_resource or not path
-        # A value of the wrong type is one fault, and not one for each of its fields.
-        keep_unknown = keep_unknown or schema.type not in ("object", "")
+        keep_unknown = keep_unknown or (schema.type not in ("object", "") and _type_is_checked(path))
         result = {}
         for key, value in given.items():
             member = schema.member(key)
@@ -66,8 +65,9 @@ class Decoding:
         return result
 
     def _list(self, given: list[Any], schema: Schema, path: Path, keep_unknown: bool) -> list[Any]:
-        if (items := schema.items) is None:
+        if schema.items is None and (keep_unknown or _type_is_checked(path)):
             return given
+        items = schema.items or _NO_FIELDS
         for_null = None if items.nullable else items.default
         result = [
             self.decode(for_null if item is None else item, items, (*path, index), keep_unknown=keep_unknown)
@@ -87,6 +87,11 @@ class Decoding:
             self.unknown.append(Finding((*path, key), key, f"unknown field {quote(key)}", remedy))
         else:
             self.unknown.append(unknown_field(path, key, schema.properties.keys() - given.keys()))
+
+
+def _type_is_checked(path: Path) -> bool:
+    """Then a value of the wrong type is one fault, and not one for each of its fields. A status may be only decoded."""
+    return path[:1] != ("status",)
 
 
 def unknown_field(parent: Path, key: str, known: Iterable[str]) -> Finding:

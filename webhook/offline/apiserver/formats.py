@@ -35,7 +35,7 @@ _URL = re.compile(
     r"(?:(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*+):(?://(?:[^/?#]*@)?(?P<host>[^/?]*+))?|(?=/))(?P<path>[^?]*+)(?:\?.*)?"
 )
 _HOST = re.compile(r"(?:\[[^\]]*+\]|[^\x00-\x20\[\]\\^`{|}#:]*+)(?::[0-9]*+)?")
-_NOT_IN_A_URL = re.compile(r"[\x00-\x1f\x7f]|^[^?]*%(?![0-9a-fA-F]{2})")
+_NOT_IN_A_URL = re.compile(r"[\x00-\x1f\x7f]|^(?:[^:/]*+:)?/[^?]*%(?![0-9a-fA-F]{2})")
 
 
 @cache
