@@ -63,6 +63,149 @@ rules:
   - list
   - watch
 - apiGroups:
+  - iam.cnrm.cloud.google.com
+  resources:
+  - iamauditconfigs
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - iam.cnrm.cloud.google.com
+  resources:
+  - iampartialpolicies
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - iam.cnrm.cloud.google.com
+  resources:
+  - iampolicies
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - iam.cnrm.cloud.google.com
+  resources:
+  - iampolicymembers
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - bigquery.cnrm.cloud.google.com
+  resources:
+  - bigquerydatasets
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - compute.cnrm.cloud.google.com
+  resources:
+  - computesharedvpcserviceprojects
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - dns.cnrm.cloud.google.com
+  resources:
+  - dnsrecordsets
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - iam.cnrm.cloud.google.com
+  resources:
+  - iamserviceaccounts
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - pubsub.cnrm.cloud.google.com
+  resources:
+  - pubsubtopics
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - resourcemanager.cnrm.cloud.google.com
+  resources:
+  - projects
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - secretmanager.cnrm.cloud.google.com
+  resources:
+  - secretmanagersecrets
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - sql.cnrm.cloud.google.com
+  resources:
+  - sqldatabases
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - sql.cnrm.cloud.google.com
+  resources:
+  - sqlinstances
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - sql.cnrm.cloud.google.com
+  resources:
+  - sqlusers
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - storage.cnrm.cloud.google.com
+  resources:
+  - storagebuckets
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - bigquerydatasets.bigquery.cnrm.cloud.google.com
+  - computesharedvpcserviceprojects.compute.cnrm.cloud.google.com
+  - dnsrecordsets.dns.cnrm.cloud.google.com
+  - iamauditconfigs.iam.cnrm.cloud.google.com
+  - iampartialpolicies.iam.cnrm.cloud.google.com
+  - iampolicies.iam.cnrm.cloud.google.com
+  - iampolicymembers.iam.cnrm.cloud.google.com
+  - iamserviceaccounts.iam.cnrm.cloud.google.com
+  - projects.resourcemanager.cnrm.cloud.google.com
+  - pubsubtopics.pubsub.cnrm.cloud.google.com
+  - secretmanagersecrets.secretmanager.cnrm.cloud.google.com
+  - sqldatabases.sql.cnrm.cloud.google.com
+  - sqlinstances.sql.cnrm.cloud.google.com
+  - sqlusers.sql.cnrm.cloud.google.com
+  - storagebuckets.storage.cnrm.cloud.google.com
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - external-secrets.io
   resources:
   - secretstores
@@ -833,7 +976,7 @@ webhooks:
   matchConditions:
   - expression: request.operation != 'UPDATE' || !(request.userInfo.username in ['system:serviceaccount:cnrm-system:cnrm-controller-manager', 'system:serviceaccount:cnrm-system:cnrm-deletiondefender'] || request.userInfo.username.startsWith('system:serviceaccount:cnrm-system:cnrm-controller-manager-'))
     name: not-an-update-by-config-connector
-  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?spec != oldObject.?spec
+  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels || object.?spec != oldObject.?spec
     name: changes-what-rules-read
   - expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
     name: not-the-last-finalizer
@@ -1031,9 +1174,9 @@ webhooks:
       port: 10250
   failurePolicy: Ignore
   matchConditions:
-  - expression: object.metadata.?annotations.orValue({}).exists(key, key.startsWith('cnrm.cloud.google.com/') || key.startsWith('gatehouse.internal/'))
+  - expression: object.metadata.?annotations.orValue({}).exists(key, key.startsWith('cnrm.cloud.google.com/') || key.matches('(?i)gatehouse|allowed.?project')) || object.metadata.?labels.orValue({}).exists(key, key.matches('(?i)gatehouse|allowed.?project'))
     name: has-our-annotations
-  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations
+  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels
     name: changes-what-rules-read
   - expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
     name: not-the-last-finalizer

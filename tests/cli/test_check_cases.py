@@ -3,11 +3,11 @@
 import jsonpointer
 import pytest
 
-from tests.support.cases import SMALL_CASES, recorded
+from tests.support.cases import SMALL_CASES, defaulted, recorded
 from tests.support.commands import gatehouse, in_a_scratch_folder, manifest, write  # noqa: F401
 
-# Their warning is that an object does not exist, which files cannot know.
-UNKNOWN_OFFLINE = {"a class that is not there yet"}
+# Files cannot know that an object does not exist, or what a placeholder will become.
+UNKNOWN_OFFLINE = {"a class that is not there yet", "an unexpanded placeholder is pointed out"}
 
 
 def small_cases():
@@ -70,4 +70,4 @@ def test_every_recorded_decision_of_config_connector_is_ours():
         mutated = gatehouse("mutate", write("allowed.yaml", *(each["object"] for each in allowed.values())), *arguments)
 
         results = [(each["metadata"].get("annotations", {}), each.get("spec", {})) for each in mutated.json["items"]]
-        assert results == [(each["annotations"], each["spec"]) for each in allowed.values()]
+        assert results == [defaulted(each) for each in allowed.values()]

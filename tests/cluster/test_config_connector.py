@@ -6,7 +6,18 @@ import subprocess
 import pytest
 import yaml
 
-from tests.support.objects import CATALOG, FOLDER, KCC, KINDS, ORGANIZATION, PROJECT, TOPICS, resource, schemaless_crd
+from tests.support.objects import (
+    ALLOWED,
+    CATALOG,
+    FOLDER,
+    KCC,
+    KINDS,
+    ORGANIZATION,
+    PROJECT,
+    TOPICS,
+    resource,
+    schemaless_crd,
+)
 from tests.support.proxy import Proxy
 from tests.support.stories import through
 from tools.processes import wait_for
@@ -103,7 +114,7 @@ def test_create_replace_and_apply_keep_the_parent_after_the_namespace_has_moved(
     if kind == "IAMPolicyMember":
         manifest["spec"] = {
             "role": "roles/viewer",
-            "member": "user:a",
+            "member": "user:a@example.com",
             "resourceRef": {"kind": "PubSubTopic", "name": "a"},
         }
 
@@ -176,11 +187,35 @@ def test_kubectl_shows_the_warning_and_the_denial(cluster):
     assert "(Forbidden)" in denied.stderr and "[kcc.annotation-value]" in denied.stderr
 
 
+def test_a_label_is_judged_when_nothing_else_changes(cluster):
+    cluster.create(TOPICS.format("shop"), resource(name="labelled"))
+    denied = cluster.kubectl("label", "-n", "shop", "pubsubtopic", "labelled", "costCentre=a", check=False)
+    assert "[kcc.labels]" in denied.stderr
+
+
+def test_a_second_object_for_a_resource_is_pointed_out_until_the_first_is_gone(cluster):
+    cluster.create_namespace("twin", {PROJECT: "shop-prod"})
+    cluster.create(TOPICS.format("shop"), resource(name="orders"))
+
+    def warnings():
+        second = resource(name="orders", namespace="twin")
+        return cluster.kubectl("apply", "--dry-run=server", "-f", "-", stdin=second).stderr
+
+    wait_for(lambda: '[kcc.duplicate-resource] metadata.name: PubSubTopic "shop/orders"' in warnings(), "the warning")
+    cluster.kubectl("delete", "-n", "shop", "pubsubtopic", "orders")
+    wait_for(lambda: not warnings(), "silence")
+
+
+def test_a_fence_written_as_a_label_is_pointed_out(cluster):
+    cluster.create_namespace("mislabelled")
+    assert "[kcc.namespace]" in cluster.kubectl("label", "namespace", "mislabelled", f"{ALLOWED}=shop-prod").stderr
+
+
 def test_an_update_that_changes_nothing_a_rule_reads_is_not_sent(cluster, gatehouse):
     cluster.create(TOPICS.format("shop"), resource(name="quiet"))
     path, updates = TOPICS.format("shop") + "/quiet", {"operation": "UPDATE", "kind": "PubSubTopic"}
     before = gatehouse.metric("gatehouse_admission_requests_total", **updates)
-    cluster.patch(path, {"metadata": {"labels": {"a": "b"}, "finalizers": ["example.com/a"]}})
+    cluster.patch(path, {"metadata": {"finalizers": ["example.com/a"]}})
     assert gatehouse.metric("gatehouse_admission_requests_total", **updates) == before
     cluster.patch(path, {"spec": {"messageRetentionDuration": "600s"}})
     assert gatehouse.metric("gatehouse_admission_requests_total", **updates) == before + 2

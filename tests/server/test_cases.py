@@ -5,7 +5,7 @@ import json
 import pytest
 from jsonpointer import resolve_pointer
 
-from tests.support.cases import SMALL_CASES, recorded
+from tests.support.cases import SMALL_CASES, defaulted, recorded
 from tests.support.reviews import admit
 from tools.replica import Replica
 
@@ -25,7 +25,7 @@ def test_every_decision_of_config_connectors_own_webhook_is_reproduced(tmp_path)
             assert allowed == decision["allowed"], decision
             if allowed:
                 stored = final["metadata"].get("annotations", {}), final.get("spec", {})
-                assert stored == (decision["annotations"], decision["spec"]), decision
+                assert stored == defaulted(decision), decision
 
 
 @pytest.mark.parametrize("name", SMALL_CASES)

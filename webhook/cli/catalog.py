@@ -19,5 +19,6 @@ def catalog(
     from webhook.packs.config_connector.catalog import Catalog
     from webhook.packs.config_connector.catalog_builder import build_catalog, read_kind_facts
 
-    facts = [*Catalog.load().kinds, *(read_kind_facts(kind_facts) if kind_facts else [])]
+    shipped = Catalog.load()
+    facts = [*shipped.kinds, *(read_kind_facts(kind_facts, shipped) if kind_facts else [])]
     print(build_catalog(read_objects(paths), facts).dump(), end="")

@@ -31,11 +31,20 @@ class Outcome(NamedTuple):
         return self.object["metadata"].get("annotations", {})
 
 
-def admit(obj, old=None, *, user="", engine=ENGINE):
-    verdict = engine.admit(Change.of(obj, old, user=user), FACTS)
+def admit(obj, old=None, *, user="", engine=ENGINE, beside=()):
+    usual = engine is ENGINE and not beside
+    facts = FACTS if usual else StoredFacts.of(engine.sources, [*NAMESPACES, *beside], complete=True)
+    verdict = engine.admit(Change.of(obj, old, user=user), facts)
     assert not [finding.error for finding in verdict.findings if finding.crashed]
     lines = [[str(finding) for finding in verdict.findings if finding.denies is denies] for denies in (True, False)]
     return Outcome(patch.apply(obj, verdict.edits), *lines)
+
+
+def said(obj, old=None, **options):
+    """Each finding as `deny` or `warn`, and its rule."""
+    _, denials, warnings = admit(obj, old, **options)
+    lines = [("deny", line) for line in denials] + [("warn", line) for line in warnings]
+    return [f"{verb} {line[1 : line.index(']')]}" for verb, line in lines]
 
 
 def at(key):

@@ -15,7 +15,7 @@ def iam(kind="IAMPolicyMember", namespace="shop", /, **reference):
     ("policy", "api_version"),
     [
         (iam(kind="PubSubTopic", name="a"), "pubsub.cnrm.cloud.google.com/v1beta1"),
-        (iam(kind="RedisCluster", name="a"), "redis.cnrm.cloud.google.com/v1beta1"),
+        (iam(kind="ComputeImage", name="a"), "compute.cnrm.cloud.google.com/v1beta1"),
         (iam(kind="Organization", external="1"), "resourcemanager.cnrm.cloud.google.com/v1beta1"),
         (iam(kind="BillingAccount", external="A"), "billing.cnrm.cloud.google.com/v1beta1"),
         (iam("IAMAuditConfig", kind="Project"), "resourcemanager.cnrm.cloud.google.com/v1beta1"),
@@ -163,7 +163,8 @@ def test_a_resource_id_that_the_controller_wrote_survives_a_replace():
 
 
 def test_a_changed_key_is_not_shown():
-    [warning] = changed("ComputeDisk", *({"sourceImageEncryptionKey": {"rawKey": key}} for key in ("hush-1", "hush-2")))
+    specs = ({"location": "us-east1-b", "sourceImageEncryptionKey": {"rawKey": key}} for key in ("hush-1", "hush-2"))
+    [warning] = changed("ComputeDisk", *specs)
     assert "rawKey" in warning and "hush" not in warning
 
 

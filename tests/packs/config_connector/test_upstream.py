@@ -13,6 +13,13 @@ from webhook.packs.config_connector.catalog import SHIPPED
 
 REALLY_WRONG = {
     "backupdrbackupplanassociation/dependencies.yaml": 'its deletion-policy is "deletion", which is no policy',
+    "bigqueryanalyticshublisting/bigquery_v1beta1_bigquerydataset.yaml": "a dataset's name cannot hold a hyphen",
+    **{
+        f"gkehubfeaturemembership/{sample}-feature-membership/resourcemanager_v1beta1_project.yaml": (
+            "a project's id cannot be longer than 30 characters"
+        )
+        for sample in ("config-management", "configsync-auto-upgrade", "service-mesh")
+    },
 }
 
 

@@ -11,16 +11,28 @@ from webhook.engine.model import Change, Resource
 from webhook.loader.encoding import read_text
 
 FORMAT = 1
+# Grows when kinds gain fields. Readers pass over fields that they do not know, so the format stays.
+REVISION = 2
 GROUP_SUFFIX = ".cnrm.cloud.google.com"
 SHIPPED = Path(__file__).with_name("catalog.json")
 
 Container = Literal["project", "folder", "organization"]
 ParentType = Literal["project", "folder", "organization", "billingAccount"]
+# What a kind's IAM can do. `refused` and `absent` have none, but Config Connector's webhook admits the latter.
+# From `bindings` on, each level includes those before it.
+Iam = Literal["unknown", "refused", "absent", "bindings", "policyConditions", "conditions", "auditConfigs"]
+Location = Literal["global", "regional", "zonal"]
+NameFormat = Literal["", "bucket", "compute", "customRole", "dataset", "project", "serviceAccount"]
+# How a field names a project: as its whole value, or in a path after this collection.
+ProjectForm = Literal["id", "projects", "organizations", "metricsScopes"]
 _Name = Annotated[str, msgspec.Meta(max_length=253, pattern=r"\A[a-z0-9][a-z0-9.-]*\Z")]
 
 
 class KindFacts(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel"):
-    """What a CRD does not say. The defaults describe a `direct` kind, which every new kind is."""
+    """What a CRD does not say. The defaults describe a `direct` kind, which every new kind is.
+
+    Fields are dotted paths below `spec`. `[]` stands for each item of a list, or at the end for its length.
+    """
 
     kind: str
     group: _Name
@@ -34,6 +46,35 @@ class KindFacts(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, r
     # Whether `state-into-spec: merge` works, in v1beta1.
     state_merge: bool = False
 
+    # Set where the direct controller runs unasked, although the webhook still treats the kind as its `engine` says.
+    direct_by_default: bool = False
+    iam: Iam = "unknown"
+    # Whether an IAM reference to the kind is resolved by `name` alone.
+    iam_needs_name: bool = False
+    # Which labels go to Google: those of `metadata`, or `spec.labels` in their place where it is set.
+    labels: Literal["", "metadata", "spec"] = ""
+    name_format: NameFormat = ""
+    # Whether the id is unique across all projects.
+    global_id: bool = False
+    # Fields that the webhook refuses to change although the CRD does not mark them.
+    also_fixed: tuple[str, ...] = ()
+    # Fields that the CRD marks although the webhook lets them change.
+    not_fixed: tuple[str, ...] = ()
+    # Fields that are fixed only where `spec.location` is of this sort.
+    fixed_where: dict[Location, tuple[str, ...]] = {}
+    # Maps and lists that cannot be added or removed, whatever may change in them.
+    fixed_blocks: tuple[str, ...] = ()
+    # Fields whose description lists the wrong values, or not all.
+    mislisted: tuple[str, ...] = ()
+
+    # For the next three, the CRD supplies what is not stated.
+    # The fields that, with the parent, tell one cloud resource from another.
+    identity: tuple[str, ...] = ()
+    # The fields that hold a number of seconds, such as `3.5s`.
+    durations: tuple[str, ...] = ()
+    # The fields other than `projectRef` that name the resource's project. Of a reference, its `external` does.
+    project_in: dict[str, ProjectForm] = {}
+
 
 class Kind(KindFacts, frozen=True, kw_only=True):
     plural: _Name
@@ -41,8 +82,14 @@ class Kind(KindFacts, frozen=True, kw_only=True):
     versions: Annotated[tuple[_Name, ...], msgspec.Meta(min_length=1)]
     # A `direct` kind without `references` whose schema requires `spec.projectRef`.
     requires_project: bool = False
-    # Dotted paths below `spec` that cannot change. `[]` stands for each item of a list, or at the end for its length.
+    # The fields that the CRD marks as unable to change.
     fixed: tuple[str, ...] = ()
+    # Whether Google makes the id, so that the object's name does not stand in for `spec.resourceID`.
+    generated_id: bool = False
+    # The references whose `name` is that of a Kubernetes object.
+    object_refs: tuple[str, ...] = ()
+    # The values that a field's description lists, where the schema does not enforce them.
+    values: dict[str, tuple[str, ...]] = {}
 
     @property
     def resource(self) -> Resource:
@@ -56,6 +103,17 @@ class Kind(KindFacts, frozen=True, kw_only=True):
     def has_conflict_policy(self) -> bool:
         return self.engine in ("terraform", "dcl")
 
+    @property
+    def inherits_project(self) -> bool:
+        return "project" in self.containers or "project" in self.parent_references
+
+
+# The fields that the first revision had.
+FIRST_FIELDS = frozenset(
+    {"kind", "group", "engine", "containers", "references", "leasing", "state_merge"}
+    | {"plural", "versions", "requires_project", "fixed"}
+)
+
 
 class _Header(msgspec.Struct):
     format: int
@@ -63,6 +121,7 @@ class _Header(msgspec.Struct):
 
 class _File(_Header):
     kinds: Annotated[list[Kind], msgspec.Meta(min_length=1)]
+    revision: int = 1
 
 
 class Catalog:
@@ -73,20 +132,25 @@ class Catalog:
 
     @classmethod
     def load(cls, path: Path | None = None) -> "Catalog":
-        """Reads a catalog file, by default the one shipped in the package."""
+        """Reads a catalog file, by default the shipped one. An earlier revision takes what it lacks from that."""
         path = path or SHIPPED
         try:
             content = read_text(path)
             if (found := msgspec.json.decode(content, type=_Header).format) != FORMAT:
                 raise InputError(f"catalog {path} has format {found}, and this Gatehouse reads format {FORMAT}")
-            return cls(msgspec.json.decode(content, type=_File).kinds)
+            file = msgspec.json.decode(content, type=_File)
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{path} is not a catalog as `gatehouse catalog` writes it: {error}") from error
+        return cls(file.kinds if file.revision >= REVISION else map(cls.load()._completed, file.kinds))
+
+    def _completed(self, kind: Kind) -> Kind:
+        known = self.get(kind.group, kind.kind)
+        return msgspec.structs.replace(known, **{name: getattr(kind, name) for name in FIRST_FIELDS}) if known else kind
 
     def dump(self) -> str:
         """JSON with one kind a line, so that a diff names the kinds that changed."""
         lines = ",\n".join(msgspec.json.encode(kind).decode() for kind in self.kinds)
-        return f'{{"format": {FORMAT}, "kinds": [\n{lines}\n]}}\n'
+        return f'{{"format": {FORMAT}, "revision": {REVISION}, "kinds": [\n{lines}\n]}}\n'
 
     def get(self, group: str, kind: str) -> Kind | None:
         return self._by_type.get((group, kind))

@@ -1,6 +1,6 @@
 """Builds a catalog from Config Connector's CRDs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -9,7 +9,8 @@ from webhook.engine.errors import InputError
 from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Object, metadata_text
 from webhook.loader.encoding import read_text
-from webhook.packs.config_connector.catalog import GROUP_SUFFIX, Catalog, Kind, KindFacts
+from webhook.packs.config_connector import schemas
+from webhook.packs.config_connector.catalog import FIRST_FIELDS, GROUP_SUFFIX, Catalog, Kind, KindFacts
 from webhook.syntax.text import format_path, quote
 
 # These configure Config Connector itself and stand for no cloud resource.
@@ -38,15 +39,27 @@ def build_catalog(objects: Iterable[Object], facts: Iterable[KindFacts]) -> Cata
     return Catalog(kinds)
 
 
-def read_kind_facts(path: Path) -> list[KindFacts]:
-    """Reads one JSON object a line."""
+def read_kind_facts(path: Path, known: Catalog) -> list[KindFacts]:
+    """Reads one JSON object a line.
+
+    A line may have been written for the first revision, so the later facts that it leaves out stay as `known` has them.
+    """
     facts = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
         try:
-            facts += [msgspec.json.decode(line, type=KindFacts)] if line.strip() else []
+            facts += [_stated(line, known)] if line.strip() else []
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{path}:{number}: {error}") from error
     return facts
+
+
+def _stated(line: str, known: Catalog) -> KindFacts:
+    facts = msgspec.json.decode(line, type=KindFacts)
+    if (kind := known.get(facts.group, facts.kind)) is None:
+        return facts
+    stated = msgspec.json.decode(line)
+    lacking = (each.name for each in msgspec.structs.fields(KindFacts) if each.encode_name not in stated)
+    return msgspec.structs.replace(facts, **{name: getattr(kind, name) for name in lacking if name not in FIRST_FIELDS})
 
 
 def _kind(spec: Field, facts: KindFacts) -> Kind:
@@ -54,32 +67,27 @@ def _kind(spec: Field, facts: KindFacts) -> Kind:
     if not served:
         raise Malformed(spec["versions"].finding("serves no version", "serve one"))
     served.sort(key=lambda version: not version["storage"].flag())
-    schemas = [version["schema"]["openAPIV3Schema"]["properties"]["spec"] for version in served]
-    required = all("projectRef" in [name.text() for name in schema["required"].items()] for schema in schemas)
+    specs = [version["schema"]["openAPIV3Schema"]["properties"]["spec"] for version in served]
+    required = all("projectRef" in [name.text() for name in schema["required"].items()] for schema in specs)
     fields = {name: getattr(facts, name) for name in KindFacts.__struct_fields__}
+    stored = specs[0]
     kind = Kind(
         **fields,
         plural=spec["names"]["plural"].text(),
         versions=tuple(version["name"].text() for version in served),
         requires_project=required and facts.engine == "direct" and not facts.references and not facts.containers,
-        fixed=tuple(sorted(_fixed_paths(schemas[0], ""))),
+        fixed=tuple(sorted(schemas.fixed_paths(stored))),
+        generated_id=schemas.has_generated_id(stored),
+        object_refs=tuple(sorted(schemas.object_references(stored))),
+        values={path: each for path, each in sorted(schemas.listed_values(stored)) if path not in facts.mislisted},
+    )
+    # A fact about a field that this release of the CRD does not have is dropped.
+    named = {name: form for name, form in facts.project_in.items() if name in stored["properties"].mapping()}
+    kind = msgspec.structs.replace(
+        kind,
+        identity=facts.identity or tuple(sorted(schemas.identity(stored, kind))),
+        durations=tuple(sorted({*facts.durations, *schemas.durations(stored)})),
+        project_in=dict(sorted((dict(schemas.project_fields(stored, kind)) | named).items())),
     )
     # Only decoding checks the constraints, and what is written must load again.
     return msgspec.json.decode(msgspec.json.encode(kind), type=Kind)
-
-
-def _fixed_paths(schema: Field, prefix: str) -> Iterator[str]:
-    for name, field in schema["properties"].entries():
-        path = prefix + name
-        marked = field["description"].text().startswith("Immutable")
-        enforced = any(rule["rule"].text() == "self == oldSelf" for rule in field["x-kubernetes-validations"].items())
-        is_list = field["items"].present
-        inner = field["items"] if is_list else field
-        # A mark on a map does not always hold for what is in it, so only a reference is fixed as a whole.
-        whole = name.endswith(("Ref", "Refs")) or not inner["properties"].present
-        if enforced or (marked and whole):
-            yield path
-            continue
-        if marked and is_list:
-            yield f"{path}[]"
-        yield from _fixed_paths(inner, f"{path}[]." if is_list else f"{path}.")

@@ -6,7 +6,24 @@ from typing import Annotated
 
 from webhook.engine.settings import Group, about
 from webhook.packs.config_connector.catalog import Catalog
+from webhook.packs.config_connector.project_ids import PROJECT
 from webhook.syntax.values import Name
+
+
+class ProjectId(str):
+    @classmethod
+    def parse(cls, text: str) -> "ProjectId":
+        if text and not PROJECT.fullmatch(text):
+            raise ValueError("expected a project's number, or its id of 6 to 30 lower-case letters, digits and hyphens")
+        return cls(text)
+
+
+class ConflictPolicy(str):
+    @classmethod
+    def parse(cls, text: str) -> "ConflictPolicy":
+        if text not in ("", "none", "resource"):
+            raise ValueError("expected none or resource")
+        return cls(text)
 
 
 class ConfigConnectorSettings(Group, frozen=True):
@@ -16,6 +33,12 @@ class ConfigConnectorSettings(Group, frozen=True):
     config_connector_namespace: Annotated[
         Name, about("Where Config Connector runs. Updates by its accounts there are exempt.", "NAME")
     ] = Name("cnrm-system")
+    default_project: Annotated[
+        ProjectId, about("The project where neither the object nor its namespace names a parent.", "ID")
+    ] = ProjectId("")
+    default_conflict_policy: Annotated[
+        ConflictPolicy, about("none or resource, where neither the object nor its namespace sets a policy.", "POLICY")
+    ] = ConflictPolicy("")
 
     @cached_property
     def loaded_catalog(self) -> Catalog:

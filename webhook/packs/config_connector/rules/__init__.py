@@ -5,12 +5,24 @@ from webhook.engine.rule import Hook, RuleSet
 from webhook.engine.settings import Settings
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules import (
+    abandon_lost,
     allowed_projects,
     annotation_hint,
     annotation_value,
+    cloud_name,
     conflict_policy,
+    dead_reference,
+    dns_name,
+    duplicate_resource,
+    duration,
     fixed_field,
+    iam_member,
+    iam_policy,
     iam_reference,
+    iam_role,
+    iam_support,
+    labels,
+    listed_value,
     namespace_annotations,
     namespace_name,
     parent,
@@ -18,26 +30,40 @@ from webhook.packs.config_connector.rules import (
     resource_id,
     state_into_spec,
 )
+from webhook.packs.config_connector.rules.claims import Claims
 from webhook.packs.config_connector.settings import ConfigConnectorSettings, ParentSettings
 
 
 def rule_set(settings: Settings) -> RuleSet:
     own = settings[ConfigConnectorSettings]
     catalog = own.loaded_catalog
+    claims = Claims(catalog, own.default_project)
     return RuleSet(
         name="kcc",
         title="Config Connector",
         hooks=(_resource_hook(catalog, own.config_connector_namespace), namespace_annotations.HOOK),
         rules=(
-            parent.rule(catalog, confirm=settings[ParentSettings].confirm_parents),
+            parent.rule(catalog, confirm=settings[ParentSettings].confirm_parents, default_project=own.default_project),
             namespace_name.rule(catalog),
             parent_change.rule(catalog),
-            conflict_policy.rule(catalog),
+            conflict_policy.rule(catalog, cluster_default=own.default_conflict_policy),
             state_into_spec.rule(catalog),
             resource_id.rule(catalog),
             iam_reference.rule(catalog),
+            iam_support.rule(catalog),
+            iam_member.rule(catalog),
+            iam_role.rule(catalog),
+            iam_policy.rule(catalog, claims),
             annotation_value.rule(catalog),
             annotation_hint.rule(catalog),
+            abandon_lost.rule(catalog),
+            labels.rule(catalog),
+            cloud_name.rule(catalog),
+            dead_reference.rule(catalog),
+            duration.rule(catalog),
+            dns_name.rule(catalog),
+            listed_value.rule(catalog),
+            duplicate_resource.rule(catalog, claims),
             fixed_field.rule(catalog),
             allowed_projects.rule(catalog),
             namespace_annotations.RULE,

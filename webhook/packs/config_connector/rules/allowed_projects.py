@@ -7,15 +7,18 @@ comma-separated list of project ids and globs, such as `shop-*, shared-net-1`. A
 | --- | --- |
 | the `project-id` annotation | where the kind reads it and no parent reference overrides it |
 | `projectRef` in `spec`, `spec.parent` or IAPSettings | `external` must be listed; a `name` must be in this namespace |
-| `spec.project`, and a `projects/...` path in `spec.parent` | must be listed |
+| `spec.project` | must be listed; where it is optional and left out, there is a warning |
+| a parent given as a path in a plain field, such as `spec.parent` or `spec.cryptoKey` | its project must be listed |
 | `spec.parentRef`, an IAM policy's `spec.resourceRef` | like `projectRef`, where `external` names a project |
-| a Project object | its `spec.resourceID`, or else its name, must be listed, since it would adopt that project |
+| a kind whose name is its project, such as DialogflowAgent or Project | `resourceID` or else the name must be listed |
+| an Apigee organization, which is named after its project | must be listed |
 
 References that only read, such as a public image or a shared network, stay free.
 
-**This is a guard rail, and no substitute for IAM.** It does not cover:
+**This is a guard rail, and no substitute for IAM.** It does not cover the following, and
+[the guide](config-connector.md#kinds-outside-the-fence) names the kinds:
 
-- resources and IAM policies on a folder, an organization or a billing account;
+- resources and IAM policies on a folder, an organization or a billing account, or outside that hierarchy;
 - a resource that lives inside another one named by some other reference, such as a key in a `keyRingRef`;
 - an `external` that does not name its project, such as a bucket's name;
 - objects stored before the annotation was set, including a Project that later references may use;
@@ -34,11 +37,12 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding, Path
 from webhook.engine.namespaces import NAMESPACES, Namespace
 from webhook.engine.rule import Rule
-from webhook.packs.config_connector.catalog import Catalog, Kind
+from webhook.packs.config_connector.catalog import Catalog, Kind, ProjectForm
 from webhook.packs.config_connector.rules import keys, placement, project_patterns
 from webhook.syntax.text import quote
 
-_PROJECT_IN_PATH = re.compile(r"(?:^|/)projects/([^/]++)")
+_IN_PATH = {form: re.compile(rf"(?:^|/){form}/([^/]++)") for form in ("projects", "organizations", "metricsScopes")}
+_ABOVE_PROJECTS = ("organizations/", "folders/")
 _SERVICE_ACCOUNT_DOMAIN = ".iam.gserviceaccount.com"
 _APP_ENGINE_ACCOUNT = "@appspot.gserviceaccount.com"
 # A `projectRef` in one of these is the resource's parent. In any other map it is only read. The last three are IAP's.
@@ -51,6 +55,8 @@ class _Target(NamedTuple):
     path: Path
     project: str = ""
     other_namespace: str = ""
+    # Set when the field that should name the project does not.
+    unknown: bool = False
 
 
 def rule(catalog: Catalog) -> Rule:
@@ -86,7 +92,11 @@ def _outside(targets: list[_Target], namespace: Namespace) -> Iterator[Finding]:
     fence = f"namespace {quote(namespace.name)} allows only {quote(allowed)}"
     for target in targets:
         project = target.project or namespace.annotations.get(keys.PROJECT_ID) or namespace.name
-        if target.other_namespace:
+        if target.unknown:
+            if not project_patterns.admits_all(allowed):
+                message = f"this names no project, so the controller may use any that it reaches, and {fence}"
+                yield Finding(target.path, target, message, "name the project here", advisory=True)
+        elif target.other_namespace:
             message = f"an object in namespace {quote(target.other_namespace)} may be in any project, and {fence}"
             yield Finding(target.path, target, message, "refer to it with `external`, which names its project")
         elif not project_patterns.admits(allowed, project):
@@ -97,10 +107,8 @@ def _outside(targets: list[_Target], namespace: Namespace) -> Iterator[Finding]:
 def _targets(change: Change, kind: Kind) -> Iterator[_Target]:
     spec = Field(change.new)["spec"]
     fields = spec.mapping()
-    if kind.kind == "Project":
-        resource_id = spec["resourceID"]
-        if project := placement.bare_id("project", resource_id.text()) or change.name:
-            yield _Target(resource_id.path if resource_id.value else ("metadata", "name"), project)
+    for name, form in kind.project_in.items():
+        yield from _plain_field(change, kind, spec[name], form)
     if fields.get("projectRef") is not None:
         yield from _project_reference(spec["projectRef"], change)
     if (project := change.annotations.get(keys.PROJECT_ID, "")) and _annotation_counts(change, kind):
@@ -108,16 +116,36 @@ def _targets(change: Change, kind: Kind) -> Iterator[_Target]:
 
     if kind.engine == "iam":
         yield from _iam_reference(spec["resourceRef"], change)
-    if isinstance(project := fields.get("project", ""), str) and project:
+    # A catalog of the first revision does not list these two for a kind that only it knows.
+    if isinstance(project := fields.get("project", ""), str) and project and "project" not in kind.project_in:
         yield _Target(("spec", "project"), placement.bare_id("project", project))
+    if isinstance(fields.get("parent"), str) and "parent" not in kind.project_in:
+        yield from _projects_in(spec["parent"])
     for holder in _HOLDERS_OF_A_PARENT:
         if isinstance(fields.get(holder), dict):
             yield from _project_reference(spec[holder]["projectRef"], change)
-    if isinstance(fields.get("parent"), str):
-        yield from _projects_in(spec["parent"])
     if "parentRef" in fields:
         yield from _projects_in(spec["parentRef"]["external"])
         yield from _other_namespace(spec["parentRef"], change)
+
+
+def _plain_field(change: Change, kind: Kind, field: Field, form: ProjectForm) -> Iterator[_Target]:
+    if isinstance(field.value, dict):
+        yield from _other_namespace(field, change)
+        if not (field := field["external"]).present:
+            return
+    text, path = field.text(), field.path
+    if path[-1] == "resourceID" and not text:
+        # A reference to the project overrides the name. A generated name is not known yet in /mutate.
+        if kind.inherits_project or not change.name:
+            return
+        text, path = change.name, ("metadata", "name")
+    if form != "id" and (projects := _IN_PATH[form].findall(text)):
+        yield from (_Target(path, project) for project in projects)
+    elif text and (form == "id" or (form != "projects" and "/" not in text)):
+        yield _Target(path, placement.bare_id("project", text))
+    elif not text.startswith(_ABOVE_PROJECTS):
+        yield _Target(path, unknown=True)
 
 
 def _annotation_counts(change: Change, kind: Kind) -> bool:
@@ -156,7 +184,7 @@ def _other_namespace(reference: Field, change: Change) -> Iterator[_Target]:
 def _projects_in(resource_name: Field) -> Iterator[_Target]:
     text = resource_name.text()
     # "-" and "_" stand for "whichever project holds it".
-    if (found := _PROJECT_IN_PATH.search(text)) and found[1] not in ("-", "_"):
+    if (found := _IN_PATH["projects"].search(text)) and found[1] not in ("-", "_"):
         yield _Target(resource_name.path, found[1])
     if text.endswith(_APP_ENGINE_ACCOUNT):
         yield _Target(resource_name.path, text.removesuffix(_APP_ENGINE_ACCOUNT).rpartition("/")[2])

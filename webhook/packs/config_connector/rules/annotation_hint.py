@@ -2,7 +2,7 @@
 
 - a key that resembles one of its own, such as `deletion-polcy`;
 - a boolean that is neither `true` nor `false`, and an `on-delete` that is neither `cancel` nor `drain`;
-- `state-into-spec: merge` or a conflict policy on a kind where it does nothing;
+- `state-into-spec` or a conflict policy where it does nothing;
 - a `project-id`, `folder-id` or `organization-id` that did not decide the object's parent;
 - an id of the wrong shape, or a placeholder such as `${PROJECT_ID}`.
 
@@ -16,7 +16,7 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
 from webhook.packs.config_connector.catalog import Catalog, Kind
-from webhook.packs.config_connector.rules import keys, placement
+from webhook.packs.config_connector.rules import controllers, keys, placement
 from webhook.syntax.text import format_path, quote
 
 # Finding the nearest key is slow, and one object must not be able to ask for it thousands of times.
@@ -24,11 +24,15 @@ _MAX_UNKNOWN_KEYS = 20
 
 
 def rule(catalog: Catalog) -> Rule:
+    # What nearly every object has, by whether its kind has a conflict policy. `_parents` looks at the project.
+    usual = {False: {keys.PROJECT_ID}, True: {keys.PROJECT_ID, keys.CONFLICT_POLICY}}
+
     def check(change: Change, _: object) -> Iterator[Finding]:
         kind = catalog[change]
-        ours = suspects(change.annotations)
-        yield from misspelt(ours)
-        yield from _ignored_values(change, kind, ours)
+        if ours := suspects(change.annotations.keys() - usual[kind.has_conflict_policy]):
+            ours.sort()
+            yield from misspelt(ours)
+            yield from _ignored_values(change, kind, ours)
         yield from _parents(change, kind)
 
     return Rule(
@@ -61,7 +65,7 @@ def _ignored_values(change: Change, kind: Kind, annotation_keys: list[str]) -> I
         elif key == keys.ON_DELETE and value not in ("cancel", "drain"):
             yield Finding(keys.path(key), value, f"{quote(value)} is no way to end a job", 'use "cancel" or "drain"')
         elif (key == keys.CONFLICT_POLICY and not kind.has_conflict_policy) or (
-            key == keys.STATE_INTO_SPEC and value == "merge" and kind.engine == "direct"
+            key == keys.STATE_INTO_SPEC and value != "absent" and controllers.is_direct(change, kind)
         ):
             yield Finding(
                 keys.path(key), value, f"{quote(value)} has no effect on {kind.kind}", "remove the annotation"
@@ -74,10 +78,11 @@ def _parents(change: Change, kind: Kind) -> Iterator[Finding]:
     for type_, key in keys.CONTAINERS.items():
         if not (value := change.annotations.get(key)):
             continue
-        yield from placement.misshapen_id(type_, value, keys.path(key))
+        if not placement.is_id(type_, value):
+            yield from placement.misshapen_id(type_, value, keys.path(key))
         if parent is None:
             continue
-        if parent.type == type_ and parent.id in (value, placement.bare_id(type_, value)):
+        if parent.type == type_ and (parent.id == value or parent.id == placement.bare_id(type_, value)):
             parent_is_annotated = True
         else:
             message = f"{quote(value)} does not decide the parent, which is {parent}"
@@ -93,7 +98,7 @@ def _parents(change: Change, kind: Kind) -> Iterator[Finding]:
 def _placeholders(change: Change) -> Iterator[Finding]:
     """For kinds that name their place in a field which gets no default."""
     spec = Field(change.new)["spec"]
-    for field in ("resourceRef", "folderRef", "organizationRef", "parentRef"):
+    for field in sorted(spec.mapping().keys() & {"resourceRef", "folderRef", "organizationRef", "parentRef"}):
         external = spec[field]["external"]
         if "${" in external.text() or "{{" in external.text():
             yield placement.placeholder(external.text(), external.path)

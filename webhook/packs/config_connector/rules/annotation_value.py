@@ -5,6 +5,8 @@
 | `deletion-policy` | `abandon`, `none`, `delete` | Anything but exactly `abandon` deletes the cloud resource. |
 | `reconcile-interval-in-seconds` | 0 to 2147483647 | The controller fails. |
 | `state-into-spec` | `absent`; `merge` on the kinds that support it | The controller fails, and the value is fixed. |
+
+A direct controller never reads `state-into-spec`, so under one any value is admitted.
 """
 
 import re
@@ -13,7 +15,7 @@ from collections.abc import Iterator
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.packs.config_connector.catalog import Catalog, Kind
-from webhook.packs.config_connector.rules import keys
+from webhook.packs.config_connector.rules import controllers, keys
 from webhook.syntax.text import quote
 
 _MAX_INTERVAL = 2**31 - 1
@@ -42,10 +44,12 @@ def _check(change: Change, kind: Kind) -> Iterator[Finding]:
         message, remedy = f"{quote(interval)} is no number of seconds", f"use an integer from 0 to {_MAX_INTERVAL}"
         yield Finding(keys.path(keys.RECONCILE_INTERVAL), interval, message, remedy)
 
-    state, path = change.annotations.get(keys.STATE_INTO_SPEC, "absent"), keys.path(keys.STATE_INTO_SPEC)
-    if state not in ("absent", "merge"):
-        yield Finding(
-            path, state, f"{quote(state)} is not a value that the controller knows", 'use "absent" or "merge"'
-        )
-    elif state == "merge" and kind.has_conflict_policy and not (kind.state_merge and change.version == "v1beta1"):
+    state = change.annotations.get(keys.STATE_INTO_SPEC, "absent")
+    if state == "absent" or controllers.is_direct(change, kind):
+        return
+    path = keys.path(keys.STATE_INTO_SPEC)
+    if state != "merge":
+        message = f"{quote(state)} is not a value that the controller knows"
+        yield Finding(path, state, message, 'use "absent" or "merge"')
+    elif kind.has_conflict_policy and not (kind.state_merge and change.version == "v1beta1"):
         yield Finding(path, state, f'the controller fails on "merge" for this {kind.kind}', 'use "absent"')

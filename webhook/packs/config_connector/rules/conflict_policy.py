@@ -3,9 +3,9 @@
 It is `none` or `resource`, and `resource` works only on kinds whose labels can hold the lease. Any other value fails
 in the controller, so it is refused, on updates too.
 
-An object without it inherits its namespace's, or `none`. An inherited `resource` becomes `none` on a kind that cannot
-hold a lease. When an update drops it, it is defaulted again, unless the object is being deleted. `direct` and IAM
-policy kinds have no such policy.
+An object without it inherits its namespace's, or else `--default-conflict-policy`, or else `none`. An inherited
+`resource` becomes `none` on a kind that cannot hold a lease. When an update drops it, it is defaulted again, unless the
+object is being deleted. `direct` and IAM policy kinds have no such policy.
 """
 
 from collections.abc import Iterator
@@ -15,14 +15,14 @@ from webhook.engine.model import Change, Edit, Finding, metadata_map
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.rule import Rule
 from webhook.packs.config_connector.catalog import Catalog, Kind
-from webhook.packs.config_connector.rules import keys, placement
+from webhook.packs.config_connector.rules import controllers, keys, placement
 from webhook.syntax.text import quote
 
 POLICIES = ("none", "resource")
 _PATH = keys.path(keys.CONFLICT_POLICY)
 
 
-def rule(catalog: Catalog) -> Rule:
+def rule(catalog: Catalog, *, cluster_default: str) -> Rule:
     return Rule(
         id="kcc.conflict-policy",
         summary="Defaults the conflict-prevention policy, and refuses one that the kind cannot have.",
@@ -30,12 +30,12 @@ def rule(catalog: Catalog) -> Rule:
         resources=[kind.resource for kind in catalog.kinds if kind.has_conflict_policy],
         reads=("metadata.annotations",),
         needs=(NAMESPACES,),
-        default=lambda change, facts: _default(change, catalog[change], facts),
+        default=lambda change, facts: _default(change, catalog[change], facts, cluster_default),
         check=lambda change, _: _check(change, catalog[change]),
     )
 
 
-def _default(change: Change, kind: Kind, facts: Facts) -> Iterator[Edit | Finding]:
+def _default(change: Change, kind: Kind, facts: Facts, cluster_default: str) -> Iterator[Edit | Finding]:
     if keys.CONFLICT_POLICY in change.annotations:
         return
     stored = None
@@ -54,12 +54,15 @@ def _default(change: Change, kind: Kind, facts: Facts) -> Iterator[Edit | Findin
         yield Edit(_PATH, stored, placement.FROM_STORED)
         return
 
+    source = placement.FROM_NAMESPACE
+    if inherited is None and cluster_default:
+        inherited, source = cluster_default, placement.FROM_CLUSTER
     if inherited is None:
         yield Edit(_PATH, "none", placement.BUILT_IN)
     elif inherited == "resource" and not kind.leasing:
         yield Edit(_PATH, "none", f"{placement.BUILT_IN}, as the kind cannot hold a lease")
     elif inherited in POLICIES:
-        yield Edit(_PATH, inherited, placement.FROM_NAMESPACE)
+        yield Edit(_PATH, inherited, source)
     elif stored is not None:
         # The update did not break the namespace, so it is not refused for it.
         yield Edit(_PATH, stored, placement.FROM_STORED)
@@ -74,7 +77,11 @@ def _inherited(change: Change, facts: Facts, *, live: bool) -> str | None:
 
 def _check(change: Change, kind: Kind) -> Iterator[Finding]:
     policy = change.annotations.get(keys.CONFLICT_POLICY, "none")
-    if policy not in POLICIES:
-        yield Finding(_PATH, policy, f"{quote(policy)} is no conflict policy", 'use "none" or "resource"')
-    elif policy == "resource" and not kind.leasing:
-        yield Finding(_PATH, policy, f'"resource" needs a lease, which {kind.kind} cannot hold', 'use "none"')
+    if policy == "none" or (policy == "resource" and kind.leasing):
+        return
+    # Config Connector's webhook looks only at a create, and a direct controller never reads the policy.
+    harmless = (change.old is not None or change.stored) and controllers.is_direct(change, kind)
+    if policy == "resource":
+        yield Finding(_PATH, policy, f'"resource" needs a lease, which {kind.kind} cannot hold', 'use "none"', harmless)
+    else:
+        yield Finding(_PATH, policy, f"{quote(policy)} is no conflict policy", 'use "none" or "resource"', harmless)

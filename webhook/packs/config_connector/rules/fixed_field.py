@@ -1,8 +1,8 @@
-"""Config Connector refuses an update that changes a field which its CRD marks as fixed.
+"""Config Connector refuses an update that changes a field which is fixed at creation.
 
-Found before a merge, with `gatehouse check --old`, that costs a comment and not a stuck deployment. Only a field's own
-mark counts, because a marked map does not always fix what is in it. Many references are fixed without a mark, so
-silence here is no promise.
+Found before a merge, with `gatehouse check --old`, that costs a comment and not a stuck deployment. The fields are
+those that Config Connector's own webhook was seen to refuse. That webhook leaves `direct` kinds and lists of objects to
+the controller, so there the CRD's mark is all that is known, and silence is no promise.
 """
 
 import re
@@ -12,11 +12,12 @@ import msgspec
 
 from webhook.engine.model import Change, Finding, Path
 from webhook.engine.rule import Mode, Rule
-from webhook.packs.config_connector.catalog import Catalog, Kind
+from webhook.packs.config_connector.catalog import Catalog, Kind, Location
 from webhook.syntax.text import quote
 
 # This message ends up in the logs of CI. Secrets are often given as `value`, beside `valueFrom`.
 _SENSITIVE = re.compile("^value$|key$|password|secret$|token|credential|plaintext", re.IGNORECASE)
+_ZONE = re.compile("-[a-z]$")
 _REMEDY = "keep the old value, or create a new resource"
 
 
@@ -25,7 +26,7 @@ def rule(catalog: Catalog) -> Rule:
         id="kcc.fixed-field",
         summary="Points out a change to a field that is fixed at creation.",
         description=__doc__,
-        resources=[kind.resource for kind in catalog.kinds if kind.fixed],
+        resources=[kind.resource for kind in catalog.kinds if kind.fixed or kind.also_fixed or kind.fixed_blocks],
         mode=Mode.WARN,
         updates_only=True,
         check=lambda change, _: _check(change, catalog[change]),
@@ -35,11 +36,31 @@ def rule(catalog: Catalog) -> Rule:
 def _check(change: Change, kind: Kind) -> Iterator[Finding]:
     if change.old is None or (old_spec := change.old.get("spec")) == (new_spec := change.new.get("spec")):
         return
-    for fixed in kind.fixed:
+    blocks: list[Path] = []
+    for block in kind.fixed_blocks:
+        for path, before, after in _differences(old_spec, new_spec, block.split("."), ("spec",)):
+            if (before is None or after is None) and not _within(path, blocks):
+                blocks.append(path)
+                verb = "adds" if before is None else "removes"
+                yield Finding(path, after, f"this block is fixed at creation, and the update {verb} it", _REMEDY)
+    marked = [path for path in kind.fixed if path not in kind.not_fixed]
+    for fixed in (*marked, *kind.also_fixed, *kind.fixed_where.get(_location(old_spec), ())):
         for path, before, after in _differences(old_spec, new_spec, fixed.split("."), ("spec",)):
             # An unset resourceID means the object's name, which the controller later writes there.
-            if fixed != "resourceID" or (before or change.name) != (after or change.name):
+            spelt_out = fixed == "resourceID" and (before or change.name) == (after or change.name)
+            if not spelt_out and not _within(path, blocks):
                 yield Finding(path, after, _message(path, before, after), _REMEDY)
+
+
+def _location(spec: object) -> Location:
+    location = spec.get("location") if isinstance(spec, dict) else None
+    if location == "global":
+        return "global"
+    return "zonal" if isinstance(location, str) and _ZONE.search(location) else "regional"
+
+
+def _within(path: Path, blocks: list[Path]) -> bool:
+    return any(path[: len(block)] == block for block in blocks)
 
 
 def _differences(old: object, new: object, steps: list[str], path: Path) -> Iterator[tuple[Path, object, object]]:

@@ -1,8 +1,12 @@
 """An IAM policy whose `spec.resourceRef` has a wrong `apiVersion` is stored, never applies, and cannot be corrected.
 
 On create, a missing `apiVersion` is filled in from the referenced kind, unless the reference holds only a `kind`: the
-CRD allows that form only without one. A group or a version that the kind does not have is refused. Organization and
-BillingAccount are referred to as `v1beta1`. A kind that the catalog does not know is left alone.
+CRD allows that form only without one. One that is written as empty stays so, or the next server-side apply would
+conflict.
+
+A group or a version that the kind does not have is refused. With `external` the controller does not read the version,
+so a wrong one only gets a warning. Organization and BillingAccount are referred to as `v1beta1`. A kind that the
+catalog does not know is left alone.
 
 When an update drops only the `apiVersion`, it comes back from the stored object.
 """
@@ -36,7 +40,7 @@ def rule(catalog: Catalog) -> Rule:
             stored = Field(change.old)["spec"]["resourceRef"]
             if (version := stored["apiVersion"].text()) and _target(stored) == _target(reference):
                 yield Edit(_PATH, version, placement.FROM_STORED)
-        elif known := api_versions.get(reference["kind"].text()):
+        elif not reference["apiVersion"].present and (known := api_versions.get(reference["kind"].text())):
             fits = reference["name"].present or reference["external"].present or change.kind == "IAMAuditConfig"
             if fits:
                 yield Edit(_PATH, known[0], "referenced kind")
@@ -46,7 +50,9 @@ def rule(catalog: Catalog) -> Rule:
         kind, version = reference["kind"].text(), reference["apiVersion"].text()
         if version and (known := api_versions.get(kind)) and version not in known:
             remedy = f"use {either([quote(each) for each in known])}"
-            yield Finding(_PATH, [kind, version], f"{kind} is not served as {quote(version)}", remedy)
+            in_its_group = version.rpartition("/")[0] == known[0].rpartition("/")[0]
+            unread = in_its_group and bool(reference["external"].text()) and kind not in _WITHOUT_CRD
+            yield Finding(_PATH, [kind, version], f"{kind} is not served as {quote(version)}", remedy, unread)
 
     return Rule(
         id="kcc.iam-reference",

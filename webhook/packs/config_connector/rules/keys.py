@@ -14,6 +14,7 @@ DELETION_POLICY = PREFIX + "deletion-policy"
 STATE_INTO_SPEC = PREFIX + "state-into-spec"
 RECONCILE_INTERVAL = PREFIX + "reconcile-interval-in-seconds"
 ON_DELETE = PREFIX + "on-delete"
+IGNORE_CLUSTERLESS = PREFIX + "ignore-clusterless"
 RECONCILER = "alpha." + PREFIX + "reconciler"
 ALLOWED_PROJECTS = f"{DOMAIN}/allowed-projects"
 

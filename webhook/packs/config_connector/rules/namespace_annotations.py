@@ -2,18 +2,22 @@
 
 A conflict policy other than `none` or `resource` would fail every create, so it is refused. The rest are warnings: an
 annotation that namespaces do not pass on (only `project-id`, `folder-id`, `organization-id` and the conflict policy
-are inherited), a misspelt key, an id of the wrong shape, and an `allowed-projects` list that cannot work.
+are inherited), a misspelt key, an id of the wrong shape, and an `allowed-projects` list that cannot work because of its
+entries, because its key is misspelt, or because it is written as a label.
 
-This rule's hook fails open, and is called only for namespaces with Config Connector's annotations or ours.
+This rule's hook fails open, and is called only for namespaces with an annotation of Config Connector's, or with an
+annotation or a label that looks like ours.
 """
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
+from itertools import islice
 
 import msgspec
 
 from webhook.engine.facts import Facts
-from webhook.engine.model import DOMAIN, Change, Finding
+from webhook.engine.model import Change, Finding, metadata_map
 from webhook.engine.resources import NAMESPACE
 from webhook.engine.rule import Hook, Rule
 from webhook.packs.config_connector.rules import keys, placement, project_patterns
@@ -21,7 +25,11 @@ from webhook.packs.config_connector.rules.annotation_hint import misspelt, suspe
 from webhook.packs.config_connector.rules.conflict_policy import POLICIES
 from webhook.syntax.text import quote
 
-_PREFIXES = (keys.PREFIX, f"{DOMAIN}/")
+# One pattern for Python and for CEL. Either half of the fence's key may be the misspelt one.
+_LIKE_THE_FENCE = re.compile("(?i)gatehouse|allowed.?project")
+# Comparing keys is slow, and one object must not be able to ask for it thousands of times.
+_MAX_COMPARED = 20
+_MAX_KEY_LENGTH = 100
 
 
 def _check(change: Change, _: Facts) -> Iterator[Finding]:
@@ -29,24 +37,44 @@ def _check(change: Change, _: Facts) -> Iterator[Finding]:
     if policy not in POLICIES:
         message = f"{quote(policy)} is no conflict policy, so resources that inherit it could not be created"
         yield Finding(keys.path(keys.CONFLICT_POLICY), policy, message, 'use "none" or "resource"')
-    for finding in _advice(change.annotations):
+    for finding in (*_advice(change.annotations), *_misplaced_fences(change)):
         yield msgspec.structs.replace(finding, advisory=True)
 
 
 def _advice(annotations: Mapping[str, str]) -> Iterator[Finding]:
     yield from misspelt(suspects(annotations))
-    for key in sorted((keys.SET_BY_USERS - keys.INHERITED) & annotations.keys()):
+    for key in sorted((keys.SET_BY_USERS - keys.INHERITED - {keys.IGNORE_CLUSTERLESS}) & annotations.keys()):
         message = f"a namespace does not pass this on, so {quote(annotations[key])} has no effect"
         yield Finding(keys.path(key), annotations[key], message, "set it on each resource")
     for type_, key in keys.CONTAINERS.items():
         if value := annotations.get(key):
             yield from placement.misshapen_id(type_, value, keys.path(key))
-    ours = [key for key in annotations if key.startswith(f"{DOMAIN}/") and len(key) < 2 * len(keys.ALLOWED_PROJECTS)]
-    for key in get_close_matches(keys.ALLOWED_PROJECTS, ours[:20], cutoff=0.85):
-        if key != keys.ALLOWED_PROJECTS:
-            yield Finding(keys.path(key), None, "Gatehouse does not read this key", f"write {keys.ALLOWED_PROJECTS}")
     if keys.ALLOWED_PROJECTS in annotations:
         yield from _allowed_projects(annotations[keys.ALLOWED_PROJECTS], annotations.get(keys.PROJECT_ID))
+
+
+def _misplaced_fences(change: Change) -> Iterator[Finding]:
+    for key in _meant_as_the_fence(change.annotations):
+        if key != keys.ALLOWED_PROJECTS:
+            yield Finding(keys.path(key), None, "Gatehouse does not read this key", f"write {keys.ALLOWED_PROJECTS}")
+    for key in _meant_as_the_fence(metadata_map(change.new, "labels")):
+        remedy = f"write it as the annotation {keys.ALLOWED_PROJECTS}"
+        yield Finding(("metadata", "labels", key), None, "as a label this confines nothing", remedy)
+
+
+def _meant_as_the_fence(candidates: Iterable[str]) -> Iterator[str]:
+    for key in islice(filter(_LIKE_THE_FENCE.search, candidates), _MAX_COMPARED):
+        domain, _, name = key[:_MAX_KEY_LENGTH].lower().rpartition("/")
+        # Under a third party's domain, the same name is that party's business.
+        ours = not domain or get_close_matches("gatehouse", domain.split("."), cutoff=0.7) or "cnrm" in domain
+        if ours and get_close_matches("allowed-projects", [name, name.rpartition(".")[2]], cutoff=0.75):
+            yield key
+
+
+def _concerns(change: Change) -> bool:
+    if any(key.startswith(keys.PREFIX) for key in change.annotations):
+        return True
+    return any(map(_LIKE_THE_FENCE.search, (*change.annotations, *metadata_map(change.new, "labels"))))
 
 
 def _allowed_projects(allowed: str, own_project: str | None) -> Iterator[Finding]:
@@ -67,10 +95,10 @@ HOOK = Hook(
     fail_open=True,
     conditions={
         "has-our-annotations": "object.metadata.?annotations.orValue({}).exists(key, "
-        + " || ".join(f"key.startsWith('{prefix}')" for prefix in _PREFIXES)
-        + ")"
+        f"key.startsWith('{keys.PREFIX}') || key.matches('{_LIKE_THE_FENCE.pattern}'))"
+        f" || object.metadata.?labels.orValue({{}}).exists(key, key.matches('{_LIKE_THE_FENCE.pattern}'))"
     },
-    concerns=lambda change: any(key.startswith(_PREFIXES) for key in change.annotations),
+    concerns=_concerns,
 )
 
 RULE = Rule(
@@ -78,6 +106,6 @@ RULE = Rule(
     summary="Checks Config Connector's annotations on the Namespace itself.",
     description=__doc__,
     resources=(NAMESPACE,),
-    reads=("metadata.annotations",),
+    reads=("metadata.annotations", "metadata.labels"),
     check=_check,
 )

@@ -1,7 +1,7 @@
 """With no `project-id` on the object or its namespace, Config Connector takes the namespace's name as the project.
 
 That is rarely meant, and the resource stays in that project for good. Set this rule to `enforce` where every
-namespace should be annotated.
+namespace should be annotated, or set `--default-project`.
 """
 
 from collections.abc import Iterator, Sequence

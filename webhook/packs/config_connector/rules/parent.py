@@ -5,18 +5,20 @@ The first of these that applies decides, as in Config Connector's own webhook:
 1. A parent reference in the spec: `projectRef`, `folderRef`, `organizationRef` or `billingAccountRef`.
 2. The object's `project-id`, `folder-id` or `organization-id` annotation, if its kind reads that one.
 3. The namespace's annotation.
-4. The namespace's name, as the project.
+4. The setting `--default-project`, which is unset by default.
+5. The namespace's name, as the project.
 
 The result goes into `spec.<parent>Ref.external`, or into the annotation for a kind that has no such field. An empty
-annotation counts as unset. Two references, two annotations that both apply, or no parent at all are refused.
+annotation counts as unset, and is removed where another one is inherited, since Config Connector refuses that pair.
+Two references, two annotations that both apply, or no parent at all are refused.
 
 `direct` kinds that require `spec.projectRef` get no default from Config Connector. They get it here, from the object's
-`project-id` or else the namespace's, and never from the namespace's name.
+`project-id`, the namespace's or `--default-project`, and never from the namespace's name.
 
 On an update, a parent that the new object dropped comes back from the stored object, not from today's namespace.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
@@ -27,9 +29,14 @@ from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import either, quote
 
+_LAST_RESORTS = (placement.FROM_CLUSTER, placement.FROM_NAMESPACE_NAME)
 
-def rule(catalog: Catalog, *, confirm: bool) -> Rule:
+
+def rule(catalog: Catalog, *, confirm: bool, default_project: str) -> Rule:
     """With `confirm`, no parent is inherited from a cached namespace."""
+
+    def inherit(change: Change, kind: Kind, facts: Facts, *, live: bool) -> Edit | Finding:
+        return _inherit(change, kind, facts.require(NAMESPACES, change.namespace, live=live), default_project)
 
     def default(change: Change, facts: Facts) -> Iterator[Edit | Finding]:
         kind = catalog[change]
@@ -41,17 +48,28 @@ def rule(catalog: Catalog, *, confirm: bool) -> Rule:
         elif change.old is not None:
             yield from _restore(change, change.old, kind)
         elif len(own := placement.containers_in(change.annotations, _read_on_the_object(kind))) > 1:
-            if not _is_our_own_default(change, kind, own, facts):
+            # Config Connector alone leaves an empty annotation beside the inherited one, so its exports hold that pair.
+            given = [type_ for type_ in own if change.annotations[keys.CONTAINERS[type_]]]
+            inherited = inherit(change, kind, facts, live=True) if len(given) == 1 else None
+            if isinstance(inherited, Edit) and change.annotations.get(inherited.path[-1]) == inherited.value:
+                yield from _empty_ones_removed(change, kind, but=inherited.path[-1])
+            else:
                 yield _ambiguous(own, kind, "the object", "keep one")
         elif own and (value := change.annotations[keys.CONTAINERS[own[0]]]):
             if kind.parent_references:
                 yield _edit(kind, own[0], value, f"{placement.FROM_OBJECT} {own[0]}-id")
         else:
-            inherited = _inherit(change, kind, facts.require(NAMESPACES, change.namespace, live=confirm))
-            if isinstance(inherited, Finding) or inherited.source == placement.FROM_NAMESPACE_NAME:
+            inherited = inherit(change, kind, facts, live=confirm)
+            if isinstance(inherited, Finding) or inherited.source in _LAST_RESORTS:
                 # This rests on what the namespace lacks, and the cache may not have seen it arrive yet.
-                inherited = _inherit(change, kind, facts.require(NAMESPACES, change.namespace, live=True))
+                inherited = inherit(change, kind, facts, live=True)
             yield inherited
+            if own and isinstance(inherited, Edit) and not kind.parent_references:
+                yield from _empty_ones_removed(change, kind, but=inherited.path[-1])
+
+    def check(change: Change, _: Facts) -> Iterable[Finding]:
+        kind = catalog[change]
+        return _two_references(change, kind) if len(kind.references) > 1 else ()
 
     return Rule(
         id="kcc.parent",
@@ -61,7 +79,7 @@ def rule(catalog: Catalog, *, confirm: bool) -> Rule:
         reads=("spec", "metadata.annotations"),
         needs=(NAMESPACES,),
         default=default,
-        check=lambda change, _: _two_references(change, catalog[change]),
+        check=check,
     )
 
 
@@ -69,7 +87,7 @@ def _read_on_the_object(kind: Kind) -> tuple[str, ...]:
     return ("project",) if kind.requires_project else kind.containers
 
 
-def _inherit(change: Change, kind: Kind, namespace: Namespace) -> Edit | Finding:
+def _inherit(change: Change, kind: Kind, namespace: Namespace, default_project: str) -> Edit | Finding:
     types = kind.parent_references or kind.containers
     annotated = placement.containers_in(namespace.annotations, types)
     if len(annotated) > 1:
@@ -77,6 +95,8 @@ def _inherit(change: Change, kind: Kind, namespace: Namespace) -> Edit | Finding
         return _ambiguous(annotated, kind, f"namespace {quote(namespace.name)}", remedy)
     if annotated and (value := namespace.annotations[keys.CONTAINERS[annotated[0]]]):
         return _edit(kind, annotated[0], value, f"{placement.FROM_NAMESPACE} {annotated[0]}-id")
+    if "project" in types and default_project:
+        return _edit(kind, "project", default_project, placement.FROM_CLUSTER)
     if "project" in types and not kind.requires_project:
         return _edit(kind, "project", namespace.name, placement.FROM_NAMESPACE_NAME)
     remedy = f"set {_own_fields(kind)}"
@@ -86,14 +106,10 @@ def _inherit(change: Change, kind: Kind, namespace: Namespace) -> Edit | Finding
     return Finding(("spec",) if kind.parent_references else ("metadata", "annotations"), None, message, remedy)
 
 
-def _is_our_own_default(change: Change, kind: Kind, own: list[str], facts: Facts) -> bool:
-    """An empty annotation stays beside the one that is inherited. Called again, we must not refuse that pair."""
-    given = [key for type_ in own if change.annotations[key := keys.CONTAINERS[type_]]]
-    if kind.parent_references or len(given) != 1:
-        return False
-    inherited = _inherit(change, kind, facts.require(NAMESPACES, change.namespace, live=True))
-    [key] = given
-    return isinstance(inherited, Edit) and inherited.path[-1] == key and inherited.value == change.annotations[key]
+def _empty_ones_removed(change: Change, kind: Kind, *, but: str = "") -> Iterator[Edit]:
+    for key in (keys.CONTAINERS[type_] for type_ in kind.containers):
+        if key != but and change.annotations.get(key) == "":
+            yield Edit(keys.path(key), None, "empty beside an inherited annotation")
 
 
 def _own_fields(kind: Kind) -> str:
@@ -129,3 +145,5 @@ def _restore(change: Change, old: Object, kind: Kind) -> Iterator[Edit]:
         for key in (keys.CONTAINERS[type_] for type_ in kind.containers):
             if key in stored and not change.annotations.get(key) and change.annotations.get(key) != stored[key]:
                 yield Edit(keys.path(key), stored[key], placement.FROM_STORED)
+        if not kind.parent_references and any(stored.get(keys.CONTAINERS[type_]) for type_ in kind.containers):
+            yield from (edit for edit in _empty_ones_removed(change, kind) if edit.path[-1] not in stored)

@@ -1,8 +1,8 @@
 """A container annotation that changes points the controller at another project, where it makes a second resource.
 
 On a kind that reads `project-id`, `folder-id` or `organization-id`, an update cannot add or change one. It can remove
-one only if the kind also has a parent reference, which then carries the parent. A Project or a Folder moves by its
-`folderRef` or `organizationRef`.
+or empty one only if the kind also has a parent reference, which then carries the parent. An empty annotation counts as
+unset. A Project or a Folder moves by its `folderRef` or `organizationRef`.
 """
 
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from webhook.engine.model import Change, Finding, metadata_map
 from webhook.engine.rule import Rule
 from webhook.packs.config_connector.catalog import Catalog, Kind
-from webhook.packs.config_connector.rules import keys
+from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import either, quote
 
 
@@ -27,11 +27,12 @@ def rule(catalog: Catalog) -> Rule:
 
 
 def _check(change: Change, kind: Kind) -> Iterator[Finding]:
-    if change.old is None:
+    # Config Connector's webhook skips `direct` kinds, whose controllers ignore the annotation beside a reference.
+    if change.old is None or (kind.engine == "direct" and placement.references_in(change.new, kind)):
         return
     stored = metadata_map(change.old, "annotations")
     for key in (keys.CONTAINERS[type_] for type_ in kind.containers):
-        before, after = stored.get(key), change.annotations.get(key)
+        before, after = stored.get(key) or None, change.annotations.get(key) or None
         if after == before or (after is None and kind.references):
             continue
         if before is None:

@@ -7,19 +7,20 @@ from typing import NamedTuple
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding, Object, Path
 from webhook.packs.config_connector.catalog import Kind
+from webhook.packs.config_connector.project_ids import PROJECT
 from webhook.packs.config_connector.rules import keys
 from webhook.syntax.text import quote
 
 # Where a default came from, as audit annotations and `gatehouse explain` say it.
 FROM_OBJECT = "object annotation"
 FROM_NAMESPACE = "namespace annotation"
+FROM_CLUSTER = "cluster default"
 FROM_NAMESPACE_NAME = "namespace name"
 FROM_STORED = "stored object"
 BUILT_IN = "built-in default"
 
 _MAX_ID_LENGTH = 253
 _NUMBER = re.compile("[0-9]+")
-_PROJECT = re.compile(r"[0-9]+|(?:[a-z0-9.-]++:)?[a-z][a-z0-9-]{4,28}[a-z0-9]")
 _PLACEHOLDER = re.compile(r"[$<{%\[]")
 
 
@@ -51,13 +52,16 @@ def containers_in(annotations: Mapping[str, str], types: tuple[str, ...]) -> lis
 
 def parent_of(change: Change, kind: Kind) -> Parent | None:
     """The parent that Config Connector will use. None where the object has none, or more than one."""
-    references = references_in(change.new, kind)
-    if references:
+    if references := references_in(change.new, kind):
         return referenced(references[0], change.new) if len(references) == 1 else None
     if kind.containers:
-        types = [type_ for type_ in kind.containers if change.annotations.get(keys.CONTAINERS[type_])]
-        key = keys.CONTAINERS[types[0]] if len(types) == 1 else None
-        return Parent(types[0], change.annotations[key], keys.path(key)) if key else None
+        parent = None
+        for type_ in kind.containers:
+            if id_ := change.annotations.get(key := keys.CONTAINERS[type_]):
+                if parent:
+                    return None
+                parent = Parent(type_, id_, keys.path(key))
+        return parent
     # Kinds that get no default may still name their project.
     return referenced("project", change.new) if Field(change.new)["spec"]["projectRef"].present else None
 
@@ -80,10 +84,13 @@ def placeholder(text: str, path: Path) -> Finding:
     return Finding(path, text, f"{quote(text)} looks like an unexpanded placeholder", "put the real id here")
 
 
+def is_id(type_: str, id_: str) -> bool:
+    return len(id_) <= _MAX_ID_LENGTH and (PROJECT if type_ == "project" else _NUMBER).fullmatch(id_) is not None
+
+
 def misshapen_id(type_: str, id_: str, path: Path) -> Iterator[Finding]:
     """An id that Google Cloud cannot have issued."""
-    shape = _PROJECT if type_ == "project" else _NUMBER
-    if len(id_) <= _MAX_ID_LENGTH and shape.fullmatch(id_):
+    if is_id(type_, id_):
         return
     if _PLACEHOLDER.search(id_):
         yield placeholder(id_, path)

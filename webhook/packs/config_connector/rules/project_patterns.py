@@ -31,6 +31,10 @@ def admits(annotation: str, project: str) -> bool:
     return len(project) <= _MAX_LENGTH and any(_matches(glob, project) for glob in _globs(listed)[:MAX_GLOBS])
 
 
+def admits_all(annotation: str) -> bool:
+    return "*" in entries(annotation)
+
+
 def _globs(listed: list[str]) -> list[str]:
     return [entry for entry in listed if _WILDCARD.search(entry) and _well_formed(entry)]
 

@@ -1,0 +1,56 @@
+"""A reference's `name` names a Kubernetes object. Given an email address or a cloud path, it waits for ever.
+
+A `name` or `namespace` that no object can have is refused. Whether the object exists is not checked, since it may be
+applied later.
+
+IAM on the few kinds that the DCL controller serves, such as CloudFunctionsFunction, ignores `external` and looks for an
+object without a name. That is refused too.
+"""
+
+from collections.abc import Iterator
+
+from webhook.engine.facts import Facts
+from webhook.engine.fields import Field
+from webhook.engine.model import Change, Finding
+from webhook.engine.rule import Rule
+from webhook.packs.config_connector.catalog import Catalog
+from webhook.packs.config_connector.rules.values import Paths, refusal
+from webhook.syntax.names import is_dns_label, is_dns_subdomain
+
+
+def rule(catalog: Catalog) -> Rule:
+    kinds = [kind for kind in catalog.kinds if kind.object_refs]
+    references = {(kind.group, kind.kind): Paths(kind.object_refs) for kind in kinds}
+    by_name_only = {kind.kind for kind in catalog.kinds if kind.iam_needs_name}
+
+    def check(change: Change, _: Facts) -> Iterator[Finding]:
+        for path, reference in references[change.group, change.kind].find(change.new):
+            if not reference["external"].value:
+                yield from _impossible_names(path, reference)
+            elif catalog[change].engine == "iam" and (kind := reference["kind"].text()) in by_name_only:
+                remedy = f"refer to the {kind} object by `name`"
+                yield reference["external"].finding(f"IAM on {kind} ignores `external`", remedy)
+
+    return Rule(
+        id="kcc.dead-reference",
+        summary="Refuses a reference that can never resolve.",
+        description=__doc__,
+        resources=[kind.resource for kind in kinds],
+        check=check,
+    )
+
+
+def _impossible_names(path: str, reference: Field) -> Iterator[Finding]:
+    name, namespace = reference["name"], reference["namespace"]
+    if not name.text():
+        return
+    if not is_dns_subdomain(name.text()):
+        if "memberFrom." in path:
+            remedy = "name the object, or write the identity in `member` in place of `memberFrom`"
+        elif path.endswith(("secretKeyRef", "secretRef")):
+            remedy = "give the object's metadata.name"
+        else:
+            remedy = "give the object's metadata.name, or name the cloud resource in `external`"
+        yield refusal(name, "cannot be the name of a Kubernetes object", remedy)
+    if namespace.text() and not is_dns_label(namespace.text()):
+        yield refusal(namespace, "cannot be the name of a namespace", "name the namespace that the object is in")

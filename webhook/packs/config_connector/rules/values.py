@@ -1,0 +1,76 @@
+"""Finds the values at the catalog's paths, and words what is wrong with one."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from webhook.engine.fields import Field
+from webhook.engine.model import Finding, Object, Path
+from webhook.syntax.text import MAX_QUOTED, quote
+
+# By key, the tree below it or, where a path ends, that whole path.
+_Tree = dict[str, "_Tree | str"]
+
+
+class Paths:
+    """Dotted paths below `spec`, none within another. Searching costs no more for paths that an object does not use."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = paths
+        self._tree: _Tree | None = None
+
+    def find(self, obj: Object) -> list[tuple[str, Field]]:
+        """Each path with what the object has there, a list item by item. What has the wrong shape is passed over."""
+        if self._tree is None:
+            # Built at first use, because a cluster or a repository has few of the kinds.
+            self._tree = _tree(self._paths)
+        found: list[tuple[str, Field]] = []
+        _collect(obj.get("spec"), self._tree, ("spec",), found)
+        return found
+
+
+def _tree(paths: Iterable[str]) -> _Tree:
+    root: _Tree = {}
+    for path in paths:
+        *steps, last = path.replace("[]", "").split(".")
+        node: _Tree | str = root
+        for step in steps:
+            node = node.setdefault(step, {}) if isinstance(node, dict) else node
+        if isinstance(node, dict):
+            node[last] = path
+    return root
+
+
+def _collect(value: object, tree: _Tree, path: Path, found: list[tuple[str, Field]]) -> None:
+    if not isinstance(value, dict):
+        return
+    for key, below in tree.items():
+        if (child := value.get(key)) is None:
+            continue
+        if isinstance(child, list):
+            items = [(item, (*path, key, index)) for index, item in enumerate(child)]
+        else:
+            items = [(child, (*path, key))]
+        for item, place in items:
+            if isinstance(below, str):
+                found.append((below, Field(item, place)))
+            else:
+                _collect(item, below, place, found)
+
+
+def is_placeholder(text: str) -> bool:
+    return "${" in text or "{{" in text
+
+
+def refusal(field: Field, fault: str, remedy: str, *, advisory: bool = False) -> Finding:
+    """Says that a text `fault`. One with a placeholder only gets a warning, since a later webhook may fill it in."""
+    if is_placeholder(text := field.text()):
+        return field.finding(
+            f"{quote(text)} looks like an unexpanded placeholder", "put the real value here", advisory=True
+        )
+    return field.finding(f"{quote(text)} {fault}", remedy, advisory=advisory)
+
+
+def nearest(text: str, choices: Iterable[str]) -> str | None:
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = get_close_matches(text[:MAX_QUOTED].lower(), by_lower_case, n=1, cutoff=0.7)
+    return by_lower_case[close[0]] if close else None

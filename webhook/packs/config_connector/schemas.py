@@ -1,0 +1,112 @@
+"""Reads what the catalog needs from the schema of a kind's `spec`, much of it from the fields' descriptions."""
+
+import re
+from collections.abc import Iterator
+
+from webhook.engine.fields import Field
+from webhook.packs.config_connector.catalog import Kind, ProjectForm
+
+_IN_SECONDS = re.compile(r"""(?:terminated by|end(?:s|ing) with) ['"`]s['"`]""")
+_LIST_OPENING = re.compile(
+    r"(?i:\b(?:possible|valid|accepted|acceptable|allowed|supported) values(?: are:?|:)|\bmust be one of:?)"
+    r"|\b(?:One|Can be one) of:?"
+)
+_VALUE = re.compile(r"""["'`]([\w./-]*+)["'`]|\b([A-Z][A-Z0-9_]*+)\b""")
+# Nothing but values up to the end of the sentence. A list with prose in it may be a list of examples.
+_LIST = re.compile(rf" ?\[?((?:(?:{_VALUE.pattern}),? ?(?:or |and )?)++)(?:\]|\.(?: |$)|$)")
+_PLACES = ("location", "region", "zone", "parent", "project")
+_PROSE = ("displayName", "description")
+
+
+def fixed_paths(schema: Field, prefix: str = "") -> Iterator[str]:
+    for name, field in schema["properties"].entries():
+        path = prefix + name
+        is_list = field["items"].present
+        inner = field["items"] if is_list else field
+        # A mark on a map does not always hold for what is in it, so only a reference is fixed as a whole.
+        whole = name.endswith(("Ref", "Refs")) or not inner["properties"].present
+        enforced = any(rule["rule"].text() == "self == oldSelf" for rule in field["x-kubernetes-validations"].items())
+        if enforced or (_marked_fixed(field) and whole):
+            yield path
+            continue
+        if _marked_fixed(field) and is_list:
+            yield f"{path}[]"
+        yield from fixed_paths(inner, f"{path}[]." if is_list else f"{path}.")
+
+
+def object_references(spec: Field) -> Iterator[str]:
+    for path, _, schema in _fields(spec):
+        keys = schema["properties"].mapping().keys()
+        # A Secret's reference and an IAM `memberFrom` have no `external`.
+        only_by_name = path.endswith("Ref") and keys <= {"name", "namespace", "key", "type"}
+        if "name" in keys and ("external" in keys or only_by_name):
+            yield path
+
+
+def durations(spec: Field) -> Iterator[str]:
+    return (path for path, text, schema in _fields(spec) if _is_text(schema) and _IN_SECONDS.search(text))
+
+
+def listed_values(spec: Field) -> Iterator[tuple[str, tuple[str, ...]]]:
+    for path, text, schema in _fields(spec):
+        openings = list(_LIST_OPENING.finditer(text)) if _is_text(schema) and not schema["enum"].present else []
+        lists = [_LIST.match(text, opening.end()) for opening in openings]
+        # Of several lists each may hold in some case only. But the one that Google's generators append is whole.
+        if lists and (all(lists) or (lists[-1] and openings[-1][0] == "Possible values:")):
+            found = (quoted or bare for each in lists if each for quoted, bare in _VALUE.findall(each[1]))
+            yield path, tuple(dict.fromkeys(filter(None, found)))
+
+
+def has_generated_id(spec: Field) -> bool:
+    return "service-generated" in _description(spec["properties"]["resourceID"]).lower()
+
+
+def identity(spec: Field, kind: Kind) -> Iterator[str]:
+    """Every field that may be part of the resource's full name. One too many only hides a duplicate."""
+    fields = spec["properties"].mapping()
+    if "resourceID" not in fields:
+        return
+    required = [name.text() for name in spec["required"].items()]
+    parents = [f"{type_}Ref" for type_ in kind.parent_references]
+    for name, field in spec["properties"].entries():
+        settled = name in required or _marked_fixed(field) or name.endswith(("ID", "Id"))
+        if (
+            name in _PLACES
+            or (name.endswith("Ref") and name not in parents)
+            or (_is_text(field) and settled and name not in _PROSE)
+        ):
+            yield name
+
+
+def project_fields(spec: Field, kind: Kind) -> Iterator[tuple[str, ProjectForm]]:
+    placed = kind.containers or kind.parent_references
+    required = [name.text() for name in spec["required"].items()]
+    for name, field in spec["properties"].entries():
+        text = _description(field)
+        if not _is_text(field):
+            continue
+        if name == "project" or (name == "resourceID" and re.search(r"The project(?:Id)? of the resource", text)):
+            yield name, "id"
+        elif not placed and "projects/" in text and (name == "parent" or (name in required and _marked_fixed(field))):
+            yield name, "projects"
+
+
+def _fields(schema: Field, prefix: str = "") -> Iterator[tuple[str, str, Field]]:
+    """The path, the description and the schema of each field at any depth. For a list, the schema of its items."""
+    for name, field in schema["properties"].entries():
+        is_list = field["items"].present
+        inner = field["items"] if is_list else field
+        yield prefix + name, _description(field), inner
+        yield from _fields(inner, f"{prefix}{name}[]." if is_list else f"{prefix}{name}.")
+
+
+def _description(field: Field) -> str:
+    return " ".join(field["description"].text().split())
+
+
+def _marked_fixed(field: Field) -> bool:
+    return field["description"].text().startswith("Immutable")
+
+
+def _is_text(schema: Field) -> bool:
+    return schema["type"].text() == "string"
