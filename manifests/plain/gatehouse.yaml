@@ -522,6 +522,18 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - external-secrets.io
+  resources:
+  - secretstores
+  verbs:
+  - list
+- apiGroups:
+  - external-secrets.io
+  resources:
+  - clustersecretstores
+  verbs:
+  - list
+- apiGroups:
   - tailscale.com
   resources:
   - proxygroups
@@ -1234,8 +1246,10 @@ webhooks:
     resources:
     - clusterexternalsecrets
     - clusterpushsecrets
+    - clustersecretstores
     - externalsecrets
     - pushsecrets
+    - secretstores
   sideEffects: None
   timeoutSeconds: 5
 - admissionReviewVersions:

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from webhook.syntax.labels import label_key_fault, name_fault
+from webhook.syntax.text import either, quote
+
 _TAKES_VALUES = {"In": True, "NotIn": True, "Exists": False, "DoesNotExist": False}
 
 
@@ -10,6 +13,22 @@ class Requirement(NamedTuple):
     key: str
     operator: str
     values: frozenset[str]
+
+    def fault(self) -> tuple[str, str] | None:
+        """Why Kubernetes would refuse it, and the remedy."""
+        operator = f"the operator {quote(self.operator)}"
+        if self.operator not in _TAKES_VALUES:
+            return f"{operator} does not exist", f"write {either(list(_TAKES_VALUES))}"
+        if _TAKES_VALUES[self.operator] and not self.values:
+            return f"{operator} needs values", "add one"
+        if self.values and not _TAKES_VALUES[self.operator]:
+            return f"{operator} takes no values", "remove them"
+        if fault := label_key_fault(self.key):
+            return f"the label key {quote(self.key)} {fault[0]}", fault[1]
+        for value in sorted(self.values):
+            if value and (fault := name_fault(value)):
+                return f"the label value {quote(value)} {fault[0]}", fault[1]
+        return None
 
     def holds_for(self, labels: Mapping[str, str]) -> bool:
         found = labels.get(self.key) in self.values if self.values else self.key in labels

@@ -1042,8 +1042,10 @@ packs:
         resources:
         - clusterexternalsecrets
         - clusterpushsecrets
+        - clustersecretstores
         - externalsecrets
         - pushsecrets
+        - secretstores
     grants:
     - rules:
       - apiGroups:
@@ -1120,6 +1122,18 @@ packs:
       - external-secrets.io
       resources:
       - clusterpushsecrets
+      verbs:
+      - list
+    - apiGroups:
+      - external-secrets.io
+      resources:
+      - secretstores
+      verbs:
+      - list
+    - apiGroups:
+      - external-secrets.io
+      resources:
+      - clustersecretstores
       verbs:
       - list
   teleport:

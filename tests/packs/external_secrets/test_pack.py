@@ -12,11 +12,22 @@ from tests.packs.external_secrets.objects import (
 from tests.support.judge import manifest
 from webhook.packs.external_secrets.resources import CLUSTER_PUSH_SECRET, PUSH_SECRET
 
+REWRITE = [
+    {"regexp": {"source": "(a)", "target": "$2"}},
+    {"transform": {"template": "{{ .key }}"}},
+    {"merge": {"strategy": "JSON", "into": "all"}},
+]
+TEMPLATE = {"type": "kubernetes.io/tls", "engineVersion": "v2", "mergePolicy": "Merge", "data": {"a": "{{ .b | c }}"}}
+DATA_TO = [{"storeRef": {"name": "a"}, "remoteKey": "a", "match": {"regexp": "a"}, "rewrite": REWRITE}]
 SPEC = {
     "refreshInterval": "1h",
     "syncWindows": {"windows": [{"duration": "1h"}]},
     "data": [item(), item("other", sourceRef={"storeRef": {"name": "vault", "kind": "ClusterSecretStore"}})],
-    "dataFrom": [{"extract": {"key": "a"}}, {"find": {"name": {"regexp": "a"}}}, {"sourceRef": GENERATOR}],
+    "dataFrom": [
+        {"extract": {"key": "a"}},
+        {"find": {"name": {"regexp": "a"}}, "rewrite": REWRITE},
+        {"sourceRef": GENERATOR},
+    ],
     "target": {
         "name": "shared",
         "creationPolicy": "Owner",
@@ -37,7 +48,8 @@ def test_no_wrong_type_crashes_a_rule():
     examples = [
         external_secret(**STORED, **SPEC),
         cluster_external_secret(**SPEC),
-        manifest(PUSH_SECRET, "app", {"refreshInterval": "1h"}),
+        external_secret(target={"template": TEMPLATE}),
+        manifest(PUSH_SECRET, "app", {"refreshInterval": "1h", "template": TEMPLATE, "dataTo": DATA_TO}),
         manifest(CLUSTER_PUSH_SECRET, "app", {"refreshTime": "1h", "pushSecretSpec": {"refreshInterval": "1h"}}),
     ]
     cluster = [
@@ -53,10 +65,6 @@ def test_upstreams_samples_are_admitted_but_for_those_that_could_not_sync(upstre
     assert judge.samples(upstream / "external-secrets" / "samples") == {
         # An excerpt, which leaves the store out. It is still admitted.
         "ibm-es-types.yaml": ["warn [eso.data] spec.secretStoreRef: no store is named to read from; set its name"],
-        # Written for v1alpha1, which is no longer served, and where an item held a bare `key`.
-        "passworddepot-external-secret-json.yaml": [
-            "deny [eso.data] spec.dataFrom[0]: the item names nothing to fetch; set extract, find or sourceRef"
-        ],
         # Shows two ways to fetch one key. The operator's own webhook has the same check.
         "volcengine-external-secrets.yaml": [
             'deny [eso.data] spec.data[1].secretKey: "password" is already the key of data[0]; '

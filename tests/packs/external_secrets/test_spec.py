@@ -11,15 +11,6 @@ ACCOUNT_TOKEN = "kubernetes.io/service-account-token"
 ACCOUNT_NAME = {"annotations": {"kubernetes.io/service-account.name": "admin"}}
 
 
-@pytest.fixture(
-    params=[(external_secret, "spec"), (cluster_external_secret, "spec.externalSecretSpec")], ids=["own", "nested"]
-)
-def said(request):
-    """What is said of a spec, with its own path written as `SPEC`."""
-    build, path = request.param
-    return lambda **spec: [line.replace(f"] {path}", "] SPEC") for line in judge.admit(build(**spec), complete=False)]
-
-
 def test_something_must_be_fetched(said):
     assert said(data=[]) == ["deny [eso.data] SPEC: there is nothing to fetch; add an item to data or dataFrom"]
     assert said(data=[], dataFrom=[{"extract": {"key": "a"}}, {"find": {}}, {"sourceRef": GENERATOR}]) == []
@@ -44,19 +35,25 @@ def test_each_item_of_data_from_has_one_source(said):
     ]
 
 
-def test_what_the_operator_admits_and_cannot_sync_only_warns(said):
-    assert said(secretStoreRef=None, dataFrom=[{"find": {"name": {"regexp": each}}} for each in (".*", "*")]) == [
-        'warn [eso.data] SPEC.dataFrom[1].find.name.regexp: "*" is not a regular expression: no argument for '
-        'repetition operator; use Go\'s syntax, in which ".*" matches anything',
-        "warn [eso.data] SPEC.secretStoreRef: no store is named to read from; set its name",
+def test_an_item_of_v1alpha1_names_its_key_directly():
+    obj = external_secret(dataFrom=[{"key": "ledger"}])
+    assert judge.admit(obj | {"apiVersion": "external-secrets.io/v1alpha1"}, complete=False) == []
+    assert len(judge.admit(obj, complete=False)) == 1
+
+
+def test_a_missing_store_only_warns(said):
+    assert said(secretStoreRef=None) == [
+        "warn [eso.data] SPEC.secretStoreRef: no store is named to read from; set its name"
     ]
     assert said(secretStoreRef=None, data=[], dataFrom=[{"sourceRef": GENERATOR}]) == []
 
 
-@pytest.mark.parametrize("earlier", [["a"] * 32, ["a" * 512] * 2], ids=["many", "long"])
-def test_the_work_spent_on_patterns_is_bounded(said, earlier):
-    items = [{"find": {"name": {"regexp": each}}} for each in (*earlier, "*")]
-    assert (len(said(dataFrom=items[1:])), len(said(dataFrom=items))) == (1, 0)
+def test_a_pattern_to_find_by_must_compile(said):
+    assert said(dataFrom=[{"find": {"name": {"regexp": each}}} for each in (".*", "*")]) == [
+        'deny [eso.data] SPEC.dataFrom[1].find.name.regexp: "*" is not a regular expression: no argument for '
+        "repetition operator; use Go's syntax, which has no look-around or back-references, and in which "
+        '".*" matches anything'
+    ]
 
 
 def test_every_pair_of_policies(said):

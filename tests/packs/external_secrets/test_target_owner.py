@@ -1,6 +1,9 @@
 import pytest
 
 from tests.packs.external_secrets.objects import external_secret, judge, readiness, store
+from webhook.controller.dependencies import Dependencies, RecordingFacts
+from webhook.engine.model import Key
+from webhook.packs.external_secrets.rules.target_owner import CLAIMS
 
 
 def stored(name, *, day=1, status=None, namespace="otter", **target):
@@ -65,3 +68,17 @@ def test_age_does_not_help_one_that_moves_to_an_owned_target():
 def test_among_files_neither_is_known_to_come_first():
     files = [external_secret(name, target={"name": "shared"}) for name in "az"]
     assert [judge.admit(obj, cluster=files, complete=False) for obj in files] == [owned_by("z"), owned_by("a")]
+
+
+def test_a_crowd_on_one_target_is_not_read_through():
+    crowd = [stored(f"app-{number:02}", day=2) for number in range(30)]
+    facts = RecordingFacts(judge.facts([store(), *crowd, stored("oldest")]))
+    (finding,) = judge.engine.assess(crowd[0], facts)
+    assert f"remark {finding}" == owned_by("oldest", "remark")[0]
+
+    dependencies, woken = Dependencies(), []
+    dependencies.record(Key.of(crowd[0]), facts.reads)
+    claims = judge.facts([*crowd, stored("oldest")]).stores[CLAIMS]
+    for gone, wakes in ((crowd[-1], []), (stored("oldest"), [Key.of(crowd[0])])):
+        dependencies.wake_readers(woken.append, claims, Key.of(gone), CLAIMS.keep(gone), None)
+        assert woken == wakes

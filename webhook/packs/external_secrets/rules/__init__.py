@@ -1,22 +1,52 @@
-"""Rules for the External Secrets Operator. They read no secret, and none of a store's provider settings."""
+"""Rules for the External Secrets Operator. They read no Secret, and keep none of a store's credentials."""
 
 from webhook.engine.rule import Hook, RuleSet
 from webhook.engine.settings import Settings
-from webhook.packs.external_secrets.resources import (
-    CLUSTER_EXTERNAL_SECRET,
-    CLUSTER_PUSH_SECRET,
-    EXTERNAL_SECRET,
-    PUSH_SECRET,
+from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS, PUSH_SECRETS, STORES
+from webhook.packs.external_secrets.rules import (
+    data,
+    data_to,
+    durations,
+    fake_store,
+    flood_gate,
+    key_rewrite,
+    kubernetes_store,
+    policies,
+    secret_type,
+    store_conditions,
+    store_fit,
+    store_provider,
+    target_owner,
+    template,
+    template_keys,
+    template_syntax,
+    vault_store,
 )
-from webhook.packs.external_secrets.rules import data, durations, flood_gate, policies, target_owner, template
 from webhook.packs.external_secrets.settings import ExternalSecretsSettings
 
-_HOOK = Hook(
-    name="external-secrets", resources=(EXTERNAL_SECRET, CLUSTER_EXTERNAL_SECRET, PUSH_SECRET, CLUSTER_PUSH_SECRET)
-)
+_HOOK = Hook(name="external-secrets", resources=(*EXTERNAL_SECRETS, *PUSH_SECRETS, *STORES))
 
 
 def rule_set(settings: Settings) -> RuleSet:
-    rules = (data.RULE, policies.RULE, template.RULE, durations.RULE, flood_gate.RULE, target_owner.RULE)
-    switched_off = () if settings[ExternalSecretsSettings].enable_flood_gate else (flood_gate.RULE.id,)
+    own = settings[ExternalSecretsSettings]
+    rules = (
+        data.RULE,
+        data_to.RULE,
+        key_rewrite.RULE,
+        policies.RULE,
+        template.RULE,
+        template_syntax.rule(own.template_functions),
+        template_keys.RULE,
+        secret_type.RULE,
+        durations.RULE,
+        flood_gate.RULE,
+        store_fit.RULE,
+        target_owner.RULE,
+        store_provider.RULE,
+        store_conditions.RULE,
+        vault_store.RULE,
+        kubernetes_store.RULE,
+        fake_store.RULE,
+    )
+    switched_off = () if own.enable_flood_gate else (flood_gate.RULE.id,)
     return RuleSet(name="eso", title="External Secrets", hooks=(_HOOK,), rules=rules, switched_off=switched_off)

@@ -1,33 +1,28 @@
 """An ExternalSecret that does not say clearly what to fetch never syncs.
 
-The operator checks this for an ExternalSecret, but not inside a ClusterExternalSecret, which is stored and then fails
-in every namespace. In `spec`, or in `spec.externalSecretSpec`:
+The operator checks most of this for an ExternalSecret, but not inside a ClusterExternalSecret, which is stored and
+then fails in every namespace. In `spec`, or in `spec.externalSecretSpec`:
 
 - `data` or `dataFrom` has an item;
 - no two items of `data` have the same `secretKey`, under the default `target.deletionPolicy` of `Retain`;
-- each item of `dataFrom` has `extract`, `find` or `sourceRef`;
+- each item of `dataFrom` has `extract`, `find` or `sourceRef`, or in `v1alpha1` a `key`;
 - it has at most one of `extract`, `find` and `sourceRef.generatorRef`;
-- its `sourceRef`, if it has one, has `storeRef` or `generatorRef`.
+- its `sourceRef`, if it has one, has `storeRef` or `generatorRef`;
+- its `find.name.regexp` is a Go regular expression.
 
-Two faults that the operator admits get a warning: items with no store to read from, and a `find.name.regexp` that is
-not a Go regular expression. Only the first 32 patterns, of 1,024 characters in all, are examined.
+Items with no store to read from get a warning.
 """
 
 from collections.abc import Iterator
-from itertools import islice
 
 from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.packs.external_secrets.resources import CLUSTER_EXTERNAL_SECRET, EXTERNAL_SECRET
+from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
+from webhook.packs.external_secrets.rules.patterns import malformed_pattern
 from webhook.packs.external_secrets.rules.specs import deletion_policy, secret_spec, store_references
-from webhook.syntax import regexes
 from webhook.syntax.text import quote
-
-# Compiling patterns can be made slow, and a warning is not worth holding up other requests.
-_MAX_PATTERNS = 32
-_MAX_PATTERN_TEXT = 1024
 
 
 def _check(change: Change, _: Facts) -> Iterator[Finding]:
@@ -38,8 +33,9 @@ def _check(change: Change, _: Facts) -> Iterator[Finding]:
     if deletion_policy(spec) == "Retain":
         yield from _repeated_keys(data)
     for item in data_from:
-        yield from _sources(item)
-    yield from _patterns(data_from)
+        if not (change.version == "v1alpha1" and item["key"].present):
+            yield from _sources(item)
+        yield from malformed_pattern(item["find"]["name"]["regexp"])
     nameless = {reference.path: reference for reference in store_references(spec) if not reference["name"].text()}
     for reference in nameless.values():
         yield reference.finding("no store is named to read from", "set its name", advisory=True)
@@ -67,21 +63,10 @@ def _sources(item: Field) -> Iterator[Finding]:
         yield reference.finding("it refers to nothing", "set storeRef or generatorRef, or remove it")
 
 
-def _patterns(data_from: list[Field]) -> Iterator[Finding]:
-    patterns = (item["find"]["name"]["regexp"] for item in data_from)
-    budget = _MAX_PATTERN_TEXT
-    for pattern in islice(filter(Field.text, patterns), _MAX_PATTERNS):
-        if (budget := budget - len(pattern.text())) < 0:
-            return
-        if error := regexes.syntax_error(pattern.text()):
-            message = f"{quote(pattern.value)} is not a regular expression: {error}"
-            yield pattern.finding(message, 'use Go\'s syntax, in which ".*" matches anything', advisory=True)
-
-
 RULE = Rule(
     id="eso.data",
-    summary="Refuses an ExternalSecret with nothing to fetch, a repeated key or an ambiguous source.",
+    summary="Refuses an ExternalSecret with nothing to fetch, a repeated key, an ambiguous source or a bad pattern.",
     description=__doc__,
-    resources=(EXTERNAL_SECRET, CLUSTER_EXTERNAL_SECRET),
+    resources=EXTERNAL_SECRETS,
     check=_check,
 )

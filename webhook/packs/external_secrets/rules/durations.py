@@ -6,9 +6,10 @@
 | PushSecret | `refreshInterval` |
 | ClusterExternalSecret | `refreshTime`, and an ExternalSecret's fields in `externalSecretSpec` |
 | ClusterPushSecret | `refreshTime`, `pushSecretSpec.refreshInterval` |
+| SecretStore, ClusterSecretStore | `refreshInterval`, and for Vault `retrySettings.retryInterval` |
 
 A duration is `0`, or numbers with the units `h`, `m`, `s`, `ms`, `us` and `ns`, such as `1h30m`. There is no unit for
-days or weeks.
+days or weeks. A store's `refreshInterval` may also be an integer, in seconds, and is never negative.
 """
 
 import re
@@ -21,8 +22,9 @@ from webhook.engine.rule import Rule
 from webhook.packs.external_secrets.resources import (
     CLUSTER_EXTERNAL_SECRET,
     CLUSTER_PUSH_SECRET,
-    EXTERNAL_SECRET,
-    PUSH_SECRET,
+    EXTERNAL_SECRETS,
+    PUSH_SECRETS,
+    STORES,
 )
 from webhook.packs.external_secrets.rules.specs import secret_spec
 from webhook.syntax.durations import parse_duration
@@ -35,14 +37,32 @@ _HOURS = {"d": 24, "w": 7 * 24}
 
 def _check(change: Change, _: Facts) -> Iterator[Finding]:
     spec = secret_spec(change)
-    durations = [spec["refreshInterval"], *(window["duration"] for window in spec["syncWindows"]["windows"].items())]
+    if any(change.kind == store.kind for store in STORES):
+        yield from _store(spec)
+        return
+    yield from _malformed(spec["refreshInterval"])
+    for window in spec["syncWindows"]["windows"].items():
+        yield from _malformed(window["duration"])
     if change.kind in (CLUSTER_EXTERNAL_SECRET.kind, CLUSTER_PUSH_SECRET.kind):
-        durations.append(Field(change.new)["spec"]["refreshTime"])
-    for duration in durations:
-        if duration.present and parse_duration(duration.text()) is None:
-            meant = _respelled(duration.text())
-            remedy = f"write {quote(meant)}" if meant else 'use the units h, m and s, as in "1h30m"'
-            yield duration.finding(f"{quote(duration.value)} is not a Go duration", remedy)
+        yield from _malformed(Field(change.new)["spec"]["refreshTime"])
+
+
+def _store(spec: Field) -> Iterator[Finding]:
+    interval = spec["refreshInterval"]
+    seconds = interval.value if type(interval.value) is int else parse_duration(interval.text())
+    if seconds is None:
+        yield from _malformed(interval)
+    elif seconds < 0:
+        yield interval.finding(f"{quote(interval.value)} is negative", "write 0 for the operator's default")
+    if spec["provider"]["vault"].present:
+        yield from _malformed(spec["retrySettings"]["retryInterval"])
+
+
+def _malformed(duration: Field) -> Iterator[Finding]:
+    if duration.present and parse_duration(duration.text()) is None:
+        meant = _respelled(duration.text())
+        remedy = f"write {quote(meant)}" if meant else 'use the units h, m and s, as in "1h30m"'
+        yield duration.finding(f"{quote(duration.value)} is not a Go duration", remedy)
 
 
 def _respelled(text: str) -> str:
@@ -63,6 +83,6 @@ RULE = Rule(
     id="eso.durations",
     summary="Refuses durations that Go cannot parse, such as 1d.",
     description=__doc__,
-    resources=(EXTERNAL_SECRET, CLUSTER_EXTERNAL_SECRET, PUSH_SECRET, CLUSTER_PUSH_SECRET),
+    resources=(*EXTERNAL_SECRETS, *PUSH_SECRETS, *STORES),
     check=_check,
 )

@@ -25,18 +25,16 @@ from webhook.packs.external_secrets.resources import (
     EXTERNAL_SECRET,
     SECRET_STORE,
 )
-from webhook.packs.external_secrets.rules.specs import secret_spec, store_references
-from webhook.packs.external_secrets.rules.stores import CLUSTER_SECRET_STORES, SECRET_STORES, SecretStore
+from webhook.packs.external_secrets.rules.specs import secret_spec, store_named, store_references
+from webhook.packs.external_secrets.rules.stores import SOURCES, find_store
 from webhook.syntax.text import quote
-
-_SOURCES = {SECRET_STORE.kind: SECRET_STORES, CLUSTER_SECRET_STORE.kind: CLUSTER_SECRET_STORES}
 
 
 def _check(change: Change, facts: Facts) -> Iterator[Finding]:
     namespace = change.namespace if change.kind == EXTERNAL_SECRET.kind else ""
     first_uses: dict[tuple[str, str], Field] = {}
     for reference in store_references(secret_spec(change)):
-        first_uses.setdefault((reference["kind"].text() or SECRET_STORE.kind, reference["name"].text()), reference)
+        first_uses.setdefault(store_named(reference), reference)
     for (kind, name), reference in first_uses.items():
         if name and (kind == CLUSTER_SECRET_STORE.kind or (kind == SECRET_STORE.kind and namespace)):
             for fault, remedy in _obstacles(kind, name, namespace, facts):
@@ -45,7 +43,7 @@ def _check(change: Change, facts: Facts) -> Iterator[Finding]:
 
 
 def _obstacles(kind: str, name: str, namespace: str, facts: Facts) -> Iterator[tuple[str, str]]:
-    store, certain = _store(kind, name, namespace, facts), facts.knows_all(_SOURCES[kind])
+    store, certain = find_store(kind, name, namespace, facts), facts.knows_all(SOURCES[kind])
     if store is None:
         if certain:
             yield _absence(kind, name, namespace, facts)
@@ -62,14 +60,10 @@ def _obstacles(kind: str, name: str, namespace: str, facts: Facts) -> Iterator[t
 
 def _absence(kind: str, name: str, namespace: str, facts: Facts) -> tuple[str, str]:
     fault = f"does not exist in namespace {quote(namespace)}" if kind == SECRET_STORE.kind else "does not exist"
-    (other_kind,) = _SOURCES.keys() - {kind}
-    if _store(other_kind, name, namespace, facts):
+    (other_kind,) = SOURCES.keys() - {kind}
+    if find_store(other_kind, name, namespace, facts):
         return fault, f"set kind: {other_kind} to use the {other_kind} of that name"
     return fault, "create it, or correct the name"
-
-
-def _store(kind: str, name: str, namespace: str, facts: Facts) -> SecretStore | None:
-    return facts.get(_SOURCES[kind], name, namespace if kind == SECRET_STORE.kind else "")
 
 
 RULE = Rule(
@@ -78,6 +72,6 @@ RULE = Rule(
     description=__doc__,
     resources=(EXTERNAL_SECRET, CLUSTER_EXTERNAL_SECRET),
     mode=Mode.WARN,
-    needs=(SECRET_STORES, CLUSTER_SECRET_STORES, NAMESPACES),
+    needs=(*SOURCES.values(), NAMESPACES),
     check=_check,
 )

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.packs.external_secrets.resources import CLUSTER_EXTERNAL_SECRET, EXTERNAL_SECRET
+from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
 from webhook.packs.external_secrets.rules.specs import creation_policy, deletion_policy, secret_spec
 from webhook.syntax.text import quote
 
@@ -38,6 +38,6 @@ RULE = Rule(
     id="eso.policies",
     summary="Refuses a deletion policy that the creation policy rules out.",
     description=__doc__,
-    resources=(EXTERNAL_SECRET, CLUSTER_EXTERNAL_SECRET),
+    resources=EXTERNAL_SECRETS,
     check=_check,
 )

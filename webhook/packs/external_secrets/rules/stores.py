@@ -1,16 +1,20 @@
-"""What the rules know about secret stores: whether they are Ready, and whom they serve. Never their providers."""
+"""What the rules know about secret stores: whether they are Ready, whom they serve and what they cannot do.
+
+`gatehouse snapshot` prints what is read here, so nothing here may read a credential.
+"""
 
 from collections.abc import Mapping
 
 import msgspec
 
-from webhook.engine.facts import Source
+from webhook.engine.facts import Facts, Source
 from webhook.engine.fields import Field
 from webhook.engine.model import Object
 from webhook.engine.status import condition
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, SECRET_STORE
 from webhook.syntax import regexes
 from webhook.syntax.selectors import Selector
+from webhook.syntax.text import MAX_QUOTED, shorten
 
 
 class Audience(msgspec.Struct, frozen=True, gc=False):
@@ -33,11 +37,25 @@ class SecretStore(msgspec.Struct, frozen=True, gc=False):
     # The status of the Ready condition, and empty when there is none.
     ready: str
     # None when the store has no conditions, and so serves everyone.
-    audience: Audience | None = None
+    audience: Audience | None
+    # The class of the operator that handles it. Empty for any.
+    controller: str
+    is_vault_v1: bool
+    # Only asked of a Vault v1 store.
+    has_path: bool
 
 
-def _keep(obj: Object) -> SecretStore:
-    return SecretStore(condition(obj, "Ready")["status"].text())
+def _keep(obj: Object, audience: Audience | None = None) -> SecretStore:
+    spec = Field(obj)["spec"]
+    vault = spec["provider"]["vault"]
+    is_vault_v1 = vault["version"].text() == "v1"
+    return SecretStore(
+        ready=condition(obj, "Ready")["status"].text(),
+        audience=audience,
+        controller=shorten(spec["controller"].text(), MAX_QUOTED),
+        is_vault_v1=is_vault_v1,
+        has_path=is_vault_v1 and vault["path"].present,
+    )
 
 
 def _keep_cluster_store(obj: Object) -> SecretStore:
@@ -48,8 +66,14 @@ def _keep_cluster_store(obj: Object) -> SecretStore:
         patterns=tuple(pattern.text() for each in conditions for pattern in each["namespaceRegexes"].items()),
         selectors=tuple(selector.selector() for selector in selectors if selector.present),
     )
-    return SecretStore(_keep(obj).ready, audience if conditions else None)
+    return _keep(obj, audience if conditions else None)
 
 
 SECRET_STORES = Source(resource=SECRET_STORE, keep=_keep)
 CLUSTER_SECRET_STORES = Source(resource=CLUSTER_SECRET_STORE, keep=_keep_cluster_store)
+SOURCES = {SECRET_STORE.kind: SECRET_STORES, CLUSTER_SECRET_STORE.kind: CLUSTER_SECRET_STORES}
+
+
+def find_store(kind: str, name: str, namespace: str, facts: Facts) -> SecretStore | None:
+    """The store that an object in `namespace` means by this kind and name."""
+    return facts.get(SOURCES[kind], name, namespace if kind == SECRET_STORE.kind else "") if kind in SOURCES else None

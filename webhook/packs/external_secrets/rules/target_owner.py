@@ -20,6 +20,9 @@ from webhook.packs.external_secrets.resources import EXTERNAL_SECRET
 from webhook.packs.external_secrets.rules.specs import creation_policy, target_kind
 from webhook.syntax.text import printable, quote, shorten
 
+# No real kind is longer. The CRD sets no limit, and every claim is held in memory.
+_MAX_KIND = 320
+
 
 class Claim(msgspec.Struct, frozen=True, gc=False):
     """An ExternalSecret's hold on its target."""
@@ -46,7 +49,7 @@ def _keep(obj: Object) -> Claim:
     return Claim(
         namespace=metadata["namespace"].text(),
         name=metadata["name"].text(),
-        target_kind=target_kind(spec),
+        target_kind=shorten(target_kind(spec), _MAX_KIND),
         target_name=target_name,
         policy=creation_policy(spec),
         created=metadata["creationTimestamp"].text(),
@@ -63,17 +66,18 @@ def _owned(claim: Claim) -> list[str]:
     return [_term(claim.namespace, claim)] if claim.policy == "Owner" else []
 
 
-CLAIMS = Source(resource=EXTERNAL_SECRET, keep=_keep, index=_owned)
+CLAIMS = Source(resource=EXTERNAL_SECRET, keep=_keep, index=_owned, rank=lambda claim: claim.precedence)
 
 
 def _check(change: Change, facts: Facts) -> Iterator[Finding]:
     claim = _keep(change.new)
     if claim.policy == "None" or not claim.target_name:
         return
-    rivals = [other for other in facts.find(CLAIMS, _term(change.namespace, claim)) if other.name != claim.name]
-    if not rivals:
+    # One of the first two may be this very object.
+    foremost = facts.first(CLAIMS, _term(change.namespace, claim), 2)
+    owner = next((other for other in foremost if other.name != claim.name), None)
+    if owner is None:
         return
-    owner = min(rivals, key=lambda rival: rival.precedence)
     standing = _standing(change, claim, facts)
     if standing is None or owner.precedence < standing.precedence:
         target = f"{printable(shorten(claim.target_kind, 63))} {quote(claim.target_name)}"

@@ -14,7 +14,7 @@ from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.packs.external_secrets.resources import CLUSTER_EXTERNAL_SECRET, EXTERNAL_SECRET
+from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
 from webhook.packs.external_secrets.rules.specs import secret_spec, target_kind
 from webhook.syntax.text import quote
 
@@ -54,6 +54,6 @@ RULE = Rule(
     id="eso.template",
     summary="Refuses templates that would make a cluster credential, or write outside a Secret's data and metadata.",
     description=__doc__,
-    resources=(EXTERNAL_SECRET, CLUSTER_EXTERNAL_SECRET),
+    resources=EXTERNAL_SECRETS,
     check=_check,
 )

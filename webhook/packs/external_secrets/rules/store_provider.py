@@ -1,0 +1,68 @@
+"""A store has exactly one provider, and a SecretStore gets its credentials from its own namespace alone.
+
+A reference of a SecretStore to a Secret or a service account names no other namespace, whatever the provider. Where the
+operator's own webhook refuses that, so does this rule. Elsewhere the operator ignores the namespace and looks in the
+store's own, which gets a warning.
+"""
+
+from collections.abc import Iterator
+
+from webhook.engine.facts import Facts
+from webhook.engine.fields import Field
+from webhook.engine.model import Change, Finding
+from webhook.engine.rule import Rule
+from webhook.packs.external_secrets.resources import SECRET_STORE, STORES
+from webhook.packs.external_secrets.rules.connections import foreign_namespace
+from webhook.syntax.text import quote
+
+# The operator's webhook checks every reference at or under these paths.
+_CHECKED_UPSTREAM = (
+    *("aws.", "chef.", "cloudrusm.", "doppler.", "dvls.", "fortanix.", "gitlab.", "keepersecurity.", "onboardbase."),
+    *("onepassword.", "onepasswordSDK.", "volcengine."),
+    *("azurekv.authSecretRef.clientId.", "azurekv.authSecretRef.clientSecret.", "azurekv.serviceAccountRef."),
+    *("gcpsm.auth.secretRef.", "gcpsm.auth.workloadIdentity."),
+    *("kubernetes.auth.cert.clientCert.", "kubernetes.auth.serviceAccount.", "kubernetes.auth.token."),
+    *(f"vault.auth.{method}." for method in ("appRole", "cert", "iam", "jwt", "kubernetes", "ldap", "userPass")),
+    *("vault.auth.tokenSecretRef.", "vault.tls."),
+)
+# A `name` and a `namespace` in these are no reference. Each provider has its own rule for `caProvider`.
+_NO_REFERENCES = ("caProvider", "customSessionTags", "headers", "vaults", "whitelist")
+# The operator does not look at the first while the second is set beside it.
+_OVERRIDDEN_BY = {"roleRef": "roleId", "kubernetesServiceAccountToken": "secretRef"}
+
+
+def _check(change: Change, _: Facts) -> Iterator[Finding]:
+    provider = Field(change.new)["spec"]["provider"]
+    names = [name for name, settings in provider.entries() if settings.present]
+    if not names:
+        yield Finding(provider.path, None, "the store has no provider", "set one, such as vault")
+    elif len(names) > 1:
+        message = f"{quote(names[0])} and {quote(names[1])} exclude each other"
+        yield Finding(provider.path, names, message, "give each provider a store of its own")
+    if change.kind == SECRET_STORE.kind:
+        for reference in _references(provider):
+            path = "".join(f"{step}." for step in reference.path[len(provider.path) :])
+            yield from foreign_namespace(change, reference, advisory=not path.startswith(_CHECKED_UPSTREAM))
+
+
+def _references(provider: Field) -> Iterator[Field]:
+    """Each map with a `namespace` beside a `name` or a `key`. Vault's own namespaces stand beside neither."""
+    stack = [provider]
+    while stack:
+        field = stack.pop()
+        if isinstance(field.value, list):
+            stack += reversed(field.items())
+        elif isinstance(fields := field.value, dict):
+            if "namespace" in fields and ("name" in fields or "key" in fields):
+                yield field
+            read = (key for key in reversed(fields) if not fields.get(_OVERRIDDEN_BY.get(key)))
+            stack += (field[key] for key in read if key not in _NO_REFERENCES)
+
+
+RULE = Rule(
+    id="eso.store-provider",
+    summary="Refuses a store without exactly one provider, and a SecretStore that refers to another namespace.",
+    description=__doc__,
+    resources=STORES,
+    check=_check,
+)

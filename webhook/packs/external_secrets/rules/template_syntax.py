@@ -1,0 +1,81 @@
+"""The operator parses a template only when it syncs, so one that Go refuses is stored and never gives a Secret.
+
+These are Go templates: each value of `template.data`, `template.metadata.labels` and `template.metadata.annotations`,
+each `templateFrom[].literal`, and each `rewrite[].transform.template`. Each must parse, and call only functions that
+External Secrets 2.9 has. Those are Go's, the operator's own, and Sprig's less `env`, `expandenv` and `getHostByName`.
+`--template-functions` names further ones.
+
+A message gives the line, the column and one token, and never the template's text, which may hold a secret. Under
+`creationPolicy: None` the target's templates never run, and a fault in them gets a warning.
+
+If the operator runs with other delimiters than `{{` and `}}`, set `--mode 'eso.template-*=off'`.
+"""
+
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
+from functools import partial
+from itertools import islice
+
+from webhook.engine.facts import Facts
+from webhook.engine.fields import Field
+from webhook.engine.model import Change, Finding
+from webhook.engine.rule import Rule
+from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS, PUSH_SECRETS
+from webhook.packs.external_secrets.rules.functions import FUNCTIONS
+from webhook.packs.external_secrets.rules.templates import (
+    has_former_engine,
+    key_templates,
+    secret_templates,
+    writes_nothing,
+)
+from webhook.syntax.go_templates.errors import TemplateSyntaxError, line_and_column
+from webhook.syntax.go_templates.parser import parse
+from webhook.syntax.text import quote
+
+_MAX_UNKNOWN = 10
+_BY_LOWER_CASE = {name.lower(): name for name in FUNCTIONS}
+_WITHHELD = ("env", "expandenv", "getHostByName")
+
+
+def _check(functions: Collection[str], change: Change, _: Facts) -> Iterator[Finding]:
+    known = None if has_former_engine(change) else functions
+    for template in secret_templates(change):
+        yield from _findings(template, known, advisory=writes_nothing(change))
+    for template in key_templates(change):
+        yield from _findings(template, functions, advisory=False)
+
+
+def _findings(template: Field, functions: Collection[str] | None, *, advisory: bool) -> Iterator[Finding]:
+    for fault in islice(_faults(template.text(), functions), _MAX_UNKNOWN):
+        line, column = line_and_column(template.text(), fault.position)
+        message = f"{fault.reason} (line {line}, column {column} of the template)"
+        yield Finding(template.path, (fault.reason, advisory), message, fault.remedy, advisory)
+
+
+def _faults(text: str, functions: Collection[str] | None) -> Iterator[TemplateSyntaxError]:
+    try:
+        called = parse(text).functions
+    except TemplateSyntaxError as error:
+        yield error
+        return
+    for name, position in called.items():
+        if functions is not None and name not in functions:
+            yield TemplateSyntaxError(position, f"the function {quote(name)} does not exist", _remedy(name))
+
+
+def _remedy(name: str) -> str:
+    if name in _WITHHELD:
+        return "do without it, since the operator leaves it out on purpose"
+    close = get_close_matches(name[:40].lower(), _BY_LOWER_CASE, n=1, cutoff=0.8)
+    correction = f"write {quote(_BY_LOWER_CASE[close[0]])}" if close else f"write {quote('.' + name)} for a key"
+    return f"{correction}, or name it in --template-functions if your operator has it"
+
+
+def rule(further_functions: Collection[str]) -> Rule:
+    return Rule(
+        id="eso.template-syntax",
+        summary="Refuses a template that Go cannot parse, or that calls a function which the operator lacks.",
+        description=__doc__,
+        resources=(*EXTERNAL_SECRETS, *PUSH_SECRETS),
+        check=partial(_check, FUNCTIONS.union(further_functions)),
+    )
