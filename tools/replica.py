@@ -1,4 +1,4 @@
-"""Runs `gatehouse serve` as a child process on loopback."""
+"""Runs `gatehouse serve` or `gatehouse sync` as a child process on loopback."""
 
 import ssl
 import subprocess
@@ -17,20 +17,14 @@ GATEHOUSE = (sys.executable, "-m", "webhook")
 _PROBES = httpx.Client(trust_env=False, timeout=30, limits=httpx.Limits(max_keepalive_connections=0))
 
 
-class Replica(Process):
-    """Starts at once, is ready on entering a `with` block, and is killed on leaving it."""
+class Probed(Process):
+    """A command with probes. It starts at once, is ready on entering a `with` block, and is killed on leaving it."""
 
-    def __init__(self, folder: Path, *flags: object, port: int = 0, command: Sequence[object] = GATEHOUSE) -> None:
+    def __init__(self, folder: Path, *command: object) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.port = port or free_port()
-        self.url = f"https://127.0.0.1:{self.port}"
-        self.cert_dir = folder / "certs"
         metrics_address = f"127.0.0.1:{free_port()}"
         self.probes_url = f"http://{metrics_address}"
-        where = ["--bind-address=127.0.0.1", f"--port={self.port}", f"--metrics-addr={metrics_address}"]
-        super().__init__(
-            [*command, "serve", *flags, *where, f"--cert-dir={self.cert_dir}"], folder / f"gatehouse-{free_port()}.log"
-        )
+        super().__init__([*command, f"--metrics-addr={metrics_address}"], folder / f"gatehouse-{free_port()}.log")
 
     def __enter__(self) -> Self:
         try:
@@ -58,6 +52,15 @@ class Replica(Process):
         families = text_string_to_metric_families(self.probe("/metrics").text)
         samples = (sample for family in families for sample in family.samples if sample.name == name)
         return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+
+class Replica(Probed):
+    def __init__(self, folder: Path, *flags: object, port: int = 0, command: Sequence[object] = GATEHOUSE) -> None:
+        self.port = port or free_port()
+        self.url = f"https://127.0.0.1:{self.port}"
+        self.cert_dir = folder / "certs"
+        where = ["--bind-address=127.0.0.1", f"--port={self.port}", f"--cert-dir={self.cert_dir}"]
+        super().__init__(folder, *command, "serve", *flags, *where)
 
     def tls_context(self) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=self.cert_dir / "ca.crt")

@@ -1190,4 +1190,51 @@ packs:
         resourceNames:
         - teleportprovisiontokens.resources.teleport.dev
     audit: []
-syncs: {}
+syncs:
+  tokens:
+    required:
+    - namespace
+    - identity
+    - auth-server
+    clusterScoped:
+    - rules:
+      - apiGroups:
+        - apiextensions.k8s.io
+        resources:
+        - customresourcedefinitions
+        verbs:
+        - list
+        - watch
+        resourceNames:
+        - teleportprovisiontokens.resources.teleport.dev
+    namespaced:
+    - rules:
+      - apiGroups:
+        - resources.teleport.dev
+        resources:
+        - teleportprovisiontokens
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - events
+        verbs:
+        - create
+        - get
+        - patch
+    - rules:
+      - apiGroups:
+        - resources.teleport.dev
+        resources:
+        - teleportprovisiontokens
+        verbs:
+        - patch
+      - apiGroups:
+        - resources.teleport.dev
+        resources:
+        - teleportprovisiontokens/status
+        verbs:
+        - update

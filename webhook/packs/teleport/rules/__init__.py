@@ -3,12 +3,12 @@
 from webhook.engine.rule import Hook, RuleSet
 from webhook.engine.settings import Settings
 from webhook.packs.teleport.resources import PROVISION_TOKEN
-from webhook.packs.teleport.rules import allow_rules, bot, join_settings, roles, unknown_names
+from webhook.packs.teleport.rules import allow_rules, bot, join_settings, roles, unknown_fields, unknown_names
 from webhook.packs.teleport.rules.tokens import has_secret_name
 
 _HOOK = Hook(name="teleport", resources=(PROVISION_TOKEN,), has_secret_name=has_secret_name)
 
 
 def rule_set(_: Settings) -> RuleSet:
-    rules = (roles.RULE, bot.RULE, allow_rules.RULE, join_settings.RULE, unknown_names.RULE)
+    rules = (roles.RULE, bot.RULE, allow_rules.RULE, join_settings.RULE, unknown_names.RULE, unknown_fields.RULE)
     return RuleSet(name="teleport", title="Teleport", hooks=(_HOOK,), rules=rules)

@@ -1,0 +1,22 @@
+"""The labels, annotations and finalizer of Teleport's operator, which mean the same here."""
+
+from webhook.engine.model import Object, metadata_map
+
+# On a token in Teleport. It does not say which cluster or namespace the token came from.
+ORIGIN_LABEL = "teleport.dev/origin"
+ORIGIN = "kubernetes"
+
+_OPERATOR_FINALIZER = "resources.teleport.dev/deletion"
+_TRUE_IN_GO = ("1", "t", "T", "true", "True", "TRUE")
+
+
+def is_left_alone(obj: Object) -> bool:
+    return _is_set(obj, "teleport.dev/ignore") or _OPERATOR_FINALIZER in obj["metadata"].get("finalizers", ())
+
+
+def is_kept(obj: Object) -> bool:
+    return _is_set(obj, "teleport.dev/keep")
+
+
+def _is_set(obj: Object, annotation: str) -> bool:
+    return metadata_map(obj, "annotations").get(annotation) in _TRUE_IN_GO

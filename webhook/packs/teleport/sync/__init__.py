@@ -1,0 +1,1 @@
+"""What only `gatehouse sync tokens` loads."""

@@ -1,0 +1,128 @@
+"""Gets, upserts and deletes tokens by running the user's own `tctl`.
+
+Teleport has no Python client, and `tctl` knows every route to a cluster and every join method. A token's name may be a
+secret, so neither the arguments nor the output leave this file, except for the one line that states an error.
+"""
+
+import asyncio
+import contextlib
+import os
+import re
+import shutil
+import signal
+from asyncio.subprocess import PIPE
+from typing import NamedTuple
+
+import msgspec
+
+from webhook.engine.errors import InputError
+from webhook.engine.model import Object
+from webhook.engine.secret_names import HIDDEN_NAME
+from webhook.packs.teleport.settings import TokenSyncSettings
+from webhook.syntax.text import printable, quote
+
+# What it takes to reach a server. TELEPORT_* variables and a profile in the home could point tctl at another one.
+_PASSED_ON = ("PATH", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_DIR", "SSL_CERT_FILE")
+_FIXED = {"HOME": "/nonexistent", "TELEPORT_TOOLS_VERSION": "off"}
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_ERROR = "ERROR:"
+# Teleport writes stars over the first three quarters of the name.
+_NOT_FOUND = re.compile(r"provisioning token\(([^()]+)\) not found")
+
+
+class TctlFailed(Exception):
+    """Its message may quote the token's name."""
+
+    def without(self, name: str) -> str:
+        return re.sub(rf"{re.escape(name)}|\*+[a-z0-9.-]+", HIDDEN_NAME, str(self), flags=re.IGNORECASE)
+
+
+class Metadata(msgspec.Struct, omit_defaults=True):
+    name: str
+    description: str = ""
+    labels: dict[str, str] = {}
+
+
+class Token(msgspec.Struct):
+    kind: str
+    version: str
+    metadata: Metadata
+    spec: Object
+
+
+class _Run(NamedTuple):
+    exit_code: int | None
+    output: bytes
+    complaint: str
+
+    def is_not_found(self, name: str) -> bool:
+        """Every failure exits with 1. A false yes here overwrites another's token, or leaves one of ours behind."""
+        said = _NOT_FOUND.fullmatch(self.complaint)
+        return self.exit_code == 1 and said is not None and said[1].strip("*") in name
+
+    def check(self, verb: str) -> None:
+        if self.exit_code != 0:
+            cause = printable(self.complaint) or "it did not say why"
+            raise TctlFailed(f"tctl {verb} failed with exit code {self.exit_code}: {cause}")
+
+
+class Tctl:
+    def __init__(self, settings: TokenSyncSettings) -> None:
+        if not (program := shutil.which(settings.tctl)):
+            raise InputError(f"--tctl: {quote(settings.tctl)} is not a program that can be run")
+        self._command = (program, "--identity", settings.identity, "--auth-server", settings.auth_server)
+        self._environment = {name: value for name, value in os.environ.items() if name.upper() in _PASSED_ON} | _FIXED
+        self._timeout = settings.tctl_timeout
+
+    async def get(self, name: str) -> Token | None:
+        run = await self._run("get", f"token/{name}", "--format=json")
+        if run.is_not_found(name):
+            return None
+        run.check("get")
+        with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
+            [token] = msgspec.json.decode(run.output, type=tuple[Token])
+            if token.metadata.name == name:
+                return token
+        raise TctlFailed("tctl get did not print the token as a JSON list of one")
+
+    async def upsert(self, token: Token) -> None:
+        run = await self._run("create", "--force", stdin=msgspec.json.encode(token))
+        run.check("create")
+
+    async def delete(self, name: str) -> None:
+        run = await self._run("rm", f"token/{name}")
+        if not run.is_not_found(name):
+            run.check("rm")
+
+    async def _run(self, verb: str, *arguments: str, stdin: bytes = b"") -> _Run:
+        try:
+            # In a session of its own it has no terminal to ask for MFA on, and can be ended with all its children.
+            process = await asyncio.create_subprocess_exec(
+                *(*self._command, verb, *arguments),
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=PIPE,
+                env=self._environment,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise TctlFailed(f"tctl cannot be run: {error.strerror}") from None
+        try:
+            async with asyncio.timeout(self._timeout):
+                output, errors = await process.communicate(stdin)
+        except BaseException as error:
+            # Also when the Lease is lost, after which nothing more may be written.
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            if isinstance(error, TimeoutError):
+                raise TctlFailed(f"tctl {verb} did not finish within {self._timeout}") from None
+            raise
+        return _Run(process.returncode, output, _complaint(errors))
+
+
+def _complaint(errors: bytes) -> str:
+    """The line that says what went wrong. Cluster alerts and logs go to the same stream."""
+    lines = [line.strip() for line in _COLOUR.sub("", errors.decode(errors="replace")).splitlines() if line.strip()]
+    marked = [line.removeprefix(_ERROR).strip() for line in lines if line.startswith(_ERROR)]
+    return (marked or lines or [""])[-1]
