@@ -20,6 +20,13 @@ packs:
 
 # Rule ids or globs, each with enforce, warn or off. Globs apply in sorted order, and an id beats them all.
 modes: {}
+# Another mode for some namespaces, kinds or names. The last one that matches decides. See docs/exceptions.md.
+#   - rules: [kcc.annotation-value, eso.*]
+#     mode: warn
+#     namespaces: [legacy-*]
+#     reason: moving off the old chart
+#     until: 2027-03-01
+exceptions: []
 
 # For the operators' own kinds. The hooks on Namespaces, Services and Ingresses always fail open.
 failurePolicy: Fail

@@ -14,6 +14,7 @@ _RULES = """# Rules
 Each rule has a mode. `enforce` refuses an object with a finding, `warn` admits it with a warning and still applies
 the rule's defaults, and `off` does neither. Set it with `--mode RULE=MODE`, where a later setting beats an earlier one
 and `RULE` may be a glob. Some findings are advice, and stay warnings under `enforce`.
+[Exceptions](exceptions.md) set a mode for some objects only.
 
 An update is judged only on what it introduces: a finding that the stored object already had is dropped. An object
 whose metadata the API server could not decode, such as an unquoted number in an annotation, or whose spec is no
@@ -25,7 +26,8 @@ _SETTINGS = """# Settings
 Each setting is a flag of `gatehouse serve`, a variable (`--client-qps` is `GATEHOUSE_CLIENT_QPS`) and a key of the
 file that `--config` or `GATEHOUSE_CONFIG` names. A flag beats the variable, which beats the file. Modes and exclusions
 add up across the three, in that order. A bad value or an unknown key stops the start with one line.
-The other commands take the settings under Rules and under their own heading, and can share the file.
+The other commands take the settings under Rules and under their own heading, and can share the file. Only the file
+can hold [`exceptions`](exceptions.md).
 
 ```yaml
 version: 1  # of the file's format; optional

@@ -7,13 +7,15 @@ from typing import Any
 
 import msgspec
 
-from webhook.engine import patch
+from webhook.engine import patch, provenance
 from webhook.engine.consistency import check_rule_sets
+from webhook.engine.exceptions import Clock, ExceptionEntry, Exceptions, ObjectModes
 from webhook.engine.facts import FactMissing, Facts, ReadNeeded, Source
 from webhook.engine.fields import Field, Malformed
 from webhook.engine.metadata import malformed_metadata
 from webhook.engine.model import Change, Edit, Finding, Object, Resource, metadata_text, type_of
 from webhook.engine.modes import resolve_modes
+from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.rule import Hook, Mode, Rule, RuleSet
 from webhook.engine.secret_names import PUBLIC, Secrecy
 from webhook.engine.verdict import MALFORMED, Verdict
@@ -38,16 +40,26 @@ class Plan:
 
 
 class Engine:
-    def __init__(self, rule_sets: Iterable[RuleSet], mode_settings: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        rule_sets: Iterable[RuleSet],
+        mode_settings: Iterable[str] = (),
+        *,
+        exceptions: Sequence[ExceptionEntry] = (),
+        clock: Clock = lambda: 0,
+        record_provenance: bool = False,
+    ) -> None:
+        """`clock` tells when an exception has lapsed."""
         self.rule_sets = tuple(rule_sets)
         check_rule_sets(self.rule_sets)
         self.rules = tuple(rule for rule_set in self.rule_sets for rule in rule_set.rules)
         switched_off = (f"{rule_id}=off" for rule_set in self.rule_sets for rule_id in rule_set.switched_off)
         self.modes = resolve_modes(self.rules, [*mode_settings, *switched_off])
         self.active_rules = tuple(rule for rule in self.rules if self.modes[rule.id] is not Mode.OFF)
-        self.sources: tuple[Source[Any], ...] = tuple(
-            dict.fromkeys(source for rule in self.active_rules for source in rule.needs)
-        )
+        self.exceptions = Exceptions(exceptions, self.rules, self.modes, clock)
+        self._has_exceptions = bool(exceptions)
+        self._record_provenance = record_provenance
+        self.sources = tuple(self._sources_of(self.active_rules))
         # Every known kind by group and name, also when all its rules are off.
         self.plans = {
             (resource.group, resource.kind): Plan(resource, hook)
@@ -69,16 +81,11 @@ class Engine:
             return _UNTOUCHED
         if malformed := _malformed(change.new):
             return Verdict((), self._presentable(malformed, change))
-        edits: list[Edit] = []
-        findings: list[Finding] = []
-        for rule, default in plan.defaults:
-            if change.old is not None or not rule.updates_only:
-                findings += self._run(rule, default, change, facts, edits)
-        if edits:
-            for rule, check_edits in plan.edit_checks:
-                findings += self._run(rule, check_edits, change, edits, [])
+        edits, findings = self._default(plan, facts, change)
         if findings and any(finding.denies for finding in findings):
             findings += self._check(plan, change.with_object(patch.apply(change.new, edits)), facts)
+        if self._record_provenance and plan.defaults:
+            edits += provenance.record(change, edits, lambda bare: self._default(plan, facts, bare)[0])
         return Verdict(edits, self._presentable(findings, change))
 
     def validate(self, change: Change, facts: Facts) -> Verdict:
@@ -110,7 +117,7 @@ class Engine:
     def sources_for(self, resources: Container[Resource]) -> list[Source[Any]]:
         """The facts that it takes to judge these kinds alone."""
         rules = (rule for rule in self.active_rules if any(resource in resources for resource in rule.resources))
-        return list(dict.fromkeys(source for rule in rules for source in rule.needs))
+        return self._sources_of(rules)
 
     def secrecy(self, obj: Object, old: Object | None = None) -> Secrecy:
         """A name that was a secret before an update still is one."""
@@ -123,6 +130,10 @@ class Engine:
 
     def display_name(self, obj: Object, old: Object | None = None) -> str:
         return self.secrecy(obj, old).name(metadata_text(obj, "name") or metadata_text(obj, "generateName"))
+
+    def _sources_of(self, rules: Iterable[Rule]) -> list[Source[Any]]:
+        for_selectors = [NAMESPACES for entry in self.exceptions.entries if entry.selector]
+        return list(dict.fromkeys([*(source for rule in rules for source in rule.needs), *for_selectors]))
 
     def _plan_for(self, change: Change) -> Plan | None:
         plan = self.plans.get((change.group, change.kind))
@@ -139,10 +150,24 @@ class Engine:
         secrecy = self.secrecy(typed, change.old)
         return [secrecy.finding(finding, change.new) for finding in _distinct(findings)]
 
+    def _default(self, plan: Plan, facts: Facts, change: Change) -> tuple[list[Edit], list[Finding]]:
+        edits: list[Edit] = []
+        findings: list[Finding] = []
+        modes = self._has_exceptions and self.exceptions.for_object(change, facts, namespaced=plan.resource.namespaced)
+        for rule, default in plan.defaults:
+            if (change.old is None and rule.updates_only) or (modes and modes.ruling(rule.id).mode is Mode.OFF):
+                continue
+            findings += self._run(rule, default, change, facts, edits)
+        if edits:
+            for rule, check_edits in plan.edit_checks:
+                findings += self._run(rule, check_edits, change, edits, [])
+        return edits, _under_exceptions(findings, modes) if modes else findings
+
     def _check(self, plan: Plan, change: Change, facts: Facts) -> list[Finding]:
         findings: list[Finding] = []
+        modes = self._has_exceptions and self.exceptions.for_object(change, facts, namespaced=plan.resource.namespaced)
         for rule, check in plan.checks:
-            if change.old is None and rule.updates_only:
+            if (change.old is None and rule.updates_only) or (modes and modes.is_surely_off(rule.id)):
                 continue
             found = self._run(rule, check, change, facts, [])
             if found and change.old is not None:
@@ -151,7 +176,7 @@ class Engine:
                 inherited = set(map(_identity, earlier))
                 found = self._run(rule, check, change, facts, [], ignored=inherited) if inherited else found
             findings += found
-        return findings
+        return _under_exceptions(findings, modes) if modes else findings
 
     def _run(
         self,
@@ -187,8 +212,19 @@ class Engine:
             finding,
             rule=rule.id,
             denies=binding and self.modes[rule.id] is Mode.ENFORCE,
+            softened=binding and self.modes[rule.id] is Mode.WARN and rule.mode is Mode.ENFORCE,
             blocks_readiness=binding and (rule.blocks_readiness or rule.mode is Mode.ENFORCE),
         )
+
+
+def _under_exceptions(findings: list[Finding], modes: ObjectModes) -> list[Finding]:
+    rulings = {rule: modes.ruling(rule) for rule in dict.fromkeys(finding.rule for finding in findings)}
+    ruled = [rulings[each.rule].applied_to(each) for each in findings if rulings[each.rule].mode is not Mode.OFF]
+    return ruled + [
+        msgspec.structs.replace(_missing_finding(ruling.unknown), rule=rule)
+        for rule, ruling in rulings.items()
+        if ruling.unknown
+    ]
 
 
 def _malformed(obj: Object) -> list[Finding]:

@@ -59,6 +59,8 @@ class Finding(msgspec.Struct, frozen=True):
 
     rule: str = ""
     denies: bool = False
+    # It would deny, but a setting or an exception has put its rule in `warn`.
+    softened: bool = False
     blocks_readiness: bool = False
     # Set when the rule could not decide, because an object that it needs is missing or because it crashed.
     error: Exception | None = None
@@ -96,6 +98,8 @@ class Change(msgspec.Struct, frozen=True):
     # The new object's annotations, which nearly every rule reads.
     annotations: Mapping[str, str]
     stored: bool = False
+    # Where the object is written, if it comes from files: its own file, and the kustomization that built it.
+    files: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, new: Object, old: Object | None = None, *, namespace: str = "", user: str = "") -> "Change":
@@ -126,6 +130,18 @@ def type_of(obj: Object) -> tuple[str, str, str]:
     api_version, kind = obj.get("apiVersion"), obj.get("kind")
     group, _, version = api_version.rpartition("/") if isinstance(api_version, str) else ("", "", "")
     return group, version, kind if isinstance(kind, str) else ""
+
+
+def value_at(obj: object, path: Path) -> object:
+    """None where the path leads nowhere."""
+    for step in path:
+        if isinstance(obj, dict):
+            obj = obj.get(step)
+        elif isinstance(obj, list) and isinstance(step, int) and step < len(obj):
+            obj = obj[step]
+        else:
+            return None
+    return obj
 
 
 def metadata_text(obj: Object, field: str) -> str:

@@ -1,6 +1,6 @@
 """Turns `RULE=MODE` settings into a mode for every rule."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
@@ -20,20 +20,22 @@ CHECK_MODES = {
 
 
 def resolve_modes(rules: Iterable[Rule], settings: Iterable[str]) -> dict[str, Mode]:
-    """Later settings override earlier ones. A pattern that matches no rule is a typo, and is refused."""
+    """Later settings override earlier ones."""
     modes = {rule.id: rule.mode for rule in rules} | CHECK_MODES
     for setting in settings:
         pattern, _, mode = (part.strip() for part in setting.partition("="))
         if mode not in list(Mode):
             raise InputError(f"mode {quote(setting)} is not RULE=enforce, RULE=warn or RULE=off")
-        matches = (
-            [pattern]
-            if pattern in modes
-            else [each for each in modes if each not in CHECK_MODES and fnmatchcase(each, pattern)]
-        )
-        if not matches:
-            close = get_close_matches(pattern, modes, n=1)
-            hint = f"did you mean {close[0]}?" if close else "`gatehouse rules` lists them"
-            raise InputError(f"mode {quote(setting)} matches no rule; {hint}")
-        modes.update(dict.fromkeys(matches, Mode(mode)))
+        modes.update(dict.fromkeys(ids_matching(pattern, modes, f"mode {quote(setting)}"), Mode(mode)))
     return modes
+
+
+def ids_matching(pattern: str, ids: Collection[str], subject: str) -> list[str]:
+    """A pattern that matches no rule is a typo, and is refused with a sentence about `subject`."""
+    if pattern in ids:
+        return [pattern]
+    if matches := [each for each in ids if each not in CHECK_MODES and fnmatchcase(each, pattern)]:
+        return matches
+    close = get_close_matches(pattern, ids, n=1)
+    hint = f"did you mean {close[0]}?" if close else "`gatehouse rules` lists them"
+    raise InputError(f"{subject} matches no rule; {hint}")

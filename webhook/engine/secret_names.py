@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import msgspec
 
-from webhook.engine.model import Finding, Object, Path
+from webhook.engine.model import Finding, Object, Path, value_at
 from webhook.syntax.text import quote
 
 HIDDEN_NAME = "(secret name)"
@@ -41,7 +40,7 @@ class Secrecy:
         if not self:
             return finding
         message, remedy = finding.message, finding.remedy
-        for value in filter(self._is_in, _scalars([finding.value, _value_at(obj, finding.path)])):
+        for value in filter(self._is_in, _scalars([finding.value, _single_value_at(obj, finding.path)])):
             message, remedy = (text.replace(quote(value), HIDDEN_NAME) for text in (message, remedy))
         # The first two steps are fields such as `spec.roles`, which a short name could be a part of by chance.
         keys = (HIDDEN_NAME if isinstance(step, str) and self._is_in(step) else step for step in finding.path[2:])
@@ -78,11 +77,6 @@ def _scalars(value: object) -> Iterator[object]:
         yield value
 
 
-def _value_at(obj: Object, path: Path) -> object:
-    value: Any = obj
-    try:
-        for step in path:
-            value = value[step]
-    except (LookupError, TypeError):
-        return None
+def _single_value_at(obj: Object, path: Path) -> object:
+    value = value_at(obj, path)
     return None if isinstance(value, list) else value

@@ -10,6 +10,7 @@ import msgspec
 
 from webhook.engine.errors import InputError
 from webhook.engine.settings import Setting, Settings
+from webhook.runtime.exceptions import read_exceptions
 from webhook.runtime.settings import ALL_SETTINGS
 from webhook.syntax.text import either, quote
 
@@ -20,7 +21,8 @@ _ADDING_UP = ("mode", "exclude")
 
 def load_settings(wanted: Iterable[Setting], flags: Mapping[str, Any], config: Path | None) -> Settings:
     file = _read_config(config) if config else {}
-    values = {}
+    # A list of maps fits no flag or variable, so only the file has it.
+    values: dict[str, Any] = {"exceptions": read_exceptions(file.get("exceptions"), config)} if config else {}
     for setting in wanted:
         given = [_convert(setting, *each) for each in _given(setting, flags.get(setting.name), file, config)]
         if given:
@@ -62,7 +64,7 @@ def _read_config(path: Path) -> dict[str, Any]:
     file = {key.replace("_", "-"): value for key, value in read_mapping(path).items()}
     if (version := file.pop("version", CONFIG_VERSION)) != CONFIG_VERSION:
         raise InputError(f"{path} has version {quote(version)}, and this Gatehouse reads version {CONFIG_VERSION}")
-    known = [setting.key for setting in ALL_SETTINGS]
+    known = ["exceptions", *(setting.key for setting in ALL_SETTINGS)]
     for key in file:
         if key not in known:
             hint = "".join(f"; did you mean {close}?" for close in get_close_matches(key, known, n=1))

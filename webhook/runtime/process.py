@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import signal
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 import structlog
 import uvloop
 from prometheus_client import CollectorRegistry, Gauge, ProcessCollector, disable_created_metrics
 
+from webhook.engine.exceptions import Exceptions
 from webhook.engine.settings import Settings
 from webhook.runtime.logs import configure_logs
 from webhook.runtime.settings import ProcessSettings, TelemetrySettings
@@ -62,6 +64,19 @@ class Process:
         # Two packs may each keep a cache of one kind.
         self._jobs[f"{name} {len(self._jobs)}" if name in self._jobs else name] = job
         self._awaited.append((name, ready))
+
+    def show(self, exceptions: Exceptions) -> None:
+        """Logs what is surprising about them, and exports which have lapsed."""
+        for notice in exceptions.notices():
+            log.warning(notice)
+        lapsed = Gauge(
+            "gatehouse_exception_lapsed",
+            "1 for an exception that is past its date, and 0 for any other.",
+            ["exception", "reason"],
+            registry=self.registry,
+        )
+        for entry in exceptions.entries:
+            lapsed.labels(entry.number, entry.reason).set_function(partial(exceptions.has_lapsed, entry))
 
     def serve(self, webhook: Listener, *, once: asyncio.Event, shutdown_delay: float) -> None:
         self._webhook, self._may_listen, self._shutdown_delay = webhook, once, shutdown_delay

@@ -31,6 +31,7 @@ from webhook.server.tls import ServingCertificate
 async def assemble(process: Process, settings: Settings) -> None:
     server, tls = settings[ServerSettings], settings[TlsSettings]
     engine, metrics, cluster = build_engine(settings), AdmissionMetrics(process.registry), None
+    process.show(engine.exceptions)
     if server.facts:
         from webhook.loader.reader import read_facts
 

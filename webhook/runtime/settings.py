@@ -17,6 +17,9 @@ class RuleSettings(Group, frozen=True):
         tuple[str, ...],
         about("A rule's mode: enforce, warn or off. Repeatable, with globs: teleport.*=off.", "RULE=MODE"),
     ] = ()
+    record_provenance: Annotated[
+        bool, about("Record each default, and where it came from, in the annotation gatehouse.internal/provenance.")
+    ] = False
 
 
 class FileSettings(Group, frozen=True):

@@ -18,6 +18,7 @@ from webhook.server.decision import OTHER, Answer, Deferred, Record, decide, ref
 from webhook.server.envelope import Envelope, envelope_of
 from webhook.server.live import LiveReads, ReadFailed, time_allowed
 from webhook.server.metrics import AdmissionMetrics
+from webhook.server.throttle import Throttle
 from webhook.syntax.text import printable
 
 # Such a request is seldom costly, so it gets a second try before it has to wait for a child.
@@ -41,6 +42,7 @@ class Admission:
         self._metrics = metrics
         self._live = live
         self._lanes = lanes or Lanes(engine.sources)
+        self._throttle = Throttle()
 
     def answer(self, route: str, body: bytes) -> Answer | Deferred | None:
         """Never waits. What is no `Answer` goes to `resume`; None stands for a request that is costly."""
@@ -126,13 +128,11 @@ class Admission:
         self._metrics.count_findings(record.findings, crashed=[crash.rule for crash in record.crashes])
         for crash in record.crashes:
             log.error("rule crashed", uid=record.uid, **crash._asdict())
-        denied = answer.outcome == "denied"
-        (log.info if denied else log.debug)(
-            "denied" if denied else "warned",
-            uid=record.uid,
-            route=route,
-            kind=answer.kind,
-            operation=answer.operation,
-            **record.subject,
-            rules=sorted({rule for rule, denies in record.findings if denies or not denied}),
-        )
+        write = {"uid": record.uid, "route": route, "kind": answer.kind, "operation": answer.operation} | record.subject
+        cause = (record.subject.get("user"), record.subject.get("namespace"), record.softened)
+        if answer.outcome == "denied":
+            log.info("denied", **write, rules=sorted({rule for rule, denies in record.findings if denies}))
+        elif record.softened and (skipped := self._throttle.admit(cause)) is not None:
+            log.info("would have denied", **write, rules=list(record.softened), skipped=skipped)
+        else:
+            log.debug("warned", **write, rules=sorted({rule for rule, _ in record.findings}))

@@ -33,6 +33,8 @@ class Record(NamedTuple):
     # The namespace, the name and the user, as far as they are known.
     subject: dict[str, str]
     crashes: tuple[Crash, ...] = ()
+    # The rules that would have denied, but for `warn`.
+    softened: tuple[str, ...] = ()
 
 
 class Answer(msgspec.Struct):
@@ -101,4 +103,5 @@ def _record(engine: Engine, uid: str, change: Change, verdict: Verdict) -> Recor
             for each in verdict.findings
             if each.error and each.crashed
         ),
+        tuple(sorted({finding.rule for finding in verdict.findings if finding.softened})),
     )

@@ -1,5 +1,6 @@
 """Kubernetes' label selectors."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -7,6 +8,11 @@ from webhook.syntax.labels import label_key_fault, name_fault
 from webhook.syntax.text import either, quote
 
 _TAKES_VALUES = {"In": True, "NotIn": True, "Exists": False, "DoesNotExist": False}
+_REQUIREMENT = re.compile(
+    r"\s*(?:!\s*(?P<absent>[\w./-]+)|(?P<key>[\w./-]+)"
+    r"(?:\s*(?P<sign>!=|==?)\s*(?P<value>[\w.-]*)|\s+(?P<word>in|notin)\s*\((?P<values>[^()]*)\))?)\s*"
+)
+_OPERATORS = {"=": "In", "==": "In", "in": "In", "!=": "NotIn", "notin": "NotIn"}
 
 
 class Requirement(NamedTuple):
@@ -45,3 +51,18 @@ class Selector(NamedTuple):
         if any(_TAKES_VALUES.get(each.operator) != bool(each.values) for each in self.requirements):
             return None
         return all(each.holds_for(labels) for each in self.requirements)
+
+
+def parse_selector(text: str) -> Selector | None:
+    """The form that `kubectl get -l` takes, as in `tier=legacy,team notin (a, b)`. None for anything else."""
+    requirements = []
+    for part in re.split(r",(?![^()]*\))", text):
+        if not (match := _REQUIREMENT.fullmatch(part)):
+            return None
+        if operator := _OPERATORS.get(match["sign"] or match["word"]):
+            values = (match["value"] or match["values"] or "").split(",")
+            requirements.append(Requirement(match["key"], operator, frozenset(map(str.strip, values))))
+        else:
+            operator = "Exists" if match["key"] else "DoesNotExist"
+            requirements.append(Requirement(match["key"] or match["absent"], operator, frozenset()))
+    return Selector(tuple(requirements))

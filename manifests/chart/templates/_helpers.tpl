@@ -60,7 +60,11 @@ subjects:
     {{- $modes = append $modes (printf "%s.*=off" $pack.prefix) }}
   {{- end }}
 {{- end }}
-{{- toJson (dict "version" 1 "mode" $modes "system-namespace" .Release.Namespace "enable-leader-election" true "metrics-addr" (printf ":%d" (int .Values.metricsPort))) }}
+{{- $shared := dict "version" 1 "mode" $modes "system-namespace" .Release.Namespace "enable-leader-election" true "metrics-addr" (printf ":%d" (int .Values.metricsPort)) }}
+{{- with .Values.exceptions }}
+  {{- $_ := set $shared "exceptions" . }}
+{{- end }}
+{{- toJson $shared }}
 {{- end }}
 
 {{- define "gatehouse.config" -}}
