@@ -84,6 +84,10 @@ CASES = {
         [{series: values} for series in CRASHES for values in ("1x80 2x9", "_x80 1x10")],
         [{series: "_x10 1x80"} for series in CRASHES],
     ),
+    "GatehouseExceptionLapsed": (
+        [{'gatehouse_exception_lapsed{exception="1", reason="moving"}': "0x80 1x9"}],
+        [{'gatehouse_exception_lapsed{exception="1", reason="moving"}': "0x90"}],
+    ),
 }
 
 

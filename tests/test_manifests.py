@@ -114,3 +114,22 @@ def test_the_configurations_take_annotations_and_labels_beside_ours():
     for metadata in configurations:
         assert metadata["annotations"] == extra["annotations"] | {"cert-manager.io/inject-ca-from": "ours/gatehouse"}
         assert {"team", "app.kubernetes.io/name"} <= metadata["labels"].keys()
+
+
+def test_exceptions_reach_the_configuration_and_a_selector_brings_its_access():
+    exception = {"rules": ["eso.*"], "mode": False, "reason": "old chart", "until": "2027-03-01"}
+    objects = render(exceptions=[exception])
+    assert config(objects)["exceptions"] == [exception] and "gatehouse-namespaces" not in str(objects)
+    objects = render(exceptions=[exception | {"namespace-selector": "tier=old"}], packs={"configConnector": False})
+    assert objects["ClusterRole", None, "gatehouse-namespaces"]["rules"][0]["resources"] == ["namespaces"]
+    refused = helm({"exceptions": [{"rules": ["eso.*"], "mode": "warn"}]})
+    assert refused.returncode and "reason" in refused.stderr
+
+
+def test_reports_and_the_dashboard_come_only_on_request():
+    assert not re.search("openreports|dashboard", str(render()))
+    objects = render(settings={"enable-policy-reports": True}, grafanaDashboard={"enabled": True})
+    assert "clusterreports" in str(objects["ClusterRole", None, "gatehouse"])
+    dashboard = objects["ConfigMap", "ours", "gatehouse-dashboard"]
+    assert dashboard["metadata"]["labels"]["grafana_dashboard"] == "1"
+    assert dashboard["data"]["gatehouse.json"] == (CHART / "files/dashboard.json").read_text()

@@ -53,6 +53,7 @@ tls:
   clientCAConfigMap: ""
 
 # Further settings by the names of their flags, such as `loglevel: debug`. See docs/settings.md.
+# With `enable-policy-reports: true`, the chart also grants the access to OpenReports' kinds.
 settings: {}
 
 # Runs Connectors' proxies, in a cluster without Tailscale's operator. See docs/provisioner.md.
@@ -103,3 +104,10 @@ serviceMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+
+# A ConfigMap with the dashboard, labelled so that Grafana's sidecar finds it.
+grafanaDashboard:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}

@@ -18,8 +18,8 @@ from webhook.server.metrics import AdmissionMetrics
 class App:
     """With `read`, the objects are a watch cache and `read` is the API server. Without, they are the cluster."""
 
-    def __init__(self, objects=(), *, modes=(), read=None, engine=None, confirm_parents=False):
-        engine = engine or build_engine(Settings(mode=tuple(modes), confirm_parents=confirm_parents))
+    def __init__(self, objects=(), *, modes=(), read=None, engine=None, **settings):
+        engine = engine or build_engine(Settings(mode=tuple(modes), **settings))
         self.registry = CollectorRegistry()
         metrics = AdmissionMetrics(self.registry)
         facts = (CachedFacts if read else StoredFacts).of(engine.sources, objects, complete=True)

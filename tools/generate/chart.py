@@ -10,6 +10,7 @@ import yaml
 
 from tools.binaries import ROOT, binary
 from webhook.controller.adapter import Adapter
+from webhook.controller.reports import CLUSTER_REPORT, REPORT
 from webhook.engine import registration
 from webhook.engine.engine import Engine
 from webhook.engine.facts import Source
@@ -35,6 +36,10 @@ def derived() -> str:
         "injection": [
             _rule(Permission(registration.MUTATING, (*READ, "patch"), [names["mutating"]])),
             _rule(Permission(registration.VALIDATING, (*READ, "patch"), [names["validating"]])),
+        ],
+        "reports": [
+            *(_rule(Permission(each, (*READ, "create", "patch", "delete"))) for each in (REPORT, CLUSTER_REPORT)),
+            _rule(Permission(CRD, ["list", "watch"], [crd_name(CLUSTER_REPORT), crd_name(REPORT)])),
         ],
         "packs": {
             pack.chart_switch: _pack(engine, pack, rule_set)

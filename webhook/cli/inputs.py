@@ -12,8 +12,8 @@ from webhook.engine.settings import Settings
 from webhook.packs.config_connector.settings import ConfigConnectorSettings
 from webhook.runtime.engines import build_engine
 from webhook.runtime.settings import FileSettings
-from webhook.syntax.names import is_dns_label
 from webhook.syntax.text import either, quote
+from webhook.syntax.values import Name
 
 if TYPE_CHECKING:
     from webhook.offline.results import Run
@@ -82,7 +82,10 @@ class Inputs:
         from webhook.offline.sources import Sources
 
         engine, leave_out = build_engine(settings), Filter(settings[FileSettings].exclude, self.gitignore)
-        options = Options(self._namespace(), self._variables(), variable_defaults, self.complete, strict)
+        terminal.write_notices(engine)
+        options = Options(
+            checked_namespace(self.namespace), self._variables(), variable_defaults, self.complete, strict
+        )
         sources = Sources(leave_out, terminal.progress, self._allowed(), self.local_only)
         trees = sources.read(self._paths(), self.kustomize or [], self.facts or [], self.old or [])
         return evaluate(engine, settings[ConfigConnectorSettings].loaded_catalog, trees, options)
@@ -101,12 +104,6 @@ class Inputs:
             raise InputError("URLs are not fetched; download the file, or pipe it to -")
         return trees[0]
 
-    def _namespace(self) -> str:
-        if self.namespace and not is_dns_label(self.namespace):
-            expected = "expected at most 63 lower-case letters, digits and hyphens"
-            raise InputError(f"--namespace: {quote(self.namespace)} is not valid: {expected}")
-        return self.namespace
-
     def _variables(self) -> dict[str, str]:
         from webhook.loader.placeholders import NAME
 
@@ -123,3 +120,10 @@ class Inputs:
         if (allowed or self.local_only) and not self.kustomize:
             raise InputError("--kustomize-allow and --local-only apply to builds; pass -k with a folder")
         return allowed
+
+
+def checked_namespace(name: str) -> str:
+    try:
+        return str(Name.parse(name))
+    except ValueError as error:
+        raise InputError(f"--namespace: {quote(name)} is not valid: {error}") from error

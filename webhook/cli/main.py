@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from webhook.cli import catalog, check, explain, mutate, registration, rules, serve, snapshot, sync
+from webhook.cli import audit, catalog, check, explain, mutate, registration, rules, serve, snapshot, sync
 from webhook.cli.options import go_style_booleans, with_settings
 from webhook.engine.errors import InputError
 from webhook.runtime.settings import FILE_SETTINGS, RULE_SETTINGS, SERVE_SETTINGS
@@ -19,6 +19,7 @@ app.command()(with_settings(registration.registration, RULE_SETTINGS))
 app.command()(with_settings(check.check, FILE_SETTINGS))
 app.command()(with_settings(mutate.mutate, FILE_SETTINGS))
 app.command()(with_settings(explain.explain, FILE_SETTINGS))
+app.command()(with_settings(audit.audit, RULE_SETTINGS))
 app.command()(with_settings(rules.rules, RULE_SETTINGS))
 app.command()(snapshot.snapshot)
 app.command()(catalog.catalog)

@@ -14,4 +14,5 @@ def rules(*, output: Annotated[Literal["text", "json"], OUTPUT] = "text", settin
     from webhook.offline.reports.rules import as_json_report, as_table
 
     engine = build_engine(settings)
+    terminal.write_notices(engine)
     terminal.write(sys.stdout, as_json_report(engine) if output == "json" else as_table(engine))

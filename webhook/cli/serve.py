@@ -2,7 +2,7 @@
 
 from webhook.engine.errors import InputError
 from webhook.engine.settings import Settings
-from webhook.runtime.settings import ADAPTERS, SERVE_GROUPS, ServerSettings, TlsSettings
+from webhook.runtime.settings import ADAPTERS, SERVE_GROUPS, ServerSettings, StatusSettings, TlsSettings
 
 
 def serve(*, settings: Settings) -> None:
@@ -17,6 +17,8 @@ def _check_together(settings: Settings) -> None:
     has_cluster, tls_mode = not settings[ServerSettings].facts, settings[TlsSettings].tls_mode
     if not has_cluster and tls_mode != "files":
         raise InputError(f"--tls-mode {tls_mode} needs a cluster, and --facts runs without one")
+    if not has_cluster and settings[StatusSettings].enable_policy_reports:
+        raise InputError("--enable-policy-reports needs a cluster, and --facts runs without one")
     for adapter in ADAPTERS:
         switch = adapter.provisioning.switch if adapter.provisioning else ""
         if settings.given.get(switch) and not (has_cluster and adapter.is_on(settings)):

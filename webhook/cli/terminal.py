@@ -3,13 +3,17 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TextIO
+from typing import TextIO, TypeVar
 
 import typer
 
+from webhook.engine.engine import Engine
 from webhook.engine.errors import InputError
+from webhook.offline.escaping import as_lines
 from webhook.offline.reports import Format, Paint, reporter, text
 from webhook.offline.results import Run
+
+T = TypeVar("T")
 
 # Fewer are read before a bar could be seen.
 _FILES_WORTH_A_BAR = 500
@@ -40,17 +44,25 @@ def write_findings(run: Run) -> None:
         write(sys.stderr, text.report(run, paint_for(sys.stderr)))
 
 
+def write_notices(engine: Engine) -> None:
+    write(sys.stderr, as_lines([f"gatehouse: {notice}" for notice in engine.exceptions.notices()]))
+
+
 def paint_for(stream: TextIO) -> Paint:
     return (lambda content, colour: typer.style(content, fg=colour)) if _takes_escapes(stream) else text.plain
 
 
 def progress(files: Sequence[str]) -> Iterable[str]:
-    if len(files) < _FILES_WORTH_A_BAR or not _takes_escapes(sys.stderr):
-        return files
+    return files if len(files) < _FILES_WORTH_A_BAR else bar("Reading", files)
+
+
+def bar(description: str, items: Sequence[T]) -> Iterable[T]:
+    if not _takes_escapes(sys.stderr):
+        return items
     from rich.console import Console
     from rich.progress import track
 
-    return track(files, description="Reading", console=Console(stderr=True), transient=True)
+    return track(items, description=description, console=Console(stderr=True), transient=True)
 
 
 def _takes_escapes(stream: TextIO) -> bool:

@@ -1,12 +1,13 @@
 """What all reconcilers share."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from webhook.controller import marks
 from webhook.controller.metrics import ControllerMetrics
+from webhook.controller.reports import Reports
 from webhook.engine.engine import Engine
 from webhook.engine.facts import Facts
 from webhook.engine.model import Object
@@ -37,8 +38,19 @@ class Context:
     requeue_interval: float
     watch_timeout: float
     take_over: bool
+    # None unless OpenReports objects are kept.
+    reports: Reports | None = None
     # Held while a large object is in memory.
     large_object: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def is_ours(self, obj: Object) -> bool:
         return marks.controller_class(obj) == self.controller_class
+
+    async def rounds(self) -> AsyncIterator[None]:
+        """Yields at once, and then when every object is due again: after the interval, or as an exception lapses."""
+        exceptions = self.engine.exceptions
+        while True:
+            # Taken first, since the exception may lapse during the round.
+            lapse = exceptions.next_lapse()
+            yield
+            await asyncio.sleep(min(self.requeue_interval, max(0, lapse - exceptions.clock())))

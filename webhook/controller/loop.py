@@ -42,6 +42,10 @@ class Loop:
     def is_failing(self, key: Key) -> bool:
         return key in self._failures
 
+    async def drained(self) -> None:
+        """Returns once no key is waiting for a worker or being worked on."""
+        await self._ready.join()
+
     async def run(self, *, workers: int) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
@@ -64,6 +68,7 @@ class Loop:
                 self._timers[key] = asyncio.get_running_loop().call_later(delay, self.wake, key)
             if key in self._wanted:
                 self._ready.put_nowait(key)
+            self._ready.task_done()
             # A reconcile that makes no call never yields, and admission shares this event loop.
             await asyncio.sleep(0)
 

@@ -13,7 +13,7 @@ from webhook.controller.lifecycle import Lifecycle, StepFailed
 from webhook.controller.loop import Loop, Result
 from webhook.controller.marks import is_ignored
 from webhook.controller.objects import Objects
-from webhook.controller.sinks import EventSink, GaugeSink, StatusSink
+from webhook.controller.sinks import EventSink, GaugeSink, ReportSink, StatusSink
 from webhook.engine.facts import Facts
 from webhook.engine.model import Key, Object
 from webhook.kube.cache import Cache
@@ -31,8 +31,10 @@ class Reconciler:
         self._loop = Loop(self._reconcile)
         self._objects = Objects(adapter.resource, context, self._object_changed)
         self._dependencies = Dependencies()
+        self._reported = ReportSink(context.reports, adapter.resource)
         sinks = (
             GaugeSink(context.metrics, adapter.resource),
+            self._reported,
             StatusSink(adapter, self._objects, take_over=context.take_over),
             EventSink(context.client),
         )
@@ -56,6 +58,9 @@ class Reconciler:
                     tasks.create_task(cache.run())
                 tasks.create_task(self._wake_all_regularly())
                 tasks.create_task(self._loop.run(workers=context.workers))
+                await self._objects.cache.synced.wait()
+                await self._loop.drained()
+                self._reported.all_seen()
         finally:
             for cache, listener in listeners.items():
                 cache.listeners.remove(listener)
@@ -67,8 +72,7 @@ class Reconciler:
             self._loop.wake(key)
 
     async def _wake_all_regularly(self) -> None:
-        while True:
-            await asyncio.sleep(self._context.requeue_interval)
+        async for _ in self._context.rounds():
             for key in self._objects.all_keys():
                 self._loop.wake(key)
 

@@ -1,10 +1,13 @@
-"""Where assessments go: the gauge, the object's status, and Events."""
+"""Where assessments go: the gauge, the Reports, the object's status, and Events."""
+
+from collections.abc import Collection
 
 from webhook.controller import conditions
 from webhook.controller.adapter import Adapter
 from webhook.controller.assessor import Assessment
 from webhook.controller.metrics import ControllerMetrics
 from webhook.controller.objects import Objects
+from webhook.controller.reports import Faulty, Reports
 from webhook.engine.model import Key, Resource, metadata_map
 from webhook.kube import events
 from webhook.kube.client import Client
@@ -22,6 +25,38 @@ class GaugeSink:
 
     def forget(self, key: Key) -> None:
         self._metrics.forget(self._resource, key)
+
+
+class ReportSink:
+    """Holds back every Report from when it is made until `all_seen`. Without `reports` it does nothing."""
+
+    def __init__(self, reports: Reports | None, resource: Resource) -> None:
+        self._reports = reports
+        self._resource = resource
+        if reports:
+            reports.expect(resource)
+
+    async def publish(self, assessment: Assessment) -> None:
+        key = Key.of(assessment.obj)
+        if self._reports and assessment.findings:
+            name, uid = assessment.secrecy.name(key.name), assessment.obj["metadata"]["uid"]
+            self._reports.record(self._resource, key, Faulty.of(name, uid, assessment.findings))
+        else:
+            self.forget(key)
+
+    def forget(self, key: Key) -> None:
+        if self._reports:
+            self._reports.record(self._resource, key, None)
+
+    def keep_only(self, keys: Collection[Key]) -> None:
+        for key in self._reports.keys_of(self._resource) if self._reports else ():
+            if key not in keys:
+                self.forget(key)
+
+    def all_seen(self) -> None:
+        """Each stored object of the kind has been assessed once."""
+        if self._reports:
+            self._reports.all_seen(self._resource)
 
 
 class StatusSink:

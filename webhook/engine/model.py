@@ -8,6 +8,8 @@ import msgspec
 from webhook.syntax.text import format_path
 
 DOMAIN = "gatehouse.internal"
+# Stands for a field that is not there, where None would be one that is null.
+ABSENT = object()
 
 # Objects stay plain mappings so that unknown fields survive. Any part of one may have the wrong type.
 Object = dict[str, Any]
@@ -132,15 +134,13 @@ def type_of(obj: Object) -> tuple[str, str, str]:
     return group, version, kind if isinstance(kind, str) else ""
 
 
-def value_at(obj: object, path: Path) -> object:
-    """None where the path leads nowhere."""
-    for step in path:
-        if isinstance(obj, dict):
-            obj = obj.get(step)
-        elif isinstance(obj, list) and isinstance(step, int) and step < len(obj):
+def value_at(obj: Any, path: Path) -> object:
+    """`ABSENT` where the path leads nowhere."""
+    try:
+        for step in path:
             obj = obj[step]
-        else:
-            return None
+    except (LookupError, TypeError):
+        return ABSENT
     return obj
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from webhook.engine.model import Finding, Object, Path, value_at
+from webhook.engine.model import ABSENT, Finding, Object, Path, value_at
 from webhook.syntax.text import quote
 
 HIDDEN_NAME = "(secret name)"
@@ -79,4 +79,4 @@ def _scalars(value: object) -> Iterator[object]:
 
 def _single_value_at(obj: Object, path: Path) -> object:
     value = value_at(obj, path)
-    return None if isinstance(value, list) else value
+    return None if value is ABSENT or isinstance(value, list) else value

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 
@@ -12,8 +12,6 @@ from webhook.loader.limits import TOO_DEEP
 from webhook.syntax.nesting import nests_too_deeply
 
 KUSTOMIZE_GROUP = "kustomize.config.k8s.io"
-# What `value_at` gives for a field that is not there, which is not the same as null.
-ABSENT = object()
 _LOCAL_CONFIG = "config.kubernetes.io/local-config"
 _SCRAP_LENGTH = 200
 _KEYS = {key: re.compile(rf"""{key}["']?\s*:""") for key in ("apiVersion", "kind", "metadata")}
@@ -54,16 +52,6 @@ class Manifest(NamedTuple):
     def content(self) -> bytes:
         """For comparing objects, since to `==` 1 and true are the same."""
         return msgspec.json.encode(self.object, order="deterministic")
-
-
-def value_at(obj: Object, path: Path) -> object:
-    value: Any = obj
-    try:
-        for step in path:
-            value = value[step]
-    except (LookupError, TypeError):
-        return ABSENT
-    return value
 
 
 def is_local_config(obj: Object) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from webhook.engine.model import Object, Path, metadata_text
-from webhook.loader.manifests import ABSENT, Manifest, value_at
+from webhook.engine.model import ABSENT, Object, Path, metadata_text, value_at
+from webhook.loader.manifests import Manifest
 from webhook.loader.reader import Tree
 from webhook.loader.rewrites import NAME, NAMESPACE, Rewrites
 

@@ -9,7 +9,6 @@ from webhook.engine.engine import Engine
 from webhook.engine.facts import FactMissing
 from webhook.engine.model import Change, Object
 from webhook.engine.resources import CRD, NAMESPACE
-from webhook.engine.rule import Mode
 from webhook.loader.reader import Tree
 from webhook.offline.admission import Admission, Doubts, admit
 from webhook.offline.apiserver import POLICY, SCHEMA, ApiServer
@@ -112,7 +111,9 @@ class _Judge:
             for each in entries
         ]
         return [
-            outcome._replace(lines=list(self._lines.line(entry, finding))) if finding else outcome
+            outcome._replace(lines=list(self._lines.line(entry, finding, self._old_clusters[entry.build])))
+            if finding
+            else outcome
             for entry, outcome, finding in zip(entries, gone, deletions(gone, kept, self._catalog), strict=True)
         ]
 
@@ -124,12 +125,12 @@ class _Judge:
         # Whether a Namespace's rivals matter shows when an object needs it.
         rivals = entry.rivals if entry.identity[:2] != NAMESPACE_KIND else []
         if rivals and (is_ruled or any(self._is_ruled(each.change()) for each in rivals)):
-            lines += self._lines.duplicate(entry, rivals)
+            lines += self._lines.duplicate(entry, rivals, cluster)
         doubts = Doubts(not old_is_known, any(may_change_the_parent(each.path) for each in entry.rewrites))
         if malformed := self._engine.undecodable(entry.object):
             admission = Admission((), malformed, change)
         else:
-            off = [each for each in (SCHEMA, POLICY) if self._lines.mode(each, entry) is Mode.OFF]
+            off = [each for each in (SCHEMA, POLICY) if not self._lines.is_on(each, entry, cluster)]
             admission = admit(self._engine, change, cluster, doubts, off=off)
         findings = admission.findings
         if self._completeness and not malformed:
@@ -164,7 +165,7 @@ class _Judge:
                 lines += self._lines.of(entry, obstacles, self._old_clusters[old.build])
                 return stored.final.new, not obstacles
             case [old, *rivals] if self._is_ruled(entry.change()) and old.identity[:2] != NAMESPACE_KIND:
-                lines += self._lines.duplicate(old, rivals)
+                lines += self._lines.duplicate(old, rivals, self._old_clusters[old.build])
         return None, True
 
     def _as_stored(self, old: Entry) -> Admission:

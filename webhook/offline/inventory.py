@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from webhook.engine.model import Change, Object, metadata_text, type_of
+from webhook.engine.model import Change, Object, metadata_text, type_of, value_at
 from webhook.loader import placeholders
 from webhook.loader.documents import Document
-from webhook.loader.manifests import Manifest, value_at
+from webhook.loader.manifests import Manifest
 from webhook.loader.reader import Tree
 from webhook.loader.rewrites import NAME, NAMESPACE, Rewrite
 from webhook.syntax.text import quote
@@ -57,7 +57,9 @@ class Entry:
 
     def change(self, old: Object | None = None) -> Change:
         change = Change.of(self.object, old, namespace=self.identity.namespace)
-        return msgspec.structs.replace(change, namespace=self.identity.namespace) if self.rewrites else change
+        namespace = self.identity.namespace if self.rewrites else change.namespace
+        files = (self.manifest.file, self.build) if self.build else (self.manifest.file,)
+        return msgspec.structs.replace(change, namespace=namespace, files=files)
 
     def rewrite_of(self, path: tuple[str, ...]) -> Rewrite | None:
         return next((each for each in self.rewrites if each.path == path), None)

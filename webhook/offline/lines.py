@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from webhook.engine.engine import Engine
+from webhook.engine.exceptions import Ruling
 from webhook.engine.facts import FactMissing
 from webhook.engine.model import Finding, metadata_text
 from webhook.engine.modes import CHECK_MODES
@@ -33,9 +34,16 @@ class Lines:
         # A name is a secret in every document about an object once it is one in any, in whichever namespace.
         self._with_secret_name = {_name(entry): entry.object for entry in entries if engine.secrecy(entry.object)}
 
-    def mode(self, rule: str, _entry: Entry) -> Mode:
-        """Of one of `check`'s own findings, for this object. The engine has applied the modes of the rules."""
-        return self._engine.modes[rule] if rule in CHECK_MODES else Mode.ENFORCE
+    def ruling(self, rule: str, entry: Entry, cluster: Cluster) -> Ruling:
+        """On one of `check`'s own findings, for this object. The engine has applied the modes of the rules."""
+        if rule not in CHECK_MODES:
+            return Ruling(Mode.ENFORCE)
+        exceptions = self._engine.exceptions
+        modes = exceptions.for_object(entry.change(), cluster.facts) if exceptions.entries else None
+        return modes.ruling(rule) if modes else Ruling(self._engine.modes[rule])
+
+    def is_on(self, rule: str, entry: Entry, cluster: Cluster) -> bool:
+        return self.ruling(rule, entry, cluster).mode is not Mode.OFF
 
     def of(self, entry: Entry, findings: Iterable[Finding], cluster: Cluster) -> Iterator[ReportLine]:
         for finding in findings:
@@ -48,30 +56,30 @@ class Lines:
                 if finding.denies:
                     message = f"{finding.message}, but {_place(rewrite)} may change that"
                     unsure = msgspec.structs.replace(finding, message=message, remedy=_BUILD_IT, error=Unknown())
-                    yield from self.line(entry, unsure)
+                    yield from self.line(entry, unsure, cluster)
             else:
-                yield from self.line(entry, finding)
+                yield from self.line(entry, finding, cluster)
 
-    def duplicate(self, entry: Entry, rivals: list[Entry]) -> Iterator[ReportLine]:
+    def duplicate(self, entry: Entry, rivals: list[Entry], cluster: Cluster) -> Iterator[ReportLine]:
         more = f" (and {len(rivals) - 1} more)" if len(rivals) > 1 else ""
         message = f"{rivals[0].manifest.place()}{more} defines the same object differently"
         remedy = "keep one, or check each environment by itself"
         finding = Finding((), None, message, remedy, rule=DUPLICATE, denies=True, error=Unknown())
-        return (line._replace(cause=f"{line.place} {line.subject}") for line in self.line(entry, finding))
+        return (line._replace(cause=f"{line.place} {line.subject}") for line in self.line(entry, finding, cluster))
 
-    def line(self, entry: Entry, finding: Finding) -> Iterator[ReportLine]:
+    def line(self, entry: Entry, finding: Finding, cluster: Cluster) -> Iterator[ReportLine]:
         """None if its mode is `off`."""
-        if (mode := self.mode(finding.rule, entry)) is Mode.OFF:
+        if (ruling := self.ruling(finding.rule, entry, cluster)).mode is Mode.OFF:
             return
         severity = Severity.UNEVALUATED if finding.error else Severity.ERROR if finding.denies else Severity.WARNING
         obj = entry.object
         finding = self._engine.secrecy(obj, self._with_secret_name.get(_name(entry))).finding(finding, obj)
         file, line = entry.manifest.locate(finding.path)
         yield ReportLine(
-            Severity.WARNING if mode is Mode.WARN else severity,
+            Severity.WARNING if ruling.mode is Mode.WARN else severity,
             finding.rule,
             printable(finding.message),
-            printable(finding.remedy),
+            printable(ruling.applied_to(finding).remedy),
             printable(file),
             line,
             self.subject(entry),
@@ -101,8 +109,8 @@ class Lines:
         elif withheld is None:
             message = f"{named} is not in the files"
             remedy = f"add its {resource.kind} to them, or pass --facts with a file or folder that holds it"
-        elif withheld.flaw is Flaw.DEFINED_TWICE and self.mode(DUPLICATE, withheld.entry) is not Mode.OFF:
-            yield from self.duplicate(withheld.entry, withheld.entry.rivals)
+        elif withheld.flaw is Flaw.DEFINED_TWICE and self.is_on(DUPLICATE, withheld.entry, cluster):
+            yield from self.duplicate(withheld.entry, withheld.entry.rivals, cluster)
             return
         elif withheld.flaw is Flaw.REWRITTEN:
             message, remedy = f"{named} is unknown, since {withheld.place} changes it", _BUILD_IT
@@ -111,7 +119,7 @@ class Lines:
         finding = msgspec.structs.replace(finding, rule=MISSING_NAMESPACE, message=message, remedy=remedy)
         # A malformed Namespace has a line of its own, which decides the exit code.
         secondary = withheld is not None and withheld.flaw is Flaw.MALFORMED
-        yield from (line._replace(secondary=secondary) for line in self.line(entry, finding))
+        yield from (line._replace(secondary=secondary) for line in self.line(entry, finding, cluster))
 
 
 def unreadable(tree: Tree, engine: Engine) -> Iterator[ReportLine]:

@@ -133,6 +133,8 @@ class Run:
     removed: Sequence[Outcome] = ()
     builds: int = 0
     local_objects: int = 0
+    # For the objects of a cluster, which are in no file: how many kinds they are of.
+    kinds: int | None = None
 
     @cached_property
     def judged(self) -> int:

@@ -1,7 +1,6 @@
 """Tells a finding that rests on a value which the cluster will never get."""
 
-from webhook.engine.model import Finding, Path
-from webhook.loader.manifests import value_at
+from webhook.engine.model import Finding, Path, value_at
 from webhook.loader.placeholders import holds_placeholder, is_within
 from webhook.loader.rewrites import NAMESPACE, Rewrite
 from webhook.offline.apiserver import POLICY, SCHEMA

@@ -11,6 +11,7 @@ from webhook.controller.context import Context
 from webhook.controller.marks import DEFAULT_CLASS
 from webhook.controller.metrics import ControllerMetrics
 from webhook.controller.reconciler import Reconciler
+from webhook.controller.reports import Reports
 from webhook.engine.engine import Engine
 from webhook.engine.facts import Source, Store, StoredFacts
 from webhook.engine.model import Key
@@ -71,6 +72,7 @@ class Cluster:
             requeue_interval=reconcilers.requeue_interval,
             watch_timeout=watch_timeout,
             take_over=settings[StatusSettings].take_over_conditions,
+            reports=Reports() if settings[StatusSettings].enable_policy_reports else None,
         )
 
     def client(self, gate: Callable[[], Awaitable[None]] | None = None, timeout: float = 10) -> Client:

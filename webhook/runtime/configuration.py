@@ -21,8 +21,10 @@ _ADDING_UP = ("mode", "exclude")
 
 def load_settings(wanted: Iterable[Setting], flags: Mapping[str, Any], config: Path | None) -> Settings:
     file = _read_config(config) if config else {}
+    values: dict[str, Any] = {}
     # A list of maps fits no flag or variable, so only the file has it.
-    values: dict[str, Any] = {"exceptions": read_exceptions(file.get("exceptions"), config)} if config else {}
+    if config and "exceptions" in file:
+        values["exceptions"] = read_exceptions(file["exceptions"], config)
     for setting in wanted:
         given = [_convert(setting, *each) for each in _given(setting, flags.get(setting.name), file, config)]
         if given:

@@ -6,7 +6,7 @@ from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 
 from webhook.engine.errors import InputError
-from webhook.engine.model import Object, Resource
+from webhook.engine.model import Key, Object, Resource
 from webhook.kube.client import ApiError, Client
 from webhook.kube.credentials import Credentials
 
@@ -19,6 +19,7 @@ class Lister:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._discovered: dict[str, Object] = {}
+        self._refused: set[Resource] = set()
         self.forbidden: list[str] = []
 
     async def objects(
@@ -32,10 +33,25 @@ class Lister:
                         for obj in page:
                             yield obj
         except ApiError as error:
-            name = f"{resource.plural}.{resource.group}".rstrip(".") + (f" in {namespace}" if namespace else "")
-            if error.status != 403:
-                raise InputError(f"cannot list {name}: {error}") from error
-            self.forbidden.append(name)
+            self._note(error, resource, namespace)
+
+    async def get(self, resource: Resource, name: str) -> Object | None:
+        """One cluster-scoped object, for an account that may have no right to list them."""
+        try:
+            return await self._client.get(resource, Key("", name))
+        except ApiError as error:
+            self._note(error, resource, "")
+            return None
+
+    def was_allowed(self, resource: Resource) -> bool:
+        return resource not in self._refused
+
+    def _note(self, error: ApiError, resource: Resource, namespace: str) -> None:
+        name = f"{resource.plural}.{resource.group}".rstrip(".") + (f" in {namespace}" if namespace else "")
+        if error.status != 403:
+            raise InputError(f"cannot list {name}: {error}") from error
+        self.forbidden.append(name)
+        self._refused.add(resource)
 
     async def find(self, group: str, version: str, kind: str) -> Resource | None:
         """Where the cluster serves a kind, in this version if it can."""

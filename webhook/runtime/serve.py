@@ -1,6 +1,7 @@
 """The parts of `gatehouse serve`: the webhook, its certificate, and the reconcilers that report."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from webhook.controller.audit import Audit
 from webhook.controller.certificates.folder import FolderKeeper
 from webhook.controller.certificates.rotation import Policy
 from webhook.controller.certificates.secret import SecretKeeper
+from webhook.controller.report_writer import ReportWriter
 from webhook.engine.engine import Engine
 from webhook.engine.facts import StoredFacts
 from webhook.engine.model import Key
@@ -58,9 +60,14 @@ async def _with_reconcilers(process: Process, settings: Settings, engine: Engine
     credentials = Credentials(settings[ProcessSettings].kubeconfig)
     await credentials.load()
     cluster = Cluster(process, settings, credentials, engine, engine.sources)
-    jobs = cluster.reconcilers(ADAPTERS)
+    context, jobs = cluster.context, cluster.reconcilers(ADAPTERS)
+    # Each is made anew for every term of leadership.
     if settings[StatusSettings].enable_audit_reconciler:
-        jobs["audit"] = Audit(cluster.context, reconciled=[adapter.resource for adapter in ADAPTERS]).run
+        # With connections of its own, so that its watches can never keep a cache from getting one.
+        auditing = replace(context, watch_client=cluster.client())
+        jobs["audit"] = lambda: Audit(auditing, reconciled=[adapter.resource for adapter in ADAPTERS]).run()
+    if reports := context.reports:
+        jobs["reports"] = lambda: ReportWriter(context, reports).run()
     cluster.lead("gatehouse", jobs)
     return cluster
 

@@ -113,6 +113,9 @@ class StatusSettings(Group, frozen=True):
     enable_audit_reconciler: Annotated[
         bool, about("Count the violations of every other kind, by listing it once a requeue interval.")
     ] = True
+    enable_policy_reports: Annotated[
+        bool, about("Name the stored violations in an OpenReports Report for each namespace, and a ClusterReport.")
+    ] = False
 
 
 class TelemetrySettings(Group, frozen=True):

@@ -14,6 +14,7 @@ from webhook.runtime.settings import ProcessSettings, ReconcilerSettings
 
 async def assemble(sync: Sync, process: Process, settings: Settings) -> None:
     engine, credentials = build_engine(settings), Credentials(settings[ProcessSettings].kubeconfig)
+    process.show(engine.exceptions)
     await credentials.load()
     resources = [adapter.resource for adapter in sync.adapters if adapter.is_on(settings)]
     optional = sync.optional_sources(settings)

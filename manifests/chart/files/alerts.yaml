@@ -62,3 +62,8 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A rule or a background task has crashed within the last hour. Its log has the trace.
+      - alert: GatehouseExceptionLapsed
+        expr: max by (exception, reason) (gatehouse_exception_lapsed) == 1
+        labels: {severity: info}
+        annotations:
+          summary: "Exception {{ $labels.exception }} ({{ $labels.reason }}) has lapsed. Remove it, or give it a later date."

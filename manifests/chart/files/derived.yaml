@@ -25,6 +25,39 @@ injection:
   - patch
   resourceNames:
   - validating-webhook.cnrm-gatehouse
+reports:
+- apiGroups:
+  - openreports.io
+  resources:
+  - reports
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - patch
+  - delete
+- apiGroups:
+  - openreports.io
+  resources:
+  - clusterreports
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - patch
+  - delete
+- apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - list
+  - watch
+  resourceNames:
+  - clusterreports.openreports.io
+  - reports.openreports.io
 packs:
   configConnector:
     prefix: kcc

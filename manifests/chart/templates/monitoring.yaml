@@ -26,3 +26,21 @@ metadata:
 spec:
   {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
 {{- end }}
+{{- /* After `helm upgrade --reuse-values` from an older chart, this value is absent. */}}
+{{- $dashboard := .Values.grafanaDashboard | default dict }}
+{{- if $dashboard.enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: gatehouse-dashboard
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- merge (include "gatehouse.labels" . | fromYaml) ($dashboard.labels | default dict) | toYaml | nindent 4 }}
+  {{- with $dashboard.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+data:
+  gatehouse.json: {{ .Files.Get "files/dashboard.json" | toJson }}
+{{- end }}

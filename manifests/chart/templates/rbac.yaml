@@ -1,6 +1,7 @@
 {{- $derived := include "gatehouse.derived" . | fromJson }}
 {{- $audits := ne (toString (get .Values.settings "enable-audit-reconciler")) "false" }}
-{{- $rules := list }}
+{{- $reports := eq (toString (get .Values.settings "enable-policy-reports")) "true" }}
+{{- $rules := ternary $derived.reports list $reports }}
 {{- $namespaced := dict }}
 {{- range include "gatehouse.grants" . | fromJsonArray }}
   {{- if .namespace }}
@@ -13,7 +14,10 @@
 {{- end }}
 {{- range $name, $pack := $derived.packs }}
   {{- if and $audits (get $.Values.packs $name) }}
-    {{- $rules = concat $rules $pack.audit }}
+    {{- range $pack.audit }}
+      {{- $_ := set . "verbs" (ternary (list "list" "watch") .verbs $reports) }}
+      {{- $rules = append $rules . }}
+    {{- end }}
   {{- end }}
 {{- end }}
 {{- if ne .Values.tls.mode "cert-manager" }}

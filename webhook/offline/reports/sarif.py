@@ -23,7 +23,7 @@ from webhook.offline.results import (
 
 _BUILT_IN = {
     MALFORMED: "The API server could not decode the object's metadata.",
-    UNREADABLE: "A file or a document cannot be read.",
+    UNREADABLE: "A file, a document or a kind in a cluster cannot be read.",
     DUPLICATE: "Two different documents define one object.",
     NO_OBJECTS: "The input holds no object.",
     SCHEMA: "The object does not fit its CustomResourceDefinition.",
@@ -44,13 +44,13 @@ def report(run: Run, _: Paint) -> str:
         "exitCode": run.exit_code,
         # Code scanning refuses a result that has no location.
         "toolExecutionNotifications": [
-            {"level": "error", "message": _message(line.text)} for line in run.lines if not line.file
+            {"level": "error", "message": _message(line.text)} for line in run.lines if not (line.file or line.subject)
         ],
     }
     sarif_run = {
         "tool": {"driver": {"name": "gatehouse", "version": version("gatehouse"), "rules": descriptors}},
         "invocations": [invocation],
-        "results": [_result(line) for line in run.lines if line.file],
+        "results": [_result(line) for line in run.lines if line.file or line.subject],
     }
     return as_json(
         {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [sarif_run]}
@@ -67,7 +67,8 @@ def _descriptor(rule_id: str, summary: str, description: str | None = None) -> O
 
 
 def _result(line: ReportLine) -> Object:
-    path = Path(line.file)
+    # An object in a cluster is in no file, so a path is made of its name.
+    path = Path(line.file or str(line.subject).replace(" ", "/", 1))
     location = {
         "artifactLocation": {"uri": path.as_uri() if path.is_absolute() else quote(path.as_posix())},
         "region": {"startLine": line.line or 1},

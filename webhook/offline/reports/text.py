@@ -37,6 +37,9 @@ def summary(run: Run) -> str:
     tally = [count(run.counts[Severity.ERROR], "error"), count(run.counts[Severity.WARNING], "warning")]
     if unevaluated := run.counts[Severity.UNEVALUATED]:
         tally.append(f"{unevaluated} not evaluated")
+    strict = " With --strict, warnings fail." if run.strict and run.counts[Severity.WARNING] else ""
+    if run.kinds is not None:
+        return f"{count(len(run.outcomes), 'stored object')} of {count(run.kinds, 'kind')}: {', '.join(tally)}.{strict}"
     files = count(run.files, "file") + (f" and {count(run.builds, 'build')}" if run.builds else "")
     text = f"{count(len(run.outcomes), 'object')} in {files}: {', '.join(tally)}."
     text += f" {run.judged} judged by a rule or a schema ({run.judged_by_schema} by a schema)."
@@ -47,7 +50,7 @@ def summary(run: Run) -> str:
         text += f" {count(run.local_objects, 'local-config object')} left out."
     if run.rewritten:
         text += f" What kustomize changes in {count(run.rewritten, 'object')} is unknown; pass -k to build it."
-    return text + (" With --strict, warnings fail." if run.strict and run.counts[Severity.WARNING] else "")
+    return text + strict
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

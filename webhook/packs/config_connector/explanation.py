@@ -5,10 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
-from webhook.engine import patch
+from webhook.engine import patch, provenance
 from webhook.engine.fields import Malformed
-from webhook.engine.model import Change, Edit, Finding, Object, Path, metadata_text
-from webhook.loader.manifests import value_at
+from webhook.engine.model import Change, Edit, Finding, Object, Path, metadata_text, value_at
 from webhook.packs.config_connector.catalog import Kind, ParentType
 from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import format_path
@@ -39,8 +38,12 @@ def explain(change: Change, kind: Kind, edits: Sequence[Edit]) -> Explanation:
         parent = None
     policy = final.annotations.get(keys.CONFLICT_POLICY) if kind.has_conflict_policy else None
 
+    # What was recorded at creation says more than that a value came back from the stored object.
+    fresh = [edit for edit in edits if edit.source != placement.FROM_STORED]
+    known = [*fresh, *provenance.recorded(change.new if is_exported(change.new) else final.new), *edits]
+
     def source(path: Path, own: str) -> str:
-        edited = next((edit.source for edit in edits if path[: len(edit.path)] == edit.path), None)
+        edited = next((edit.source for edit in known if path[: len(edit.path)] == edit.path), None)
         return edited or (own if _is_the_authors(change, path) else placement.FROM_STORED)
 
     return Explanation(

@@ -1,0 +1,39 @@
+"""`gatehouse audit`."""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from webhook.cli.inputs import OUTPUT, checked_namespace
+from webhook.engine.settings import Settings
+from webhook.offline.reports import Format
+from webhook.runtime.engines import build_engine
+
+
+def audit(
+    *,
+    kubeconfig: Annotated[
+        str, typer.Option(metavar="FILE", help="Reach the cluster with this file. By default, as kubectl would.")
+    ] = "",
+    namespace: Annotated[
+        str, typer.Option("--namespace", "-n", metavar="NAME", help="Only this namespace. By default, all.")
+    ] = "",
+    output: Annotated[Format, OUTPUT] = "text",
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    settings: Settings,
+) -> None:
+    """List the stored objects that break a rule. It only reads the cluster.
+
+    Exits with 0 when they are clean, 1 for violations, and 2 when something could not be listed.
+    """
+    import asyncio
+
+    from webhook.cli import terminal
+    from webhook.runtime.audit import audit
+
+    engine, progress = build_engine(settings), partial(terminal.bar, "Listing")
+    terminal.write_notices(engine)
+    run = asyncio.run(audit(engine, kubeconfig, checked_namespace(namespace), progress, strict=strict))
+    terminal.write_report(run, output)
+    raise typer.Exit(run.exit_code)

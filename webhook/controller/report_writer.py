@@ -1,0 +1,100 @@
+"""Keeps the stored OpenReports objects as they should be, and writes only those that differ."""
+
+import asyncio
+import hashlib
+from typing import NamedTuple
+
+import msgspec
+import structlog
+
+from webhook.controller.context import Context
+from webhook.controller.loop import Loop, Result
+from webhook.controller.marks import DEFAULT_CLASS
+from webhook.controller.reports import CLUSTER_REPORT, REPORT, SOURCE, Reports
+from webhook.engine.facts import WHOLE_KIND, Source
+from webhook.engine.model import Key, Object
+from webhook.kube.cache import Cache
+from webhook.kube.client import ApiError
+
+# Changes are gathered for this long, so that an apply of many objects is one write and not one for each.
+_GATHERING_SECONDS = 1
+
+log = structlog.get_logger()
+
+
+class _Stored(NamedTuple):
+    # Enough to change or delete that very object.
+    stub: Object
+    digest: bytes
+
+    @classmethod
+    def of(cls, report: Object) -> "_Stored":
+        fields = ("namespace", "name", "uid", "resourceVersion")
+        return cls({"metadata": {field: report["metadata"].get(field, "") for field in fields}}, _digest(report))
+
+
+class ReportWriter:
+    def __init__(self, context: Context, reports: Reports) -> None:
+        self._context = context
+        self._reports = reports
+        # Instances that reconcile different objects must not overwrite each other's reports.
+        is_the_usual = context.controller_class == DEFAULT_CLASS and not context.namespace
+        self._name = SOURCE if is_the_usual else f"{SOURCE}.{context.controller_class}.{context.namespace}".rstrip(".")
+        self._loop = Loop(self._reconcile)
+        self._caches = {
+            resource: Cache(
+                context.watch_client,
+                Source(resource=resource, keep=_Stored.of, only_name=self._name),
+                watch_timeout=context.watch_timeout,
+                namespace=context.namespace,
+            )
+            for resource in (REPORT, CLUSTER_REPORT)
+        }
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            for cache in self._caches.values():
+                cache.listeners.append(self._stored_changed)
+                tasks.create_task(cache.run())
+            tasks.create_task(self._loop.run(workers=1))
+            for resource, cache in self._caches.items():
+                await cache.synced.wait()
+                if not cache.store.complete:
+                    log.info("reports are written once their CRD is installed and readable", kind=resource.kind)
+            while True:
+                while self._reports.complete and self._reports.changed:
+                    self._loop.wake(Key(self._reports.changed.pop(), self._name))
+                await asyncio.sleep(_GATHERING_SECONDS)
+
+    def _stored_changed(self, key: Key, _before: object, _after: object) -> None:
+        self._reports.changed.update(self._reports.namespaces if key == WHOLE_KIND else [key.namespace])
+
+    async def _reconcile(self, key: Key) -> Result:
+        resource = REPORT if key.namespace else CLUSTER_REPORT
+        client, store, outcome = self._context.client, self._caches[resource].store, "success"
+        if not self._reports.complete:
+            self._reports.changed.add(key.namespace)
+        if not (self._reports.complete and store.complete):
+            return Result()
+        stored, content = store.values.get(key), self._reports.content(key.namespace)
+        try:
+            if stored and not content:
+                await client.delete(resource, stored.stub)
+            elif stored and content and stored.digest != _digest(content):
+                await client.patch(resource, stored.stub, content)
+            elif content and not stored:
+                labels = {"app.kubernetes.io/managed-by": SOURCE}
+                metadata = {"namespace": key.namespace, "name": key.name, "labels": labels}
+                typed = {"apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata}
+                await client.create(resource, {**typed, "source": SOURCE, **content})
+        except ApiError as error:
+            # A namespace that is being deleted takes no new object, and its faults are about to go.
+            outcome = "conflict" if error.is_conflict or "is being terminated" in str(error) else "error"
+            if outcome == "error":
+                log.warning("reconcile failed", kind=resource.kind, namespace=key.namespace, error=str(error))
+        self._context.metrics.reconciles.labels(resource.kind, outcome).inc()
+        return Result(failed=outcome != "success")
+
+
+def _digest(report: Object) -> bytes:
+    return hashlib.sha256(msgspec.json.encode([report.get("summary"), report.get("results")], order="sorted")).digest()

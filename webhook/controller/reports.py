@@ -1,0 +1,122 @@
+"""What the OpenReports objects are to say: one Report for each namespace with a finding, and one ClusterReport."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from webhook.engine.model import Finding, Key, Object, Resource
+from webhook.engine.verdict import TOO_COSTLY
+from webhook.syntax.text import format_path, printable, shorten
+
+REPORT = Resource("openreports.io", "v1alpha1", "Report", "reports")
+CLUSTER_REPORT = Resource("openreports.io", "v1alpha1", "ClusterReport", "clusterreports", namespaced=False)
+SOURCE = "gatehouse"
+
+MAX_RESULTS = 500
+MAX_RESULTS_BYTES = 256 * 1024
+MAX_RESULTS_PER_OBJECT = 20
+_MAX_TEXT = 1024
+# In the order in which they are listed, so that a cap leaves out the warnings first.
+_OUTCOMES = ("fail", "error", "warn")
+
+
+class _Result(NamedTuple):
+    outcome: str
+    rule: str
+    message: str
+
+
+class Faulty(NamedTuple):
+    """An object with findings. `name` is never a secret one."""
+
+    name: str
+    uid: str
+    results: Sequence[_Result]
+    # Also of the results that are left out.
+    totals: Counter[str]
+
+    @classmethod
+    def of(cls, name: str, uid: str, findings: Sequence[Finding]) -> "Faulty":
+        results = [_Result(_outcome(each), each.rule, _message(each)) for each in findings[:MAX_RESULTS_PER_OBJECT]]
+        return cls(name, uid, results, Counter(map(_outcome, findings)))
+
+
+class Reports:
+    def __init__(self) -> None:
+        self._keys: dict[Resource, set[Key]] = defaultdict(set)
+        # By namespace, which is empty for the cluster-scoped kinds, then by kind and name.
+        self._faulty: dict[str, dict[tuple[Resource, str], Faulty]] = defaultdict(dict)
+        self._awaited: set[Resource] = set()
+        # The namespaces whose content has changed, until the writer takes them.
+        self.changed: set[str] = set()
+
+    @property
+    def complete(self) -> bool:
+        """Before that, a write would drop results only because their objects have not been looked at yet."""
+        return not self._awaited
+
+    @property
+    def namespaces(self) -> list[str]:
+        return list(self._faulty)
+
+    def expect(self, resource: Resource) -> None:
+        """Forgets what an earlier term of leadership found of the kind."""
+        self._awaited.add(resource)
+        for key in self.keys_of(resource):
+            self.record(resource, key, None)
+
+    def all_seen(self, resource: Resource) -> None:
+        self._awaited.discard(resource)
+
+    def keys_of(self, resource: Resource) -> list[Key]:
+        return list(self._keys.get(resource, ()))
+
+    def record(self, resource: Resource, key: Key, faulty: Faulty | None) -> None:
+        if self._faulty.get(key.namespace, {}).get((resource, key.name)) == faulty:
+            return
+        self.changed.add(key.namespace)
+        held = self._faulty[key.namespace]
+        if faulty:
+            held[resource, key.name] = faulty
+            self._keys[resource].add(key)
+        else:
+            del held[resource, key.name]
+            self._keys[resource].remove(key)
+        if not held:
+            del self._faulty[key.namespace]
+
+    def content(self, namespace: str) -> Object | None:
+        """The same findings always give the same content, so it holds no time. None where there is nothing to say."""
+        if not (held := self._faulty.get(namespace)):
+            return None
+        totals: Counter[str] = Counter()
+        for faulty in held.values():
+            totals.update(faulty.totals)
+        results, size = list[Object](), 0
+        for result in self._results(namespace):
+            size += len(msgspec.json.encode(result))
+            if len(results) == MAX_RESULTS or size > MAX_RESULTS_BYTES:
+                break
+            results.append(result)
+        return {"summary": {each: totals[each] for each in ("pass", *_OUTCOMES, "skip")}, "results": results}
+
+    def _results(self, namespace: str) -> Iterator[Object]:
+        held = sorted(self._faulty[namespace].items(), key=lambda each: (each[0][0].kind, each[1].name, each[1].uid))
+        for outcome in _OUTCOMES:
+            for (resource, _), faulty in held:
+                subject = {"apiVersion": resource.api_version, "kind": resource.kind, "name": faulty.name}
+                subject |= {"uid": faulty.uid} | ({"namespace": namespace} if namespace else {})
+                for _, rule, message in (each for each in faulty.results if each.outcome == outcome):
+                    said = {"source": SOURCE, "policy": rule, "rule": rule, "result": outcome, "message": message}
+                    yield said | {"resources": [subject]}
+
+
+def _outcome(finding: Finding) -> str:
+    return "error" if finding.crashed or finding.rule == TOO_COSTLY else "fail" if finding.denies else "warn"
+
+
+def _message(finding: Finding) -> str:
+    field = f"{format_path(finding.path)}: " if finding.path else ""
+    return shorten(printable(f"{field}{finding.message}; {finding.remedy}"), _MAX_TEXT)
