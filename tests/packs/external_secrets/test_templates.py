@@ -198,3 +198,8 @@ def test_keys_that_may_come_from_elsewhere_are_not_missed(said, target):
 def test_another_type_for_the_same_secret_warns(before, after, warns):
     lines = judge.admit(external_secret(target=after), old=external_secret(target=before), complete=False)
     assert verdicts(lines) == ["warn secret-type"] * warns
+
+
+def test_a_key_that_is_a_placeholder_may_be_any(said):
+    template = {"type": TLS, "mergePolicy": "Merge", "data": {"tls.crt": "{{ .chain }}"}}
+    assert said(data=[item("${KEY}")], target={"template": template}) == []

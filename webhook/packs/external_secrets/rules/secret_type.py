@@ -62,10 +62,10 @@ def _missing_keys(spec: Field) -> Iterator[Finding]:
     template = spec["target"]["template"]
     secret_type, templated = template["type"], template["data"].mapping().keys()
     keeps_fetched = template["mergePolicy"].text() == "Merge" or not templated
-    if template["templateFrom"].items() or (keeps_fetched and spec["dataFrom"].items()):
+    fetched = secret_keys(spec) if keeps_fetched else set()
+    if fetched is None or template["templateFrom"].items():
         return
-    fetched = secret_keys(spec)
-    written = templated | fetched if keeps_fetched else templated
+    written = templated | fetched
     for keys in _NEEDS.get(secret_type.text(), ()):
         if not any(key in written for key in keys):
             message = f"a Secret of type {quote(secret_type.value)} needs the key {either([*map(quote, keys)])}"

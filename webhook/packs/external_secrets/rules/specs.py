@@ -30,9 +30,12 @@ def rewrites(change: Change) -> Iterator[Field]:
         yield from item["rewrite"].items()
 
 
-def secret_keys(spec: Field) -> set[str]:
-    """The keys that `data` fetches. Those of `dataFrom` are known only to the provider."""
-    return {item["secretKey"].text() for item in spec["data"].items()}
+def secret_keys(spec: Field) -> set[str] | None:
+    """The keys that are fetched, or None where that is unknown. Only the provider knows those of `dataFrom`."""
+    keys = {item["secretKey"].text() for item in spec["data"].items()}
+    # The CRD takes no "$", so a key with one is a placeholder in a file.
+    is_known = keys and not spec["dataFrom"].items() and not any("$" in key for key in keys)
+    return keys if is_known else None
 
 
 def creation_policy(spec: Field) -> str:

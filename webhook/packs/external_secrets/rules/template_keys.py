@@ -40,8 +40,7 @@ def _check(change: Change, _: Facts) -> Iterator[Finding]:
             if name != "value":
                 message = f"{quote('.' + name)} has no value in a rewrite"
                 yield Finding(template.path, name, message, 'write ".value" for the key', advisory=True)
-    spec = secret_spec(change)
-    if pushes(change) or spec["dataFrom"].items() or has_former_engine(change) or not (keys := secret_keys(spec)):
+    if pushes(change) or has_former_engine(change) or (keys := secret_keys(secret_spec(change))) is None:
         return
     candidates = [key for key in islice(sorted(keys), _MAX_COMPARED) if len(key) <= _MAX_MISSPELT]
     for template in secret_templates(change):
