@@ -73,9 +73,11 @@ def test_a_second_reference_is_refused_before_the_schema_can_answer_with_a_422()
     assert ENGINE.mutate(Change.of(both | {"status": {}}, both), FACTS).allowed
 
 
-def test_our_own_default_beside_an_empty_annotation_passes_a_second_time():
+def test_an_empty_annotation_beside_the_inherited_one_goes():
     once = admit(resource("IAMCustomRole", {ORGANIZATION: ""})).object
-    assert admit(once) == (once, [], [])
+    assert once["metadata"]["annotations"] == {PROJECT: "shop-prod", POLICY: "none"}
+    exported = resource("IAMCustomRole", {ORGANIZATION: "", PROJECT: "shop-prod"})
+    assert admit(once) == admit(exported) == admit(exported, once) == (once, [], [])
     assert admit(resource("IAMCustomRole", {ORGANIZATION: "", PROJECT: "another"})).denials
 
 

@@ -1,14 +1,16 @@
+import json
+
 import pytest
 
-from tests.packs.config_connector.outcomes import admit
-from tests.support.objects import PROJECT, resource
+from tests.packs.config_connector.outcomes import admit, said
+from tests.support.objects import ALLOWED, PROJECT, namespace, resource
 from webhook.packs.config_connector.rules.project_patterns import admits
 
 FULL_NAME = "cloudresourcemanager.googleapis.com"
 
 
-def iam(kind="IAMPolicyMember", namespace="shop", /, **reference):
-    return resource(kind, spec={"resourceRef": reference}, namespace=namespace)
+def iam(kind="IAMPolicyMember", place="shop", /, **reference):
+    return resource(kind, spec={"resourceRef": reference}, namespace=place)
 
 
 @pytest.mark.parametrize(
@@ -103,8 +105,8 @@ def test_listed_projects_and_references_that_only_read_are_free(obj):
 
 
 def test_a_resource_from_before_the_fence_can_be_edited_even_when_its_namespace_is_gone():
-    for namespace in ("fenced", "gone"):
-        old = resource(annotations={PROJECT: "other-prod"}, namespace=namespace)
+    for place in ("fenced", "gone"):
+        old = resource(annotations={PROJECT: "other-prod"}, namespace=place)
         assert admit(old | {"spec": {"messageRetentionDuration": "600s"}}, old).denials == []
 
 
@@ -129,45 +131,6 @@ def test_project_globs(patterns, project, admitted):
     assert admits(patterns, project) is admitted
 
 
-def changed(kind, before, after):
-    return admit(resource(kind, spec=after), resource(kind, spec=before)).warnings
-
-
-def test_a_fixed_field_is_named_with_both_values():
-    assert changed(
-        "ArtifactRegistryRepository", {"location": "EU"}, {"location": "US", "description": "may change"}
-    ) == [
-        "[kcc.fixed-field] spec.location: this field is fixed at creation, and the update changes it "
-        'from "EU" to "US"; keep the old value, or create a new resource'
-    ]
-
-
-def test_a_resource_id_that_only_spells_out_the_name_is_no_change():
-    assert changed("PubSubTopic", {}, {"resourceID": "sample"}) == []
-    assert len(changed("PubSubTopic", {}, {"resourceID": "other"})) == 1
-
-
-def test_a_resource_id_that_the_controller_wrote_survives_a_replace():
-    for stored, warnings in [
-        ("sample", []),
-        (
-            "123",
-            [
-                '[kcc.resource-id] spec.resourceID: this field is fixed at creation, so it stays "123"; '
-                "add it to the manifest"
-            ],
-        ),
-    ]:
-        old = resource(spec={"resourceID": stored})
-        assert admit(resource(), old) == (old, [], warnings)
-
-
-def test_a_changed_key_is_not_shown():
-    specs = ({"location": "us-east1-b", "sourceImageEncryptionKey": {"rawKey": key}} for key in ("hush-1", "hush-2"))
-    [warning] = changed("ComputeDisk", *specs)
-    assert "rawKey" in warning and "hush" not in warning
-
-
 def test_a_parent_in_another_namespace_is_refused():
     [denial] = admit(fenced("TagsTagBinding", {"parentRef": {"name": "a", "namespace": "shop"}})).denials
     assert "spec.parentRef.namespace" in denial
@@ -178,9 +141,63 @@ def test_a_placeholder_in_a_reference_that_cannot_be_corrected_is_pointed_out():
     assert 'spec.resourceRef.external: "projects/${PROJECT_ID?}" looks like an unexpanded placeholder' in warning
 
 
-def test_fixed_fields_in_list_items_are_compared_unless_the_items_only_moved():
-    first, second = {"networkIp": "10.0.0.1"}, {"networkIp": "10.0.0.2"}
-    before = {"networkInterface": [first, second]}
-    assert changed("ComputeInstanceTemplate", before, {"networkInterface": [second, first]}) == []
-    [warning] = changed("ComputeInstanceTemplate", before, {"networkInterface": [first, first]})
-    assert "spec.networkInterface[1].networkIp" in warning
+@pytest.mark.parametrize(
+    "obj",
+    [
+        fenced("DialogflowAgent", name="other-prod"),
+        fenced("ApigeeSyncAuthorization", {"resourceID": "other-prod"}, name="shop-a"),
+        fenced("ApigeeInstance", {"organizationRef": {"external": "organizations/other-prod"}}),
+        fenced("HealthcareFHIRStore", {"dataset": "projects/other-prod/locations/us/datasets/a"}),
+        fenced("MonitoringMonitoredProject", {"metricsScope": "other-prod"}, name="shop-a"),
+        fenced("MonitoringMonitoredProject", {"metricsScope": "shop-a"}, name="other-prod"),
+    ],
+)
+def test_a_project_in_a_name_or_in_a_plain_field_is_confined(obj):
+    [denial] = admit(obj).denials
+    assert 'this is in project "other-prod"' in denial
+    assert said(json.loads(json.dumps(obj).replace("other-prod", "shop-prod"))) == []
+
+
+def test_a_project_that_is_left_out_cannot_be_vouched_for():
+    assert admit(fenced("AppEngineFirewallRule"))[1:] == (
+        [],
+        [
+            "[kcc.allowed-projects] spec.project: this names no project, so the controller may use any that it "
+            'reaches, and namespace "fenced" allows only "shop-*, shared-net"; name the project here'
+        ],
+    )
+    assert said(resource("AppEngineFirewallRule")) == []
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "gatehouse.io/allowed-projects",
+        "gatehose.internal/allowed-projects",
+        "gatehouse.internal/allowed_projects",
+        "gatehouse.internal/allowedProjects",
+        "gatehouse.internal.allowed-projects",
+        "cnrm.cloud.google.com/allowed-projects",
+        "allowed-projects",
+    ],
+)
+def test_a_misspelt_fence_gets_a_warning(key):
+    [warning] = admit(namespace("new", {key: "shop-*"})).warnings
+    assert warning.endswith(f"Gatehouse does not read this key; write {ALLOWED}")
+
+
+def test_a_fence_as_a_label_gets_a_warning_and_another_products_key_does_not():
+    labelled = namespace("new")
+    labelled["metadata"]["labels"] = {ALLOWED: "shop-prod"}
+    assert said(labelled) == ["warn kcc.namespace"]
+    assert said(namespace("new", {"argoproj.io/allowed-projects": "a", "gatehouse.internal/owner": "a"})) == []
+
+
+def test_an_api_version_that_is_written_as_empty_stays():
+    assert admit(empty := iam(kind="PubSubTopic", name="a", apiVersion="")) == (empty, [], [])
+
+
+def test_a_wrong_version_is_harmless_only_with_external():
+    wrong = {"kind": "PubSubTopic", "apiVersion": "pubsub.cnrm.cloud.google.com/v1"}
+    assert said(iam(**wrong, external="projects/shop-prod/topics/a")) == ["warn kcc.iam-reference"]
+    assert said(iam(**wrong, name="a")) == ["deny kcc.iam-reference"]

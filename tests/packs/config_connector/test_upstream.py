@@ -1,9 +1,13 @@
 """Config Connector's own CRDs and samples."""
 
+import json
+import re
 import subprocess
 
-from tests.packs.config_connector.outcomes import ENGINE
-from tests.support.objects import PROJECT, namespace
+import yaml
+
+from tests.packs.config_connector.outcomes import ENGINE, admit
+from tests.support.objects import KINDS, PROJECT, namespace, resource
 from tests.support.paths import ROOT
 from tools.replica import GATEHOUSE
 from webhook.engine.facts import StoredFacts
@@ -43,3 +47,39 @@ def test_the_samples_are_admitted_apart_from_those_that_are_wrong(upstream):
                 denied[manifest.file.removeprefix(f"{samples}/")] = str(finding)
     assert (len(tree.manifests), tree.errors, tree.skipped) == (1217, [], [])
     assert denied.keys() == REALLY_WRONG.keys()
+
+
+def ways_to_name_a_project(kind, spec):
+    """Pairs of a field of the schema and a value for it that may put the resource in `other-prod`."""
+    for name, field in spec.get("properties", {}).items():
+        if "project" not in f"{name} {json.dumps(field)}".lower() and name not in KINDS[kind].project_in:
+            continue
+        inner = field.get("properties", {})
+        for text in ("other-prod", "projects/other-prod/a/b", "organizations/other-prod"):
+            if field.get("type") == "string":
+                yield name, text
+            if "external" in inner:
+                yield name, {"external": text} | ({"kind": "Project"} if "kind" in inner else {})
+            if "projectRef" in inner:
+                yield name, {"projectRef": {"external": text}}
+
+
+def is_confined(kind, annotations=None, spec=None):
+    denials = admit(resource(kind, annotations, spec, namespace="fenced", name="shop-a")).denials
+    return any('this is in project "other-prod"' in denial for denial in denials)
+
+
+def test_every_kind_is_inside_the_fence_or_listed_as_outside(upstream):
+    crds = [yaml.load(file.read_bytes(), yaml.CSafeLoader) for file in (upstream / "config-connector/crds").iterdir()]
+    assert len(crds) == 613
+    outside = set()
+    for crd in crds:
+        kind = crd["spec"]["names"]["kind"]
+        specs = [each["schema"]["openAPIV3Schema"]["properties"].get("spec", {}) for each in crd["spec"]["versions"]]
+        ways = [way for spec in specs for way in ways_to_name_a_project(kind, spec)]
+        confined = {name for name, value in ways if is_confined(kind, spec={name: value})}
+        assert {name for name, _ in ways} & {"project", "projectRef"} <= confined, kind
+        if not confined and not ("project" in KINDS[kind].containers and is_confined(kind, {PROJECT: "other-prod"})):
+            outside.add(kind)
+    section = (ROOT / "docs/config-connector.md").read_text().split("## Kinds outside the fence")[1].split("\n## ")[0]
+    assert outside == KINDS.keys() & re.findall(r"\w+", section)

@@ -37,16 +37,18 @@ from webhook.packs.config_connector.settings import ConfigConnectorSettings, Par
 def rule_set(settings: Settings) -> RuleSet:
     own = settings[ConfigConnectorSettings]
     catalog = own.loaded_catalog
-    claims = Claims(catalog, own.default_project)
+    # These go into objects, and msgspec encodes no subclass of str.
+    default_project, default_policy = str(own.default_project), str(own.default_conflict_policy)
+    claims = Claims(catalog, default_project)
     return RuleSet(
         name="kcc",
         title="Config Connector",
         hooks=(_resource_hook(catalog, own.config_connector_namespace), namespace_annotations.HOOK),
         rules=(
-            parent.rule(catalog, confirm=settings[ParentSettings].confirm_parents, default_project=own.default_project),
+            parent.rule(catalog, confirm=settings[ParentSettings].confirm_parents, default_project=default_project),
             namespace_name.rule(catalog),
             parent_change.rule(catalog),
-            conflict_policy.rule(catalog, cluster_default=own.default_conflict_policy),
+            conflict_policy.rule(catalog, cluster_default=default_policy),
             state_into_spec.rule(catalog),
             resource_id.rule(catalog),
             iam_reference.rule(catalog),

@@ -25,6 +25,9 @@ def rule(catalog: Catalog) -> Rule:
 
     def check(change: Change, _: Facts) -> Iterator[Finding]:
         for path, reference in references[change.group, change.kind].find(change.new):
+            if not isinstance(reference.value, dict):
+                # Another version of the kind may have a plain value here.
+                continue
             if not reference["external"].value:
                 yield from _impossible_names(path, reference)
             elif catalog[change].engine == "iam" and (kind := reference["kind"].text()) in by_name_only:
