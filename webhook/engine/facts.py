@@ -30,6 +30,8 @@ class Source(Generic[T]):
     metadata_only: bool = False
     # Set when a single object is of interest: only that one is watched, and RBAC names it.
     only_name: str = ""
+    # A label selector. In a cluster, only the objects that it selects are watched.
+    only_labelled: str = ""
     # Set for a kind that is worth comparing among files but not worth a watch. In a cluster nothing of it is held.
     only_in_files: bool = False
 

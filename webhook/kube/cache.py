@@ -59,6 +59,7 @@ class Cache(Generic[T]):
         self._client = client
         self._lanes = lanes
         self._namespace = namespace
+        labels = labels or source.only_labelled
         self._query = {"labelSelector": labels} if labels else {}
         if source.only_name:
             self._query["fieldSelector"] = f"metadata.name={source.only_name}"

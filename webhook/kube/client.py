@@ -99,11 +99,15 @@ class Client:
                 # Taken out, so that a quiet watch does not hold on to its last object.
                 yield event["type"], event.pop("object")
 
-    async def create(self, resource: Resource, obj: Object, *, dry_run: bool = False) -> Object:
-        return await self._call("POST", _collection(resource, Key.of(obj).namespace), _write(dry_run), obj)
+    async def create(
+        self, resource: Resource, obj: Object, *, dry_run: bool = False, manager: str = FIELD_MANAGER
+    ) -> Object:
+        return await self._call("POST", _collection(resource, Key.of(obj).namespace), _write(dry_run, manager), obj)
 
-    async def update(self, resource: Resource, obj: Object, *, dry_run: bool = False) -> Object:
-        return await self._call("PUT", _path(resource, Key.of(obj)), _write(dry_run), obj)
+    async def update(
+        self, resource: Resource, obj: Object, *, dry_run: bool = False, manager: str = FIELD_MANAGER
+    ) -> Object:
+        return await self._call("PUT", _path(resource, Key.of(obj)), _write(dry_run, manager), obj)
 
     async def update_status(self, resource: Resource, obj: Object) -> Object:
         return await self._call("PUT", f"{_path(resource, Key.of(obj))}/status", _write(), obj)
@@ -202,8 +206,8 @@ def _reason(body: bytes) -> str:
         return ""
 
 
-def _write(dry_run: bool = False) -> dict[str, str]:
-    return {"fieldManager": FIELD_MANAGER} | ({"dryRun": "All"} if dry_run else {})
+def _write(dry_run: bool = False, manager: str = FIELD_MANAGER) -> dict[str, str]:
+    return {"fieldManager": manager} | ({"dryRun": "All"} if dry_run else {})
 
 
 def _collection(resource: Resource, namespace: str) -> str:
