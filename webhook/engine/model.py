@@ -42,7 +42,7 @@ class Resource(NamedTuple):
 
 
 class Finding(msgspec.Struct, frozen=True):
-    """Something wrong with an object. A rule gives the first five fields, and the engine fills in the rest.
+    """Something wrong with an object. A rule gives the first six fields, and the engine fills in the rest.
 
     `message` says what is wrong and `remedy` what to do, both as lower-case clauses. Text that the user wrote goes
     into them only through `quote`, and is either the field at `path` or a part of `value`. For example:
@@ -58,6 +58,8 @@ class Finding(msgspec.Struct, frozen=True):
     remedy: str
     # Worth saying, but never grounds for a denial, whatever the rule's mode.
     advisory: bool = False
+    # Other fields that it rests on. A kustomization that changes one of them may mend the fault.
+    grounds: tuple[Path, ...] = ()
 
     rule: str = ""
     denies: bool = False

@@ -22,8 +22,9 @@ def rests_on_placeholder(finding: Finding, entry: Entry) -> bool:
 
 
 def rewrite_behind(finding: Finding, entry: Entry) -> Rewrite | None:
-    """A kustomization's change to the field, or to a part of it."""
-    return next((each for each in entry.rewrites if _touches(each, finding.path)), None)
+    """A kustomization's change to the field, to a part of it, or to another that the finding rests on."""
+    paths = (finding.path, *finding.grounds)
+    return next((each for each in entry.rewrites for path in paths if _touches(each, path)), None)
 
 
 def _touches(rewrite: Rewrite, path: Path) -> bool:

@@ -66,6 +66,7 @@ def _missing_keys(spec: Field) -> Iterator[Finding]:
     if fetched is None or template["templateFrom"].items():
         return
     written = templated | fetched
+    grounds = (spec["data"].path, spec["dataFrom"].path, spec["target"].path)
     for keys in _NEEDS.get(secret_type.text(), ()):
         if not any(key in written for key in keys):
             message = f"a Secret of type {quote(secret_type.value)} needs the key {either([*map(quote, keys)])}"
@@ -73,7 +74,7 @@ def _missing_keys(spec: Field) -> Iterator[Finding]:
                 remedy = "fetch it under that secretKey, or add it to template.data"
             else:
                 remedy = "add it to template.data, or fetch it and set template.mergePolicy to Merge"
-            yield Finding(secret_type.path, keys, message, remedy)
+            yield Finding(secret_type.path, keys, message, remedy, grounds=grounds)
 
 
 def _changed_type(old_spec: Field, secret_type: Field) -> Iterator[Finding]:

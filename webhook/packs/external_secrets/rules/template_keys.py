@@ -40,14 +40,16 @@ def _check(change: Change, _: Facts) -> Iterator[Finding]:
             if name != "value":
                 message = f"{quote('.' + name)} has no value in a rewrite"
                 yield Finding(template.path, name, message, 'write ".value" for the key', advisory=True)
-    if pushes(change) or has_former_engine(change) or (keys := secret_keys(secret_spec(change))) is None:
+    spec = secret_spec(change)
+    if pushes(change) or has_former_engine(change) or (keys := secret_keys(spec)) is None:
         return
+    grounds = (spec["data"].path, spec["dataFrom"].path)
     candidates = [key for key in islice(sorted(keys), _MAX_COMPARED) if len(key) <= _MAX_MISSPELT]
     for template in secret_templates(change):
         for name, always in _reads(template).items():
             if "." in name or name not in keys:
                 advisory = not always or writes_nothing(change)
-                yield Finding(template.path, (name, advisory), *_explanation(name, keys, candidates), advisory)
+                yield Finding(template.path, (name, advisory), *_explanation(name, keys, candidates), advisory, grounds)
 
 
 def _reads(template: Field) -> dict[str, bool]:
