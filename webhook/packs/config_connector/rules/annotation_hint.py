@@ -33,6 +33,8 @@ def rule(catalog: Catalog) -> Rule:
             ours.sort()
             yield from misspelt(ours)
             yield from _ignored_values(change, kind, ours)
+        elif _placed_by_its_annotation(change, kind):
+            return
         yield from _parents(change, kind)
 
     return Rule(
@@ -70,6 +72,12 @@ def _ignored_values(change: Change, kind: Kind, annotation_keys: list[str]) -> I
             yield Finding(
                 keys.path(key), value, f"{quote(value)} has no effect on {kind.kind}", "remove the annotation"
             )
+
+
+def _placed_by_its_annotation(change: Change, kind: Kind) -> bool:
+    """The commonest case, which is quicker to recognise than to work out."""
+    reads_nothing_else = kind.containers == ("project",) and not kind.references
+    return reads_nothing_else and placement.is_id("project", change.annotations.get(keys.PROJECT_ID, ""))
 
 
 def _parents(change: Change, kind: Kind) -> Iterator[Finding]:

@@ -40,21 +40,16 @@ def _tree(paths: Iterable[str]) -> _Tree:
     return root
 
 
-def _collect(value: object, tree: _Tree, path: Path, found: list[tuple[str, Field]]) -> None:
-    if not isinstance(value, dict):
-        return
-    for key, below in tree.items():
-        if (child := value.get(key)) is None:
-            continue
-        if isinstance(child, list):
-            items = [(item, (*path, key, index)) for index, item in enumerate(child)]
-        else:
-            items = [(child, (*path, key))]
-        for item, place in items:
-            if isinstance(below, str):
-                found.append((below, Field(item, place)))
-            else:
-                _collect(item, below, place, found)
+def _collect(value: object, tree: _Tree | str, path: Path, found: list[tuple[str, Field]]) -> None:
+    if isinstance(tree, str):
+        found.append((tree, Field(value, path)))
+    elif isinstance(value, dict):
+        for key, below in tree.items():
+            if isinstance(child := value.get(key), list):
+                for index, item in enumerate(child):
+                    _collect(item, below, (*path, key, index), found)
+            elif child is not None:
+                _collect(child, below, (*path, key), found)
 
 
 def is_placeholder(text: str) -> bool:
