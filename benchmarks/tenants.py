@@ -79,7 +79,7 @@ def _external_secret(name: str, **spec: object) -> Object:
 
 
 def _wait_for_violations(
-    gatehouse: Replica, rule: str, count: int, meanwhile: Callable[[], object] = lambda: None
+    gatehouse: Replica, rules: list[str], count: int, meanwhile: Callable[[], object] = lambda: None
 ) -> None:
     deadline, looked = time.monotonic() + 600, 0.0
     while time.monotonic() < deadline:
@@ -88,7 +88,7 @@ def _wait_for_violations(
         # Seldom, since a scrape costs the replica time of its own.
         if time.monotonic() - looked > 0.5:
             looked = time.monotonic()
-            if gatehouse.metric("gatehouse_stored_violations", rule=rule) >= count:
+            if sum(gatehouse.metric("gatehouse_stored_violations", rule=rule) for rule in rules) >= count:
                 return
     raise TimeoutError(f"{count} objects were not judged")
 
@@ -103,7 +103,7 @@ def _on_one_target(cluster: ControlPlane) -> None:
             rig.create_all(
                 cluster, _SECRETS.format("noisy-1"), (_external_secret(name, target={"name": "one"}) for name in names)
             )
-            _wait_for_violations(gatehouse, "eso.target-owner", count - 1)
+            _wait_for_violations(gatehouse, ["eso.target-owner"], count - 1)
             cpu.append(gatehouse.cpu_seconds - idle)
     figure = f"{cpu[1] / cpu[0]:.2f}x ({cpu[1]:.1f} and {cpu[0]:.1f} s)"
     report("CPU for 2,000 ExternalSecrets on one target, against 1,000", figure, "<= 2.4x", cpu[1] <= 2.4 * cpu[0])
@@ -127,7 +127,7 @@ def _with_heavy_stored_objects(cluster: ControlPlane) -> None:
             together.append(gatehouse.mib_with_children)
             waits.append(_seconds(lambda: gatehouse.probe("/healthz")))
 
-        _wait_for_violations(gatehouse, "eso.flood-gate", len(stored), sample)
+        _wait_for_violations(gatehouse, ["eso.flood-gate", "too-costly"], len(stored), sample)
     peak = max(*resident, *together)
     figure = f"{peak:.0f} MiB ({max(resident):.0f} MiB itself)"
     report("at most, with 150 objects of 1 MB and 5 of 100,000 items", figure, "<= 250 MiB", peak <= 250)

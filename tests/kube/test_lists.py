@@ -72,7 +72,21 @@ def test_a_list_is_never_held_whole_even_when_small_objects_come_first(tmp_path,
 def test_small_objects_come_in_full_pages_before_and_after_large_ones(tmp_path):
     stored = Stored([10] * 1000 + [MIB] * 8 + [10] * 3000)
     listed(stored.answer, tmp_path)
-    assert stored.limits[:2] == stored.limits[-2:] == [500, 500] and len(stored.limits) < 20
+    assert stored.limits[:4] == [32, 128, 500, 500] and stored.limits[-2:] == [500, 500] and len(stored.limits) < 20
+
+
+def test_a_page_that_the_server_takes_too_long_to_prepare_is_asked_for_with_fewer_objects(tmp_path):
+    stored, given_up = Stored([10] * 300), asyncio.Event()
+
+    async def answer(request):
+        if int(request.query["limit"]) == 500:
+            await given_up.wait()
+        elif int(request.query["limit"]) == 31:
+            given_up.set()
+        return await stored.answer(request)
+
+    assert listed(answer, tmp_path, timeout=1)[:2] == (list(range(300)), "7")
+    assert given_up.is_set()
 
 
 @pytest.mark.parametrize("sizes", [[], [6 * MIB], [10, 6 * MIB, 6 * MIB, 10]], ids=str)

@@ -1,6 +1,7 @@
 """Cuts off work that holds the event loop for too long."""
 
 import signal
+import sys
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -19,6 +20,7 @@ class Budget:
     def __init__(self) -> None:
         self._running = False
         signal.signal(signal.SIGPROF, self._interrupt)
+        sys.unraisablehook = _report_unraisable
 
     def run(self, work: Callable[..., T], *arguments: object, tries: int = 1) -> T:
         """Raises `OverBudget` if no try ends in time. A first try may only have met a full garbage collection."""
@@ -43,3 +45,9 @@ class Budget:
         # A signal can be delivered just after the work has ended.
         if self._running:
             raise OverBudget
+
+
+def _report_unraisable(unraisable: "sys.UnraisableHookArgs") -> None:
+    """An interruption that hit a finalizer is no fault, and its traceback would break the log's format."""
+    if unraisable.exc_type is not OverBudget:
+        sys.__unraisablehook__(unraisable)

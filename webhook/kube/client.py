@@ -41,6 +41,10 @@ class ApiError(Exception):
         return self.status == 409
 
 
+class _Silence(ApiError):
+    """The API server was reached, and did not answer in time."""
+
+
 class Client:
     """Each client has its own connections, so one's backlog never delays another's calls."""
 
@@ -77,7 +81,7 @@ class Client:
         path = _collection(resource, namespace)
         # Lists of built-in kinds leave these out.
         kind = {"apiVersion": resource.api_version, "kind": resource.kind}
-        pages = bounded_pages(lambda paging: self._request("GET", path, {**query, **paging}, headers))
+        pages = bounded_pages(lambda paging: self._request("GET", path, {**query, **paging}, headers), _Silence)
         with _as_api_errors(self._timeout):
             async with aclosing(pages):
                 async for page in pages:
@@ -190,7 +194,8 @@ def _as_api_errors(timeout: float) -> Iterator[None]:
     try:
         yield
     except TimeoutError as error:
-        raise ApiError(0, f"the API server did not answer within {timeout:g} s") from error
+        failure = _Silence if isinstance(error, aiohttp.SocketTimeoutError) else ApiError
+        raise failure(0, f"the API server did not answer within {timeout:g} s") from error
     except aiohttp.ClientHttpProxyError as error:
         raise ApiError(0, f"the API server cannot be reached: the proxy answered {error.status}") from error
     except (aiohttp.ClientError, OSError) as error:

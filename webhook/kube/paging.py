@@ -3,26 +3,36 @@
 A page that turns out too large is dropped and asked for again with fewer objects. Reading on would keep the call open
 while the caller works, and the API server ends a call after a minute. Only where fewer objects cannot be had, because
 the server ignores `limit` or one object is that large, is the answer taken apart as it arrives.
+
+The API server prepares a whole page before it sends a byte. So the first page is a small one, and a page that does not
+begin in time is asked for again with fewer objects: the same question would only meet the same silence.
 """
 
 from collections.abc import AsyncGenerator, Callable, Mapping
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 
 import aiohttp
 
 from webhook.kube.decoding import SLICE_BYTES, ListSplitter, Page, whole_page
 
+FIRST_PAGE_SIZE = 32
 PAGE_SIZE = 500
 PAGE_BYTES = 4 * 1024 * 1024
 
 Ask = Callable[[Mapping[str, str]], AbstractAsyncContextManager[aiohttp.ClientResponse]]
 
 
-async def bounded_pages(ask: Ask) -> AsyncGenerator[Page]:
-    """`ask` makes the call, with `limit` and `continue` added to its query."""
-    limit, position = PAGE_SIZE, dict[str, str]()
+async def bounded_pages(ask: Ask, silence: type[Exception]) -> AsyncGenerator[Page]:
+    """`ask` makes the call, with `limit` and `continue` added to its query. It raises `silence` if no answer begins."""
+    limit, position = FIRST_PAGE_SIZE, dict[str, str]()
     while True:
-        async with ask({"limit": str(limit), **position}) as response:
+        async with AsyncExitStack() as call:
+            try:
+                response = await call.enter_async_context(ask({"limit": str(limit), **position}))
+            except silence:
+                if not (limit := limit // 16):
+                    raise
+                continue
             body = bytearray()
             while len(body) <= PAGE_BYTES and (chunk := await response.content.read(SLICE_BYTES)):
                 body += chunk
