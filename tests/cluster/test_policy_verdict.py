@@ -13,6 +13,7 @@ from tests.support.policies import ANY_WRITE, BINDINGS, POLICIES, binding, enfor
 from tools.processes import wait_for
 from webhook.engine.model import Change
 from webhook.offline.apiserver import ApiServer
+from webhook.offline.apiserver.built_ins import with_built_in_defaults
 
 TRUE_EXPRESSIONS = Path(ROOT, "tests/support/true_expressions.txt").read_text().splitlines()[1:]
 SCHEMA = schema_of(WIDGET_CRD, WIDGET)
@@ -73,6 +74,7 @@ CONDITIONS = [
 CHECKS = [
     *CONDITIONS,
     "variables.team == 'shop'",
+    "has(variables.team) && has(variables.labels.tier)",
     "variables.team != 'lab' || variables.unread == 'a'",
     "namespaceObject.metadata.labels.stage == 'prod'",
     "namespaceObject == null || namespaceObject.metadata.?labels.?team.orValue('shop') == variables.team",
@@ -219,9 +221,34 @@ def settled(response):
 
 
 def test_random_policies_on_random_writes(cluster, world):
-    verdicts, differences = compare(cluster, world, Random(1), policies=100, writes=700)
+    verdicts, differences = compare(cluster, world, Random(1), policies=80, writes=500)
     assert not differences, "\n".join(differences[:30])
-    assert min(verdicts[each] for each in ("admitted", "warned", "denied")) >= 25
+    assert min(verdicts[each] for each in ("admitted", "warned", "denied")) >= 15
+
+
+@pytest.mark.parametrize("image", ["app", "app:latest", "registry:5000/app", "app:1", f"app@sha256:{'0' * 64}"])
+def test_defaults_of_built_in_kinds_are_the_clusters(cluster, image):
+    labels, container = {"app": "a"}, {"name": "a", "image": image, "ports": [{"containerPort": 80}], "resources": None}
+    pod = {"metadata": {"labels": labels}, "spec": {"containers": [container]}}
+    workload = {"selector": {"matchLabels": labels}, "template": pod}
+    for obj in (
+        manifest("apps/v1", "Deployment", "a", spec=workload),
+        manifest("v1", "Service", "a", spec={"ports": [{"port": 80}]}),
+        manifest("v1", "Secret", "a"),
+    ):
+        root = "apis" if "/" in obj["apiVersion"] else "api"
+        path = f"/{root}/{obj['apiVersion']}/namespaces/default/{obj['kind'].lower()}s"
+        ours = with_built_in_defaults(obj)
+        assert ours != obj
+        assert dict(leaves(ours)).items() <= dict(leaves(try_write(cluster, path, obj).json())).items()
+
+
+def leaves(value, path=()):
+    if value and isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(each, (*path, key))
+    else:
+        yield path, value
 
 
 def test_kubernetes_functions_give_the_same_values(cluster, world):

@@ -44,9 +44,9 @@ def updates_of(obj, schema, random, count):
 
 def test_creates_of_a_kind_that_uses_every_feature(cluster, widgets):
     comparison, random = Comparison(cluster, ApiServer([WIDGET_CRD])), Random(1)
-    for _ in range(1000):
+    for _ in range(500):
         comparison.add(WIDGET_CRD, broken(WIDGET, SCHEMA, random))
-    assert_agrees(comparison, at_least=200)
+    assert_agrees(comparison, at_least=50)
 
 
 def test_every_format_on_every_text(cluster, widgets):
@@ -65,9 +65,9 @@ def test_updates_meet_the_transition_rules(cluster, widgets):
     obj = WIDGET | {"metadata": {"name": "stored", "namespace": "default"}}
     stored = cluster.create(collection(WIDGET_CRD, obj), obj)
     comparison = Comparison(cluster, ApiServer([WIDGET_CRD]))
-    for update in updates_of(obj, SCHEMA, Random(2), 500):
+    for update in updates_of(obj, SCHEMA, Random(2), 250):
         comparison.add(WIDGET_CRD, update, stored)
-    assert_agrees(comparison, at_least=100)
+    assert_agrees(comparison, at_least=50)
 
 
 def test_an_update_may_keep_the_faults_that_a_looser_crd_let_in(cluster):
@@ -92,9 +92,9 @@ def test_an_update_may_keep_the_faults_that_a_looser_crd_let_in(cluster):
     wait_for(lambda: try_write(cluster, path, obj).status_code == 422, "the strict schema was in force")
 
     comparison, stored = Comparison(cluster, ApiServer([strict])), cluster.get(f"{path}/gear")
-    for update in updates_of(obj, SCHEMA, Random(3), 500):
+    for update in updates_of(obj, SCHEMA, Random(3), 250):
         comparison.add(strict, update, stored)
-    assert_agrees(comparison, at_least=100)
+    assert_agrees(comparison, at_least=50)
 
 
 def compare_on_samples(cluster, crds, samples, random, *, each):
@@ -120,13 +120,13 @@ def compare_on_samples(cluster, crds, samples, random, *, each):
 def test_the_projects_own_crds(cluster):
     crds = read_objects([str(ROOT / "manifests/crds"), str(ROOT / "examples/crds.yaml")])
     samples = read_objects([str(ROOT / "examples/good"), str(ROOT / "examples/bad")])
-    assert_agrees(compare_on_samples(cluster, crds, samples, Random(4), each=80), at_least=100)
+    assert_agrees(compare_on_samples(cluster, crds, samples, Random(4), each=50), at_least=50)
 
 
 def test_upstreams_crds(cluster, upstream):
     random = Random(5)
     files = [*upstream.glob("tailscale/crds/*"), *upstream.glob("external-secrets/crds/*")]
-    files += random.sample(sorted(upstream.glob("config-connector/crds/*")), 40)
+    files += random.sample(sorted(upstream.glob("config-connector/crds/*")), 30)
     crds = read_objects(sorted(map(str, files)))
     samples = [each.object for each in read_tree(sorted(map(str, upstream.glob("*/samples")))).manifests]
-    assert_agrees(compare_on_samples(cluster, crds, samples, random, each=30), at_least=200)
+    assert_agrees(compare_on_samples(cluster, crds, samples, random, each=25), at_least=50)

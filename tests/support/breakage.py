@@ -86,7 +86,7 @@ def invented(schema, random):
             fields = schema.get("properties", {})
             names = {*schema.get("required", ()), *random.sample(sorted(fields), min(len(fields), random.randrange(3)))}
             if isinstance(others := schema.get("additionalProperties"), dict):
-                return {random.choice(["team", "a", "A b"]): invented(others, random)}
+                return {random.choice(["team", "a", "A b", "+07", ""]): invented(others, random)}
             return {name: invented(fields.get(name, {}), random) for name in sorted(names)}
         case "array":
             return [invented(schema["items"], random) for _ in range(random.randrange(3))]

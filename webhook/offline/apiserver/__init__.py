@@ -11,6 +11,7 @@ import msgspec
 
 from webhook.engine.model import Change, Finding, Object
 from webhook.offline.apiserver.contents import BINDING, Contents
+from webhook.offline.apiserver.contents import POLICY as POLICY_KIND
 
 if TYPE_CHECKING:
     from webhook.offline.apiserver.policies import Policies
@@ -38,17 +39,32 @@ class ApiServer:
         definition = self._contents.definition(change.group, change.kind)
         if definition is None:
             return None
-        stored, findings = definition.judge(change)
+        try:
+            stored, findings = definition.judge(change)
+        except Exception as error:
+            stored, findings = change.new, [_crash(SCHEMA, error)]
         return stored, _of_rule(SCHEMA, findings)
 
     def policies(self, change: Change) -> list[Finding]:
-        return _of_rule(POLICY, self._policies.judge(change)) if self._contents.holds(BINDING) else []
+        if not self._contents.holds(BINDING) and change.kind != POLICY_KIND.kind:
+            return []
+        try:
+            return _of_rule(POLICY, self._policies.judge(change))
+        except Exception as error:
+            return _of_rule(POLICY, [_crash(POLICY, error)])
 
     @cached_property
     def _policies(self) -> "Policies":
         from webhook.offline.apiserver.policies import Policies
 
         return Policies(self._contents)
+
+
+def _crash(rule: str, error: Exception) -> Finding:
+    """One object that we stumble over must not end the run. The error's text may quote the object."""
+    name = type(error).__name__
+    remedy = f"this is a fault in Gatehouse: report it, and use --mode {rule}=off meanwhile"
+    return Finding((), name, f"the check failed with {name}", remedy, error=error, crashed=True)
 
 
 def _of_rule(rule: str, findings: Iterable[Finding]) -> list[Finding]:

@@ -1,5 +1,6 @@
 """Says in a sentence why a value fails one of OpenAPI's keywords."""
 
+import re
 from collections.abc import Sized
 from difflib import get_close_matches
 from typing import Any
@@ -8,8 +9,8 @@ from jsonschema_rs import ValidationError
 
 from webhook.engine.model import Finding, Object, Path
 from webhook.offline.apiserver import formats
-from webhook.offline.apiserver.wording import shown
-from webhook.syntax.text import count, either, format_path, quote
+from webhook.offline.apiserver.wording import field_with_value, shown
+from webhook.syntax.text import count, either, quote
 
 _TYPES = {
     "string": "a string",
@@ -21,6 +22,9 @@ _TYPES = {
 }
 _UNITS = {"Length": "character", "Items": "item", "Properties": "field"}
 _MAX_CHOICES = 12
+_THIRD_PERSON = {"be": "is", "have": "has", "match": "matches"}
+_THIRD_PERSON |= {"not be": "is not", "not have": "lacks", "not match": "fails"}
+_QUOTED_OR_VERB = re.compile(r'"(?:[^"\\]|\\.)*"|\b(?:not )?(?:be|have|match)\b')
 
 
 def complaint(path: Path, keyword: str, schema: Object, error: ValidationError) -> Finding:
@@ -74,7 +78,7 @@ def _choices(allowed: list[Any], value: object = None) -> str:
 
 
 def _combination(path: Path, keyword: str, schema: Object, value: Any) -> Finding:
-    """For example: has "name" and "external"; it must have either "name" without "external", or ..."""
+    """For example: has "name" and "external"; it must have "name" without "external", or ..."""
     if keyword == "not":
         remedy = f"it must not {_demand(schema['not'])}"
     else:
@@ -86,18 +90,20 @@ def _combination(path: Path, keyword: str, schema: Object, value: Any) -> Findin
         return Finding(path, value, f"{shown(path, value)} is not allowed", remedy)
     named = _fields_named({keyword: schema[keyword]})
     present = [key for key in value if key in named]
-    found = f"has {_all_of(list(map(quote, present)))}" if present else "has none of the fields that it needs"
+    fields = [field_with_value((*path, key), value[key]) if named[key] else quote(key) for key in present]
+    found = f"has {_all_of(fields)}" if present else "has none of the fields that it needs"
     return Finding(path, [value[key] if named[key] else key for key in present], found, remedy)
 
 
-def _demand(schema: Object, parent: Path = ()) -> str:
+def _demand(schema: Object) -> str:
     """What a schema asks for, as a phrase that can follow "must"."""
     parts = []
     if "required" in schema:
         parts.append(f"have {_all_of([quote(name) for name in schema['required']])}")
     for name, member in schema.get("properties", {}).items():
         if member:
-            parts.append(f"have {quote(format_path((*parent, name)))} {_demand(member)}")
+            demand = _QUOTED_OR_VERB.sub(lambda found: _THIRD_PERSON.get(found[0], found[0]), _demand(member))
+            parts.append(f"have a {quote(name)} that {demand}")
     if "type" in schema:
         parts.append(f"be {either([_TYPES.get(each, each) for each in schema['type']])}")
     if "enum" in schema:

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
+from webhook.engine.engine import MAX_FINDINGS_PER_RULE
 from webhook.engine.model import Finding, Object, Path
 from webhook.offline.apiserver.schemas import Schema
 from webhook.syntax.text import format_path, quote
 
 _RESOURCE_FIELDS = ("apiVersion", "kind", "metadata")
 _MAX_MISSPELT = 64
-_MAX_SUGGESTIONS = 20
 _NO_FIELDS = Schema()
 
 
@@ -78,15 +78,15 @@ class Decoding:
         return result
 
     def _note_unknown(self, path: Path, key: str, schema: Schema, given: Object) -> None:
-        if len(self.unknown) >= _MAX_SUGGESTIONS:
-            schema = _NO_FIELDS
+        if len(self.unknown) >= MAX_FINDINGS_PER_RULE:
+            return
         # A field that lacks its indentation is the commonest cause after a slip in its name.
         parents = [name for name, member in schema.properties.items() if key in member.properties and name != "status"]
         if len(parents) == 1 and not get_close_matches(key[:_MAX_MISSPELT], schema.properties, cutoff=0.9):
             remedy = f"move it into {format_path((*path, parents[0]))}"
             self.unknown.append(Finding((*path, key), key, f"unknown field {quote(key)}", remedy))
         else:
-            self.unknown.append(unknown_field(path, key, schema.properties.keys() - given.keys()))
+            self.unknown.append(unknown_field(path, key, (name for name in schema.properties if name not in given)))
 
 
 def _type_is_checked(path: Path) -> bool:

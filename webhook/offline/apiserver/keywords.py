@@ -3,6 +3,7 @@
 A CRD's schema is nearly JSON Schema draft 4. Its patterns and formats are Go's, so those two keywords are ours.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ _AS_IN_DRAFT_4 = {
     *("required", "enum", "pattern", "format", "multipleOf", "minimum", "maximum"),
     *("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"),
 }
+_NUMBER = re.compile(r"\+?[0-9]{1,999}")
 _STOP_RULES = {"type", "required", "enum", "maxLength", "maxItems", "maxProperties", "format"}
 
 
@@ -42,28 +44,32 @@ class Keywords:
         mistyped = {tuple(error.instance_path) for error in errors if error.schema_path[-1] == "type"}
         seen = set()
         for error in errors:
-            keyword, path = str(error.schema_path[-1]), _path_in(obj, error.instance_path)
+            keyword = str(error.schema_path[-1])
             if keyword != "type" and tuple(error.instance_path) in mistyped:
                 continue
             # Where null is allowed, only an enum can still refuse it.
             if error.instance is None and keyword not in ("type", "enum"):
                 continue
-            schema: Any = self._schema
-            for step in _path_in(schema, error.schema_path[:-1]):
-                schema = schema[step]
+            path = next(path for path, value in _places(obj, error.instance_path) if value == error.instance)
+            schema = next(each for _, each in _places(self._schema, error.schema_path[:-1]) if keyword in each)
             finding = complaint(path, keyword, schema, error)
             if (finding.path, finding.message) not in seen:
                 seen.add((finding.path, finding.message))
                 yield Fault(path, finding, keyword in _STOP_RULES)
 
 
-def _path_in(value: Any, steps: list[str | int]) -> Path:
-    """The library gives a key that looks like a number as one."""
-    path: list[str | int] = []
-    for step in steps:
-        path.append(str(step) if isinstance(value, dict) else step)
-        value = value[path[-1]]
-    return tuple(path)
+def _places(value: Any, steps: list[str | int], path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Where the library's path may lead. It leaves out an empty key, and gives a key such as "+07" as a number."""
+    if not steps:
+        yield path, value
+    elif isinstance(value, list) and isinstance(index := steps[0], int) and index < len(value):
+        yield from _places(value[index], steps[1:], (*path, index))
+    elif isinstance(value, dict):
+        spellings = (key for key in value if _NUMBER.fullmatch(key) and int(key) == steps[0])
+        for key in spellings if isinstance(steps[0], int) else value.keys() & steps[:1]:
+            yield from _places(value[key], steps[1:], (*path, str(key)))
+    if isinstance(value, dict) and "" in value:
+        yield from _places(value[""], steps, (*path, ""))
 
 
 def _as_draft_4(schema: Object) -> Object:

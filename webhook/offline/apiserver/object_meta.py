@@ -24,7 +24,9 @@ def resource_findings(path: Path, resource: Object) -> Iterator[Finding]:
     try:
         metadata = obj["metadata"]
         given = metadata.mapping()
-        yield from (unknown_field(metadata.path, key, _FIELDS - given.keys()) for key in given if key not in _FIELDS)
+        if not given.keys() <= _FIELDS:
+            unused = _FIELDS - given.keys()
+            yield from (unknown_field(metadata.path, key, unused) for key in given if key not in _FIELDS)
         yield from _embedded_findings(obj) if path else _name_findings(metadata)
         if (namespace := metadata["namespace"]).text() and not is_dns_label(namespace.text()):
             remedy = "use at most 63 lower-case letters, digits and hyphens"

@@ -7,10 +7,11 @@ from typing import Any
 import msgspec
 
 from webhook.engine.facts import FactMissing
+from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Change, Finding, Object, Path, metadata_map
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.resources import NAMESPACE, SECRET
-from webhook.offline.apiserver.cel.programs import Failed, VariableMissing
+from webhook.offline.apiserver.cel.programs import Failed, VariableMissing, syntax_error
 from webhook.offline.apiserver.cel.tokens import values_at
 from webhook.offline.apiserver.contents import ALL_PARAMETERS, BINDING, POLICY, Contents
 from webhook.offline.apiserver.matching import Match, Request
@@ -54,7 +55,7 @@ class Policies:
     def judge(self, change: Change) -> list[Finding]:
         if (change.group, change.kind) in _EXEMPT:
             fault = self._faults.pop((change.kind, change.name), None)
-            return [fault] if fault else []
+            return [*_syntax_findings(change.new)] or ([fault] if fault else [])
         request = Request(change, self._contents.definition(change.group, change.kind), self._namespaces)
         # A policy that cannot be read may be about any object. That is said once, at the first.
         findings = [self._faults.pop(culprit) for culprit in list(self._faults)]
@@ -185,6 +186,17 @@ class _BoundPolicy:
         return any(is_confidential(path[1:]) for path in paths)
 
 
+def _syntax_findings(policy: Object) -> Iterator[Finding]:
+    """A cluster refuses a policy with an expression that it cannot parse, whether or not any object meets it."""
+    try:
+        lists = [Field(policy)["spec"][name].items() for name in ("matchConditions", "variables", "validations")]
+        for field in (item[key] for items in lists for item in items for key in ("expression", "messageExpression")):
+            if field.text() and (error := syntax_error(field.text())):
+                yield field.finding(f"this is not valid CEL: {error}", "correct the expression")
+    except Malformed as malformed:
+        yield malformed.finding
+
+
 def _outcome(expression: Expression, variables: dict[str, Any]) -> bool | Exception:
     try:
         return expression.program.holds(variables)
@@ -201,10 +213,11 @@ def _place(request: Request, expression: Expression) -> tuple[Path, list[Any]]:
 
 def _may_be_defaulted(request: Request, expression: Expression, key: str | None) -> bool:
     """Whether a cluster may add a missing field. We know the defaults of a kind only from its CRD."""
-    if key is None or key in ("labels", "annotations"):
+    if key is None or key in ("labels", "annotations", "data"):
         return False
     if any(path[:2] == ("metadata", key) for name in ("object", "oldObject") for path in expression.paths(name)):
         return True
     of_others = any(key in path for name in ("params", "namespaceObject") for path in expression.paths(name))
-    of_metadata = any(path[-2:] in (("labels", key), ("annotations", key)) for path in expression.paths("object"))
-    return request.definition is None and not of_others and not of_metadata
+    in_maps = [(field, key) for field in ("labels", "annotations", "data")]
+    is_map_key = any(path[-2:] in in_maps for path in expression.paths("object"))
+    return request.definition is None and not of_others and not is_map_key

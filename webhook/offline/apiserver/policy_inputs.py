@@ -5,6 +5,7 @@ from typing import Any
 from webhook.engine.facts import FactMissing
 from webhook.engine.model import Object, metadata_map, metadata_text
 from webhook.engine.namespaces import NAMESPACES
+from webhook.offline.apiserver.built_ins import with_built_in_defaults
 from webhook.offline.apiserver.cel.programs import Program
 from webhook.offline.apiserver.cel.tokens import Tokens, bind
 from webhook.offline.apiserver.contents import ABRIDGED, Contents
@@ -88,6 +89,8 @@ def _as_stored(obj: Object, request: Request, version: str) -> Object:
         obj = request.definition.stored(obj)
     elif request.is_namespace:
         obj = with_name_label(obj)
+    else:
+        obj = with_built_in_defaults(obj)
     if not isinstance(given := obj.get("metadata"), dict):
         return obj
     metadata = {**given, "labels": metadata_map(obj, "labels"), "annotations": metadata_map(obj, "annotations")}

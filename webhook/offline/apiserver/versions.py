@@ -12,8 +12,7 @@ from webhook.offline.apiserver.keywords import Keywords
 from webhook.offline.apiserver.object_meta import resource_findings
 from webhook.offline.apiserver.schemas import Schema
 from webhook.offline.apiserver.updates import Update
-from webhook.offline.apiserver.wording import NotEvaluated, shown
-from webhook.syntax.text import quote
+from webhook.offline.apiserver.wording import NotEvaluated, field_with_value, shown
 
 if TYPE_CHECKING:
     from webhook.offline.apiserver.validations import Validations
@@ -108,7 +107,7 @@ def _duplicates(decoding: Decoding) -> Iterator[Finding]:
                 continue
             if schema.list_type == "map" and isinstance(item, dict):
                 keys = {key: item.get(key) for key in schema.list_keys}
-                named = " and ".join(f"{quote(key)} of {shown((*path, key), each)}" for key, each in keys.items())
+                named = " and ".join(field_with_value((*path, index, key), each) for key, each in keys.items())
                 yield Finding((*path, index), keys, f"item {first} has the same {named}", "change one, or remove it")
             else:
                 yield Finding((*path, index), item, f"{shown(path, item)} is already item {first}", "remove one")

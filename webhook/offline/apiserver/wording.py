@@ -30,6 +30,12 @@ def shown(path: Path, value: object) -> str:
     return "this string" if isinstance(value, str) else "this number"
 
 
+def field_with_value(path: Path, value: object) -> str:
+    """For example `"port" (80)`, or the name alone."""
+    hidden = isinstance(value, dict | list) or is_confidential(path)
+    return quote(path[-1]) if hidden else f"{quote(path[-1])} ({quote(value)})"
+
+
 def sentence(text: str) -> str:
     """Someone else's message, on one line and without its full stop, so that a remedy can follow."""
     return printable(shorten(" ".join(text.split()), _MAX_SENTENCE)).rstrip(".")

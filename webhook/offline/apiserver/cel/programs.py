@@ -13,7 +13,11 @@ from webhook.syntax.text import quote
 
 _VARIABLES = ("self", "oldSelf", "object", "oldObject", "params", "namespaceObject", "request")
 _EXTENSIONS = ("bindings", "lists", "optional", "sets", "strings", "two-var-comprehensions")
-_ONLY_A_CLUSTER_KNOWS = {"request_userInfo": "who sends the request", "authorizer": "what the sender may do"}
+_ONLY_A_CLUSTER_KNOWS = {
+    "request_userInfo": "who sends the request",
+    "request_options": "how the request is sent",
+    "authorizer": "what the sender may do",
+}
 
 _STATUS = re.compile(r"^[A-Z_]+: (?:ERROR: <input>:\d+:\d+: |\w+Error: )?| \[[A-Z_]+\]$")
 _UNDECLARED = re.compile(r"undeclared reference to '([^']*)'")
@@ -100,6 +104,15 @@ class Program:
                 return f"it depends on {_ONLY_A_CLUSTER_KNOWS[name]}"
             return f"Gatehouse does not have {quote(names[0])}" if names else sentence(_plain(str(error)))
         return ""
+
+
+def syntax_error(expression: str) -> str:
+    """Empty for an expression that parses."""
+    try:
+        _environment().compile(expression, disable_check=True)
+    except RuntimeError as error:
+        return sentence(_plain(str(error)).partition("Syntax error: ")[2])
+    return ""
 
 
 def _plain(message: str) -> str:

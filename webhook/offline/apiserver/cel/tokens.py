@@ -23,6 +23,7 @@ _INDEX = ("[", "[?")
 _ESCAPES = {"underscores": "__", "dot": ".", "dash": "-", "slash": "/"}
 # In Kubernetes a field of null is a missing field, which `has` and `.?` can test for. To the library it is an error.
 _MAY_BE_NULL = ("oldObject", "params", "namespaceObject")
+_UNKNOWN = (("request", "userInfo"), ("request", "options"))
 # The library has these for strings alone, and lets no one add to them.
 _RENAMED = {"indexOf": "firstPlaceOf", "lastIndexOf": "lastPlaceOf"}
 # Python cannot return an optional, so these return a list of at most one value.
@@ -70,8 +71,10 @@ class Tokens:
                 yield _RENAMED.get(token, token) if following == "(" else token
             elif token in _MAY_BE_NULL and following in (*_SELECT, *_INDEX):
                 yield f"({token} == null ? {{}} : {token})"
-            elif following == "." and (token == "variables" or (token, tokens[index + 2]) == ("request", "userInfo")):
-                yield f"{token}_{tokens[index + 2]}"
+            elif following == "." and (token == "variables" or (token, tokens[index + 2]) in _UNKNOWN):
+                # Each becomes a variable of its own. For `has`, which takes only a field, it is put in a map.
+                name = f"{token}_{tokens[index + 2]}"
+                yield f"{{'it': {name}}}.it" if tokens[index - 2] == "has" else name
                 index += 2
             elif token == "(":
                 closers.append(")[?0]" if index - 1 in selected and tokens[index - 1] in _RETURN_OPTIONAL else ")")
