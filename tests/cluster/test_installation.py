@@ -188,6 +188,8 @@ def test_with_no_replica_the_cluster_goes_on_and_the_chart_can_be_removed(cluste
         cluster.create(TOPICS.format(exempt), resource(namespace=exempt))
 
     cluster.kubectl("label", "proxyclasses", "--all", "team=net")
+    read_by_a_rule = cluster.kubectl("label", "proxyclasses", "--all", "tailscale.com/proxy-class=a", check=False)
+    assert "failed calling webhook" in read_by_a_rule.stderr
 
     def update_as(account):
         user = (f"--as=system:serviceaccount:{account}", "--as-group=system:masters")

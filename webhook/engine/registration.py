@@ -1,6 +1,6 @@
 """Derives the webhook configurations from the rules that are on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from webhook.engine.engine import Engine
 from webhook.engine.model import DOMAIN, Object, Resource
@@ -88,10 +88,16 @@ def _resource_rules(hook: Hook, resources: set[Resource]) -> list[Object]:
     ]
 
 
-def _changes(paths: Iterable[str]) -> str:
-    # Optional selection, because a condition that reads an absent field fails the request.
-    selectors = [path.replace(".", ".?") for path in sorted(paths)]
+def _changes(paths: set[str]) -> str:
+    covered = {path for path in paths if "[" in path and path.partition("[")[0] in paths}
+    selectors = map(_selector, sorted(paths - covered))
     return " || ".join(["request.operation != 'UPDATE'", *(f"object.?{s} != oldObject.?{s}" for s in selectors)])
+
+
+def _selector(path: str) -> str:
+    """Optional selection, because a condition that reads an absent field fails the request."""
+    fields, _, key = path.removesuffix("]").partition("[")
+    return fields.replace(".", ".?") + (f"[?'{key}']" if key else "")
 
 
 def _outside(namespaces: list[str]) -> Object:

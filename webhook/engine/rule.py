@@ -26,6 +26,7 @@ class Rule:
     resources: Collection[Resource]
     mode: Mode = Mode.ENFORCE
     # An update that changes none of these dotted paths is not sent to the webhook.
+    # A path may end in one key of a map, as in `metadata.labels[example.com/team]`.
     reads: tuple[str, ...] = ("spec",)
     # Set for a rule that only compares with the old object. It is then not called for a create or a stored object.
     updates_only: bool = False

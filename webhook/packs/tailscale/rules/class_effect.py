@@ -20,7 +20,7 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
 from webhook.packs.tailscale.resources import CONNECTOR, INGRESS, PROXY_GROUP, SERVICE
-from webhook.packs.tailscale.rules.classes import PROXY_CLASSES, ProxyClass, reference_of
+from webhook.packs.tailscale.rules.classes import CLASS_PATHS, PROXY_CLASSES, ProxyClass, reference_of
 from webhook.packs.tailscale.rules.keys import CLASS_KEY, PROXY_GROUP_ANNOTATION
 from webhook.packs.tailscale.rules.scope import belongs_to_tailscale
 from webhook.syntax.text import quote
@@ -78,7 +78,7 @@ RULE = Rule(
     description=__doc__,
     resources=(CONNECTOR, PROXY_GROUP, SERVICE, INGRESS),
     mode=Mode.WARN,
-    reads=("spec", "metadata.labels", "metadata.annotations"),
+    reads=("spec", *CLASS_PATHS),
     needs=(PROXY_CLASSES,),
     check=_check,
 )

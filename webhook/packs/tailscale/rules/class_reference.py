@@ -17,7 +17,7 @@ from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
 from webhook.packs.tailscale.resources import CONNECTOR, INGRESS, PROXY_GROUP, SERVICE
-from webhook.packs.tailscale.rules.classes import PROXY_CLASSES, Readiness, reference_of
+from webhook.packs.tailscale.rules.classes import CLASS_PATHS, PROXY_CLASSES, Readiness, reference_of
 from webhook.syntax.text import quote
 
 _WAIT = "wait for its ProxyClassReady condition"
@@ -50,7 +50,7 @@ RULE = Rule(
     description=__doc__,
     resources=(CONNECTOR, PROXY_GROUP, SERVICE, INGRESS),
     mode=Mode.WARN,
-    reads=("spec", "metadata.labels", "metadata.annotations"),
+    reads=("spec", *CLASS_PATHS),
     needs=(PROXY_CLASSES,),
     blocks_readiness=True,
     check=_check,

@@ -14,6 +14,9 @@ from webhook.packs.tailscale.rules.ports import PortRange, buckets, disjoint_ran
 from webhook.packs.tailscale.rules.scope import belongs_to_tailscale
 from webhook.syntax.images import repository_of
 
+# Only these keys, so that any other label of a Connector can change while Gatehouse is down.
+CLASS_PATHS = (f"metadata.labels[{CLASS_KEY}]", f"metadata.annotations[{CLASS_KEY}]")
+
 
 class Readiness(Enum):
     READY = auto()
