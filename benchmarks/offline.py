@@ -7,6 +7,7 @@ times misses its target.
 """
 
 import argparse
+import math
 import os
 import socket
 import subprocess
@@ -19,6 +20,9 @@ from functools import partial
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import NamedTuple
+
+from benchmarks.snapshot import write_snapshot
+from webhook.loader.reader import read_objects
 
 GATEHOUSE = [sys.executable, "-m", "webhook"]
 LOAD_ALL = """
@@ -119,8 +123,11 @@ def run(command: list[str], *, expect: str = "") -> Cost:
     return cost
 
 
-def check(folder: Path, count: int) -> Cost:
-    return run([*GATEHOUSE, "check", str(folder)], expect=f"{count} objects in ")
+def check(folder: Path, count: int, snapshot: Path | None = None) -> Cost:
+    if snapshot is None:
+        return run([*GATEHOUSE, "check", str(folder)], expect=f"{count} objects in ")
+    namespaces = math.ceil(count / TEAM_SIZE)
+    return run([*GATEHOUSE, "check", str(folder), f"--facts={snapshot}"], expect=f"({count - namespaces} by a schema)")
 
 
 def load_all(folder: Path) -> Cost:
@@ -169,14 +176,18 @@ def main() -> None:
     options = parser.parse_args()
     count, runs = options.manifests, options.runs
 
-    print("| `check` on | wall time | CPU time | target |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         small = write_tree(scratch / "small", 5, per_file=5)
+        snapshot = scratch / "snapshot.json"
+        print(f"The snapshot holds {write_snapshot(snapshot, read_objects([str(small)]))}.\n")
+        print("| `check` on | wall time | CPU time | target |\n| --- | --- | --- | --- |")
         serve = partial(serve_until_ready, small, scratch / "certs")
         # The first start makes the certificates.
         serve()
         met = [compare("one file / `serve` until ready", partial(check, small, 5), serve, 0.5, runs)]
+        with_snapshot = partial(check, small, 5, snapshot)
+        met.append(compare("one file, with the snapshot / without", with_snapshot, partial(check, small, 5), 2, runs))
 
         files = write_tree(scratch / "files", count)
         layouts = {
@@ -188,9 +199,12 @@ def main() -> None:
             title = f"{count:,} manifests, {layout} / `yaml.load_all`"
             met.append(compare(title, partial(check, tree, count), partial(load_all, tree), 3, runs))
 
-        large = partial(check, write_tree(scratch / "large", 10 * count), 10 * count)
-        title = f"{10 * count:,} manifests / {count:,}"
-        met.append(compare(title, large, partial(check, files, count), 12, min(runs, 2)))
+        with_schemas = partial(check, files, count, snapshot)
+        title = f"{count:,} manifests with schemas / `yaml.load_all`"
+        met.append(compare(title, with_schemas, partial(load_all, files), 4, runs))
+
+        large = partial(check, write_tree(scratch / "large", 10 * count), 10 * count, snapshot)
+        met.append(compare(f"{10 * count:,} manifests with schemas / {count:,}", large, with_schemas, 12, min(runs, 2)))
     sys.exit(0 if all(met) else 1)
 
 

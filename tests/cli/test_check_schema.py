@@ -161,7 +161,7 @@ def test_the_libraries_are_loaded_only_by_an_object_that_needs_them():
     """`serve` imports the same modules, and judges no object by a schema."""
     script = """if True:
         import atexit, sys
-        import webhook.cli.serve, webhook.runtime.manager, webhook.runtime.supervisor
+        import webhook.cli.serve, webhook.runtime.serve
         from webhook.cli.main import main
         atexit.register(lambda: print(sorted({"jsonschema_rs", "cel_expr_python"} & set(sys.modules))))
         main()"""
