@@ -37,6 +37,7 @@ bench: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks.admission
 	$(BIN)/python -m benchmarks.tenants
+	$(BIN)/python -m benchmarks.sync
 	$(BIN)/python -m benchmarks.offline
 
 soak: $(INSTALLED)

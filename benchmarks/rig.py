@@ -25,6 +25,7 @@ PROJECT = "cnrm.cloud.google.com/project-id"
 POLICY = "cnrm.cloud.google.com/management-conflict-prevention-policy"
 SECONDS = 4
 
+_CRDS = (ROOT / "examples/crds.yaml", ROOT / "manifests/crds/tailscale.yaml")
 _SERVER_CORE, *_OTHER_CORES = sorted(os.sched_getaffinity(0))
 ON_THE_SERVER_CORE = ("taskset", "--cpu-list", str(_SERVER_CORE))
 
@@ -43,13 +44,13 @@ class Load(NamedTuple):
 
 
 @contextmanager
-def control_plane() -> Iterator[ControlPlane]:
+def control_plane(crds: Sequence[Path] = _CRDS) -> Iterator[ControlPlane]:
     """From here on, all but the server under test stays off that server's core."""
     if not _OTHER_CORES:
         sys.exit("this needs two cores")
     os.sched_setaffinity(0, _OTHER_CORES)
     with tempfile.TemporaryDirectory() as folder, ControlPlane(Path(folder)) as cluster:
-        cluster.install_crds([ROOT / "examples/crds.yaml", ROOT / "manifests/crds/tailscale.yaml"])
+        cluster.install_crds(crds)
         yield cluster
 
 

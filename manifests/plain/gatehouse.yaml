@@ -1263,7 +1263,7 @@ webhooks:
       port: 10250
   failurePolicy: Fail
   matchConditions:
-  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels || object.?spec != oldObject.?spec
+  - expression: request.operation != 'UPDATE' || object.?metadata.?annotations[?'tailscale.com/proxy-class'] != oldObject.?metadata.?annotations[?'tailscale.com/proxy-class'] || object.?metadata.?labels[?'tailscale.com/proxy-class'] != oldObject.?metadata.?labels[?'tailscale.com/proxy-class'] || object.?spec != oldObject.?spec
     name: changes-what-rules-read
   - expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
     name: not-the-last-finalizer

@@ -118,7 +118,9 @@ def compare_on_samples(cluster, crds, samples, random, *, each):
 
 
 def test_the_projects_own_crds(cluster):
-    crds = read_objects([str(ROOT / "manifests/crds"), str(ROOT / "examples/crds.yaml")])
+    # The examples have stand-ins for some of the same kinds.
+    listed = read_objects([str(ROOT / "examples/crds.yaml"), str(ROOT / "manifests/crds")])
+    crds = list({crd["metadata"]["name"]: crd for crd in listed}.values())
     samples = read_objects([str(ROOT / "examples/good"), str(ROOT / "examples/bad")])
     assert_agrees(compare_on_samples(cluster, crds, samples, Random(4), each=50), at_least=50)
 

@@ -22,7 +22,7 @@ from webhook.packs import PACKS
 from webhook.packs.access import READ, Grant, Permission
 from webhook.packs.pack import Pack, Sync
 from webhook.runtime.engines import build_engine
-from webhook.runtime.settings import SYNCS
+from webhook.runtime.settings import SYNCS, sync_settings
 
 CHART = ROOT / "manifests" / "chart"
 _HEADER = "# Written by `make generate`. Do not edit.\n"
@@ -84,8 +84,15 @@ def _pack(engine: Engine, pack: Pack, rule_set: RuleSet) -> Object:
 
 def _sync(engine: Engine, sync: Sync) -> Object:
     """Permissions on namespaced kinds stand apart, since `--namespace` confines them to a Role."""
-    sources = [*engine.sources_for([adapter.resource for adapter in sync.adapters]), *sync.sources]
-    grants = [Grant(list(_implied(sources, sync.adapters))), *sync.access]
+    switches = {setting.name: setting for setting in sync_settings(sync) if setting.type is bool}
+
+    def implied_by(adapter: Adapter) -> Grant:
+        sources = [*engine.sources_for([adapter.resource]), *sync.sources]
+        return Grant(list(_implied(sources, [adapter])), adapter.switch if adapter.switch in switches else "")
+
+    grants = [*map(implied_by, sync.adapters), *sync.access]
+    defaults = {switches[grant.when].key: switches[grant.when].default for grant in grants if grant.when}
+    grants = [grant._replace(when=grant.when and switches[grant.when].key) for grant in grants]
 
     def scoped(namespaced: bool) -> list[Object]:
         return _grants(
@@ -94,7 +101,7 @@ def _sync(engine: Engine, sync: Sync) -> Object:
         )
 
     required = [name.replace("_", "-") for name in sync.required]
-    return {"required": required, "clusterScoped": scoped(False), "namespaced": scoped(True)}
+    return {"required": required, "defaults": defaults, "clusterScoped": scoped(False), "namespaced": scoped(True)}
 
 
 def _implied(sources: Iterable[Source[Any]], adapters: Sequence[Adapter]) -> Iterator[Permission]:

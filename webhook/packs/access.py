@@ -23,6 +23,7 @@ class Grant(NamedTuple):
 
     permissions: Sequence[Permission]
     # The value that must be true. Without one, it is enough that the pack is on.
+    # For a `Sync`, the name of one of its settings.
     when: str = ""
     # The value that names the namespace in which they hold. Without one they hold in the whole cluster.
     namespace: str = ""

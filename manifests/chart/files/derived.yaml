@@ -804,7 +804,7 @@ packs:
       timeoutSeconds: 5
       matchConditions:
       - name: changes-what-rules-read
-        expression: request.operation != 'UPDATE' || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels || object.?spec != oldObject.?spec
+        expression: request.operation != 'UPDATE' || object.?metadata.?annotations[?'tailscale.com/proxy-class'] != oldObject.?metadata.?annotations[?'tailscale.com/proxy-class'] || object.?metadata.?labels[?'tailscale.com/proxy-class'] != oldObject.?metadata.?labels[?'tailscale.com/proxy-class'] || object.?spec != oldObject.?spec
       - name: not-the-last-finalizer
         expression: request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) > 0
       rules:
@@ -1224,11 +1224,385 @@ packs:
         - teleportprovisiontokens.resources.teleport.dev
     audit: []
 syncs:
+  secrets:
+    required:
+    - controller-class
+    defaults:
+      enable-secret-store-reconciler: true
+      enable-cluster-store-reconciler: true
+      enable-external-secret-reconciler: true
+      enable-cluster-external-secret-reconciler: false
+      enable-push-secret-reconciler: true
+      enable-configmaps-caching: false
+    clusterScoped:
+    - when: enable-secret-store-reconciler
+      rules:
+      - apiGroups:
+        - apiextensions.k8s.io
+        resources:
+        - customresourcedefinitions
+        verbs:
+        - list
+        - watch
+        resourceNames:
+        - secretstores.external-secrets.io
+    - when: enable-cluster-store-reconciler
+      rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - clustersecretstores
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - apiextensions.k8s.io
+        resources:
+        - customresourcedefinitions
+        verbs:
+        - list
+        - watch
+        resourceNames:
+        - clustersecretstores.external-secrets.io
+    - when: enable-external-secret-reconciler
+      rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - clustersecretstores
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - namespaces
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - apiextensions.k8s.io
+        resources:
+        - customresourcedefinitions
+        verbs:
+        - list
+        - watch
+        resourceNames:
+        - clustersecretstores.external-secrets.io
+        - externalsecrets.external-secrets.io
+        - secretstores.external-secrets.io
+    - when: enable-cluster-external-secret-reconciler
+      rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - clustersecretstores
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - namespaces
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - clusterexternalsecrets
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - apiextensions.k8s.io
+        resources:
+        - customresourcedefinitions
+        verbs:
+        - list
+        - watch
+        resourceNames:
+        - clusterexternalsecrets.external-secrets.io
+        - clustersecretstores.external-secrets.io
+        - secretstores.external-secrets.io
+    - when: enable-push-secret-reconciler
+      rules:
+      - apiGroups:
+        - apiextensions.k8s.io
+        resources:
+        - customresourcedefinitions
+        verbs:
+        - list
+        - watch
+        resourceNames:
+        - pushsecrets.external-secrets.io
+    - when: enable-cluster-store-reconciler
+      rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - clustersecretstores
+        verbs:
+        - patch
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - clustersecretstores/status
+        verbs:
+        - update
+    - when: enable-cluster-external-secret-reconciler
+      rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - clusterexternalsecrets
+        verbs:
+        - patch
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - clusterexternalsecrets/status
+        verbs:
+        - update
+    - when: enable-cluster-store-reconciler
+      rules:
+      - apiGroups:
+        - ''
+        resources:
+        - namespaces
+        verbs:
+        - get
+        - list
+        - watch
+    - when: enable-cluster-external-secret-reconciler
+      rules:
+      - apiGroups:
+        - ''
+        resources:
+        - namespaces
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - clusterexternalsecrets/finalizers
+        verbs:
+        - update
+    namespaced:
+    - when: enable-secret-store-reconciler
+      rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - secretstores
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - events
+        verbs:
+        - create
+        - get
+        - patch
+    - when: enable-cluster-store-reconciler
+      rules:
+      - apiGroups:
+        - ''
+        resources:
+        - events
+        verbs:
+        - create
+        - get
+        - patch
+    - when: enable-external-secret-reconciler
+      rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - secretstores
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - externalsecrets
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - events
+        verbs:
+        - create
+        - get
+        - patch
+    - when: enable-cluster-external-secret-reconciler
+      rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - secretstores
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - events
+        verbs:
+        - create
+        - get
+        - patch
+    - when: enable-push-secret-reconciler
+      rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - pushsecrets
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - events
+        verbs:
+        - create
+        - get
+        - patch
+    - when: enable-secret-store-reconciler
+      rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - secretstores
+        verbs:
+        - patch
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - secretstores/status
+        verbs:
+        - update
+    - when: enable-external-secret-reconciler
+      rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - externalsecrets
+        verbs:
+        - patch
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - externalsecrets/status
+        verbs:
+        - update
+    - when: enable-push-secret-reconciler
+      rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - pushsecrets
+        verbs:
+        - patch
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - pushsecrets/status
+        verbs:
+        - update
+    - rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - secretstores
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - secrets
+        verbs:
+        - get
+        - list
+        - watch
+      - apiGroups:
+        - ''
+        resources:
+        - configmaps
+        verbs:
+        - get
+      - apiGroups:
+        - ''
+        resources:
+        - serviceaccounts/token
+        verbs:
+        - create
+    - when: enable-configmaps-caching
+      rules:
+      - apiGroups:
+        - ''
+        resources:
+        - configmaps
+        verbs:
+        - get
+        - list
+        - watch
+    - when: enable-external-secret-reconciler
+      rules:
+      - apiGroups:
+        - ''
+        resources:
+        - secrets
+        verbs:
+        - create
+        - delete
+        - update
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - externalsecrets/finalizers
+        verbs:
+        - update
+    - when: enable-cluster-external-secret-reconciler
+      rules:
+      - apiGroups:
+        - external-secrets.io
+        resources:
+        - externalsecrets
+        verbs:
+        - get
+        - list
+        - watch
+        - create
+        - delete
+        - update
   tokens:
     required:
     - namespace
     - identity
     - auth-server
+    defaults: {}
     clusterScoped:
     - rules:
       - apiGroups:

@@ -22,7 +22,7 @@
 {{- $roles := dict $.Release.Namespace (list $lease) }}
 {{- range $scope, $namespace := dict "clusterScoped" "" "namespaced" (get $config "namespace") }}
   {{- range get $derived $scope }}
-    {{- if or (not .when) (eq "true" (include "gatehouse.value" (list $.Values .when))) }}
+    {{- if or (not .when) (eq "true" (dig .when (get $derived.defaults .when) $config | toString | lower)) }}
       {{- $_ := set $roles $namespace (concat (dig $namespace list $roles) .rules) }}
     {{- end }}
   {{- end }}

@@ -1,8 +1,15 @@
 """The External Secrets Operator."""
 
 from webhook.packs.external_secrets.adapters import ADAPTERS
+from webhook.packs.external_secrets.command import SYNC
 from webhook.packs.external_secrets.rules import rule_set
 from webhook.packs.external_secrets.settings import ExternalSecretsSettings
 from webhook.packs.pack import Pack
 
-PACK = Pack(chart_switch="externalSecrets", rules=rule_set, rule_settings=(ExternalSecretsSettings,), adapters=ADAPTERS)
+PACK = Pack(
+    chart_switch="externalSecrets",
+    rules=rule_set,
+    rule_settings=(ExternalSecretsSettings,),
+    adapters=ADAPTERS,
+    sync=SYNC,
+)

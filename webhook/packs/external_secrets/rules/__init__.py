@@ -20,6 +20,7 @@ from webhook.packs.external_secrets.rules import (
     template,
     template_keys,
     template_syntax,
+    unsupported,
     vault_store,
 )
 from webhook.packs.external_secrets.settings import ExternalSecretsSettings
@@ -47,6 +48,7 @@ def rule_set(settings: Settings) -> RuleSet:
         vault_store.RULE,
         kubernetes_store.RULE,
         fake_store.RULE,
+        unsupported.RULE,
     )
     switched_off = () if own.enable_flood_gate else (flood_gate.RULE.id,)
     return RuleSet(name="eso", title="External Secrets", hooks=(_HOOK,), rules=rules, switched_off=switched_off)

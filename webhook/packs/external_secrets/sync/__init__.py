@@ -1,0 +1,1 @@
+"""The reconcilers of `gatehouse sync secrets`. No other command loads anything from this folder."""

@@ -1,0 +1,87 @@
+"""Opens stores for one pass, and closes them at its end."""
+
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import msgspec
+
+from webhook.controller.context import Context
+from webhook.engine.fields import Field, Malformed
+from webhook.engine.model import Key
+from webhook.packs.external_secrets.supported.providers import StoreSpec
+from webhook.packs.external_secrets.sync.errors import Failure, TimedOut, at
+from webhook.packs.external_secrets.sync.local import Local
+from webhook.packs.external_secrets.sync.providers import fake, kubernetes, vault
+from webhook.packs.external_secrets.sync.providers.credentials import Credentials, Identity
+from webhook.packs.external_secrets.sync.providers.interface import Provider
+from webhook.packs.external_secrets.sync.specs import read_spec
+from webhook.packs.external_secrets.sync.stores import Store
+
+# For this long after a store has timed out, its other objects fail at once. Each would hold a worker for as long.
+_SHUN_SECONDS = 30
+
+
+def spec_of(store: Store) -> StoreSpec:
+    return read_spec(Field(msgspec.json.decode(store.spec_json), ("spec",)), StoreSpec)
+
+
+class Connector:
+    """Lives as long as a reconciler."""
+
+    def __init__(self, context: Context) -> None:
+        self.identity = Identity(context.client)
+        # By store: until when, the store as it was then, and why. A change to the store ends it.
+        self.shunned: dict[Key, tuple[float, Store, str]] = {}
+
+    @asynccontextmanager
+    async def connections(self, consumer: str, local: Local) -> AsyncIterator["Connections"]:
+        async with AsyncExitStack() as stack:
+            yield Connections(self, consumer, local, stack)
+
+
+class Connections:
+    """`consumer` is the namespace of the object that uses the stores, and empty for a probe."""
+
+    def __init__(self, connector: Connector, consumer: str, local: Local, stack: AsyncExitStack) -> None:
+        self._connector = connector
+        self._consumer = consumer
+        self._local = local
+        self._stack = stack
+        self._open: dict[Key, Provider] = {}
+
+    @asynccontextmanager
+    async def to(self, store: Store) -> AsyncIterator[Provider]:
+        """A failure in the block is put down to the store."""
+        shunned = self._connector.shunned
+        with at(str(store)):
+            if (entry := shunned.pop(store.key, None)) and time.monotonic() < entry[0] and entry[1] == store:
+                shunned[store.key] = entry
+                raise Failure(entry[2])
+            try:
+                if store.key not in self._open:
+                    self._open[store.key] = await self._connect(store)
+                yield self._open[store.key]
+            except TimedOut as failure:
+                if self._consumer:
+                    shunned[store.key] = time.monotonic() + _SHUN_SECONDS, store, str(failure)
+                raise
+            except Malformed:
+                raise Failure("the server's answer has an unexpected form") from None
+
+    async def _connect(self, store: Store) -> Provider:
+        if self._consumer:
+            store.check_open_to(self._consumer, self._local.facts)
+        provider, credentials = (
+            spec_of(store).provider,
+            Credentials(store, self._consumer, self._local, self._connector.identity),
+        )
+        if provider.vault:
+            connection = vault.connect(provider.vault, credentials)
+        elif provider.kubernetes:
+            connection = kubernetes.connect(provider.kubernetes, credentials)
+        elif provider.fake:
+            connection = fake.connect(provider.fake, credentials)
+        else:
+            raise Failure("it has no provider")
+        return await self._stack.enter_async_context(connection)

@@ -1,0 +1,74 @@
+"""Serves the values that the store itself lists. It is for trying things out."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from webhook.engine.model import Key
+from webhook.packs.external_secrets.supported.kinds import Find, PushMatch, PushRef, RemoteRef
+from webhook.packs.external_secrets.supported.providers import FakeSettings
+from webhook.packs.external_secrets.sync import documents
+from webhook.packs.external_secrets.sync.documents import Data
+from webhook.packs.external_secrets.sync.errors import Absent, Failure, Undecided
+from webhook.packs.external_secrets.sync.keys import converted
+from webhook.packs.external_secrets.sync.providers.credentials import Credentials
+from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches
+from webhook.packs.external_secrets.sync.rendering import Content
+from webhook.syntax.text import quote
+
+_READY, _UNKNOWN = 0, 1
+
+# By store, for as long as the process lives.
+_PUSHED: dict[Key, Data] = {}
+
+
+@asynccontextmanager
+async def connect(settings: FakeSettings, credentials: Credentials) -> AsyncIterator[Provider]:
+    listed = {(item.key, item.version): item.value.encode() for item in settings.data}
+    yield _Fake(listed, _PUSHED.setdefault(credentials.store.key, {}), settings.validation_result)
+
+
+@dataclass
+class _Fake:
+    # By key and version.
+    listed: dict[tuple[str, str], bytes]
+    pushed: Data
+    validation_result: int
+
+    @property
+    def _values(self) -> dict[tuple[str, str], bytes]:
+        return {(key, ""): value for key, value in self.pushed.items()} | self.listed
+
+    async def probe(self) -> None:
+        if self.validation_result != _READY:
+            raise (Undecided if self.validation_result == _UNKNOWN else Failure)("validationResult fails the probe")
+
+    async def read(self, reference: RemoteRef) -> bytes:
+        if (value := self._values.get((reference.key, reference.version))) is None:
+            raise Absent(f"there is no secret {quote(reference.key)}")
+        if reference.property and (value := documents.property_of(value, reference.property)) is None:
+            raise Absent(f"{quote(reference.key)} has no property {quote(reference.property)}")
+        return value
+
+    async def extract(self, reference: RemoteRef) -> Data:
+        return documents.bare_fields(await self.read(reference))
+
+    async def find(self, query: Find) -> Data:
+        if query.name is None:
+            raise Failure("the fake provider finds by name only")
+        # In order, so that the greatest version of each key stays.
+        found = {key: value for (key, _), value in sorted(self._values.items()) if matches(query.name, key)}
+        return converted(found, query.conversion_strategy)
+
+    async def exists(self, reference: PushRef) -> bool:
+        return (reference.remote_key, "") in self._values
+
+    async def push(self, source: Content, match: PushMatch) -> None:
+        if ((key := match.remote_ref.remote_key), "") in self.listed:
+            raise Failure(f"the store itself lists {quote(key)}")
+        value = source.data[match.secret_key] if match.secret_key else documents.encode_data(source.data)
+        check_fetched(self.pushed | {key: value})
+        self.pushed[key] = value
+
+    async def delete(self, reference: PushRef) -> None:
+        """As upstream's, it never deletes."""

@@ -1,0 +1,44 @@
+"""What a provider does. Each call may raise `Failure`."""
+
+from typing import Protocol
+
+from webhook.packs.external_secrets.supported.kinds import Find, FindName, PushMatch, PushRef, RemoteRef
+from webhook.packs.external_secrets.sync.documents import Data
+from webhook.packs.external_secrets.sync.errors import Failure
+from webhook.packs.external_secrets.sync.rendering import Content
+from webhook.syntax import regexes
+from webhook.syntax.text import quote
+
+# Of one answer, and of all that one pass fetches.
+MAX_FETCHED_BYTES = 4 * 1024 * 1024
+
+
+class Provider(Protocol):
+    async def probe(self) -> None:
+        """Returns if the store works. Raises `Undecided` if it cannot tell."""
+
+    async def read(self, reference: RemoteRef) -> bytes:
+        """This and the next two raise `Absent` where the store is certain that there is no such secret."""
+
+    async def extract(self, reference: RemoteRef) -> Data: ...
+
+    async def find(self, query: Find) -> Data: ...
+
+    async def exists(self, reference: PushRef) -> bool: ...
+
+    async def push(self, source: Content, match: PushMatch) -> None:
+        """Writes nothing if the store has the value already."""
+
+    async def delete(self, reference: PushRef) -> None:
+        """Leaves alone what no push wrote. What is gone already is no failure."""
+
+
+def matches(name: FindName, key: str) -> bool:
+    if (found := regexes.search(name.regexp, key)) is None:
+        raise Failure(f"the regular expression {quote(name.regexp)} is malformed or too large")
+    return found
+
+
+def check_fetched(data: Data) -> None:
+    if sum(map(len, data.values())) > MAX_FETCHED_BYTES:
+        raise Failure("more than 4 MiB would be fetched")

@@ -1,0 +1,28 @@
+"""Reads a spec into its type. Whatever that does not cover fails by name."""
+
+from typing import TypeVar
+
+import msgspec
+
+from webhook.engine.fields import Field
+from webhook.packs.external_secrets.supported.spec import Spec, as_type, unsupported
+from webhook.packs.external_secrets.sync.errors import Failure
+from webhook.syntax.durations import parse_duration
+from webhook.syntax.text import format_path, quote
+
+S = TypeVar("S", bound=Spec)
+
+
+def read_spec(field: Field, type_: type[S]) -> S:
+    try:
+        return as_type(field, type_)
+    except msgspec.ValidationError:
+        faults = (f"{format_path(each.path)}: {each.message}; {each.remedy}" for each in unsupported(field, type_))
+        raise Failure("\n".join(faults)) from None
+
+
+def seconds(duration: str | int) -> float:
+    """Zero means never. Anything else is at least a second, since that is as exact as a time in a status is."""
+    if (parsed := duration if isinstance(duration, int) else parse_duration(duration)) is None:
+        raise Failure(f"{quote(duration)} is not a Go duration")
+    return max(parsed, 1) if parsed > 0 else 0

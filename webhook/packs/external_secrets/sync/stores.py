@@ -1,0 +1,147 @@
+"""What is kept of the stores, and which objects are ours by the class of theirs."""
+
+from collections.abc import Iterator, Mapping
+
+import msgspec
+
+from webhook.engine.facts import Facts, Source
+from webhook.engine.fields import Field
+from webhook.engine.model import Key, Object, metadata_map
+from webhook.engine.namespaces import NAMESPACES
+from webhook.packs.external_secrets.command import FINALIZER
+from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, PUSH_SECRET, SECRET_STORE
+from webhook.packs.external_secrets.rules import stores as as_the_rules_see_them
+from webhook.packs.external_secrets.rules.specs import store_named, store_references
+from webhook.packs.external_secrets.sync.errors import Failure
+from webhook.syntax import regexes
+from webhook.syntax.text import quote
+
+
+class Store(msgspec.Struct, frozen=True, gc=False):
+    kind: str
+    key: Key
+    controller: str
+    labels: Mapping[str, str]
+    is_ready: bool
+    audience: as_the_rules_see_them.Audience | None
+    spec_json: bytes
+
+    @classmethod
+    def of(cls, obj: Object) -> "Store":
+        seen, spec = as_the_rules_see_them.CLUSTER_SECRET_STORES.keep(obj), Field(obj)["spec"]
+        return cls(
+            kind=obj["kind"],
+            key=Key.of(obj),
+            controller=spec["controller"].text(),
+            labels=metadata_map(obj, "labels"),
+            is_ready=seen.ready == "True",
+            audience=seen.audience if obj["kind"] == CLUSTER_SECRET_STORE.kind else None,
+            spec_json=msgspec.json.encode(spec.mapping()),
+        )
+
+    @property
+    def id(self) -> str:
+        """As the status of a PushSecret names it."""
+        return f"{self.kind}/{self.key.name}"
+
+    def __str__(self) -> str:
+        return f"{self.kind} {quote(self.key.name)}"
+
+    def check_open_to(self, namespace: str, facts: Facts) -> None:
+        """Unlike the rule that warns of this, it admits only where that is certain."""
+        if (audience := self.audience) is None:
+            return
+        known = facts.get(NAMESPACES, namespace)
+        if not (
+            namespace in audience.names
+            or any(known and selector.matches(known.labels) for selector in audience.selectors)
+            or any(regexes.search(pattern, namespace) for pattern in audience.patterns)
+        ):
+            raise Failure(f"its spec.conditions do not admit namespace {quote(namespace)}")
+
+
+def _indexed(store: Store) -> list[str]:
+    return [store.key.namespace]
+
+
+STORES = {
+    each.kind: Source(resource=each, keep=Store.of, index=_indexed) for each in (SECRET_STORE, CLUSTER_SECRET_STORE)
+}
+
+
+def _scope(kind: str, namespace: str) -> str:
+    return namespace if kind == SECRET_STORE.kind else ""
+
+
+def find_store(kind: str, name: str, namespace: str, facts: Facts) -> Store | None:
+    """`namespace` is that of the object which names the store."""
+    return facts.get(STORES[kind], name, _scope(kind, namespace)) if kind in STORES else None
+
+
+def push_stores(push_secret: Object, facts: Facts) -> Iterator[Store | None]:
+    """None for each store that is named and does not exist."""
+    namespace = Key.of(push_secret).namespace
+    for reference in Field(push_secret)["spec"]["secretStoreRefs"].items():
+        kind, name = store_named(reference)
+        if reference["labelSelector"].present:
+            selector = reference["labelSelector"].selector()
+            candidates = facts.find(STORES[kind], _scope(kind, namespace))
+            yield from (store for store in candidates if selector.matches(store.labels))
+        else:
+            yield find_store(kind, name, namespace, facts)
+
+
+def takes_store(obj: Object, _: Facts, controller_class: str) -> bool:
+    return Field(obj)["spec"]["controller"].text() == controller_class or _waits_for_us(obj)
+
+
+def takes_external_secret(obj: Object, facts: Facts, controller_class: str) -> bool:
+    spec = Field(obj)["spec"]
+    named = {store_named(each) for each in (spec["secretStoreRef"], *store_references(spec)) if each["name"].text()}
+    stores = [find_store(kind, name, Key.of(obj).namespace, facts) for kind, name in named]
+    return _all_of_class(stores, controller_class) or _waits_for_us(obj)
+
+
+def takes_push_secret(obj: Object, facts: Facts, controller_class: str) -> bool:
+    if not _waits_for_us(obj):
+        return _all_of_class(list(push_stores(obj, facts)), controller_class)
+    # What it pushed is for the class of those stores to delete, whatever its spec has come to say.
+    used = (store_by_id(each, Key.of(obj).namespace, facts) for each in pushed(obj))
+    classes = {store.controller for store in used if store}
+    return not classes or controller_class in classes
+
+
+def _all_of_class(stores: list[Store | None], controller_class: str) -> bool:
+    """A store that does not exist has no class, so its objects may yet be another controller's."""
+    return bool(stores) and all(store and store.controller == controller_class for store in stores)
+
+
+def _waits_for_us(obj: Object) -> bool:
+    """Our finalizer must come off even when the store has gone first."""
+    return "deletionTimestamp" in obj["metadata"] and FINALIZER in obj["metadata"].get("finalizers", ())
+
+
+def store_by_id(store_id: str, namespace: str, facts: Facts) -> Store | None:
+    kind, _, name = store_id.partition("/")
+    return find_store(kind, name, namespace, facts)
+
+
+def pushed(push_secret: Object) -> dict[str, Object]:
+    """By the id of each store, the items that went there."""
+    return Field(push_secret)["status"]["syncedPushSecrets"].mapping()
+
+
+def _stores_needed(push_secret: Object) -> tuple[str, ...]:
+    if FINALIZER not in push_secret["metadata"].get("finalizers", ()):
+        return ()
+    namespace = Key.of(push_secret).namespace
+    return tuple(f"{_scope(each.partition('/')[0], namespace)}/{each}" for each in pushed(push_secret))
+
+
+PENDING_DELETIONS = Source(resource=PUSH_SECRET, keep=_stores_needed, index=lambda terms: terms)
+
+
+def is_needed_for_a_deletion(obj: Object, facts: Facts) -> bool:
+    """Whether a PushSecret will still have to delete something through this store."""
+    key = Key.of(obj)
+    return bool(facts.first(PENDING_DELETIONS, f"{key.namespace}/{obj['kind']}/{key.name}", 1))
