@@ -3,6 +3,7 @@
 import contextlib
 import json
 import socket
+import struct
 
 import httpx
 import pytest
@@ -126,6 +127,39 @@ def test_stalled_requests_are_dropped_and_an_idle_connection_is_not(gatehouse):
         assert all(map(was_closed, stalled))
         idle.sendall(head(len(body)) + body)
         assert idle.recv(1000).startswith(b"HTTP/1.1 200")
+
+
+def test_pipelined_requests_are_all_answered(gatehouse):
+    body = with_spec("1")
+    with connect(gatehouse) as connection:
+        connection.sendall((head(len(body)) + body) * 3)
+        answers = b""
+        while answers.count(b"HTTP/1.1 200") < 3:
+            answers += connection.recv(65536) or pytest.fail("the connection was closed")
+
+
+def test_a_connection_that_was_reset_leaves_no_memory_behind(gatehouse):
+    body = with_spec(f'"{"x" * 200_000}"')
+
+    def after_resets(count):
+        for _ in range(count):
+            with connect(gatehouse) as connection:
+                connection.sendall(head(len(body)) + body)
+                assert connection.recv(12) == b"HTTP/1.1 200"
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        return gatehouse.resident_mib
+
+    before = after_resets(20)
+    assert after_resets(200) < before + 10
+
+
+def test_durations_are_a_cumulative_histogram(gatehouse, client):
+    client.post("/validate", json=review(resource()))
+    name = "gatehouse_admission_duration_seconds"
+    buckets = [gatehouse.metric(f"{name}_bucket", route="validate", le=le) for le in ("0.0001", "0.1", "5.0", "+Inf")]
+    assert buckets == sorted(buckets) and buckets[2] > 0 and gatehouse.metric(f"{name}_sum", route="validate") > 0
+    calls = gatehouse.metric("gatehouse_admission_requests_total", route="validate")
+    assert buckets[3] == gatehouse.metric(f"{name}_count", route="validate") == calls
 
 
 def test_endless_headers_are_cut_off(gatehouse):

@@ -228,10 +228,10 @@ def _under_exceptions(findings: list[Finding], modes: ObjectModes) -> list[Findi
 
 
 def _malformed(obj: Object) -> list[Finding]:
-    findings = _as_malformed(malformed_metadata(obj))
+    findings = list(islice(malformed_metadata(obj), MAX_FINDINGS_PER_RULE))
     if not isinstance(spec := obj.get("spec"), dict) and spec is not None:
-        findings += _as_malformed([Field(spec, ("spec",)).wrong_type("a map")])
-    return findings
+        findings.append(Field(spec, ("spec",)).wrong_type("a map"))
+    return findings and _as_malformed(findings)
 
 
 def _as_malformed(findings: Iterable[Finding]) -> list[Finding]:

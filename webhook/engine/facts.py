@@ -116,7 +116,8 @@ class Store(Generic[T]):
                 del self._ranked[term]
 
     def find(self, term: str, limit: int | None = None) -> list[T]:
-        return [self.values[key] for _, key in self._ranked.get(term, [])[:limit]]
+        ranked = self._ranked.get(term)
+        return [self.values[key] for _, key in ranked[:limit]] if ranked else []
 
     def position(self, term: str, key: Key, value: T) -> int:
         """How many values under `term` rank before this one, whether it is held or not."""

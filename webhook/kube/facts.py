@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-from webhook.engine.facts import ReadNeeded, Source, Store, StoredFacts
+from webhook.engine.facts import MAX_FIRST, ReadNeeded, Source, Store, StoredFacts
 from webhook.engine.model import Key, Object
 from webhook.kube.client import Client
 
@@ -21,10 +21,12 @@ class CachedFacts(StoredFacts):
         return store.values.get(Key(namespace, name)) if store.is_current() else None
 
     def find(self, source: Source[T], term: str) -> list[T]:
-        return super().find(source, term) if self.stores[source].is_current() else []
+        store: Store[T] = self.stores[source]
+        return found if (found := store.find(term)) and store.is_current() else []
 
     def first(self, source: Source[T], term: str, n: int) -> list[T]:
-        return super().first(source, term, n) if self.stores[source].is_current() else []
+        store: Store[T] = self.stores[source]
+        return found if (found := store.find(term, min(n, MAX_FIRST))) and store.is_current() else []
 
     def knows_all(self, source: Source[Any]) -> bool:
         return self.stores[source].is_current() and super().knows_all(source)

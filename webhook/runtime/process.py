@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import signal
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -30,6 +31,9 @@ def run_process(settings: Settings, assemble: Callable[["Process", Settings], Aw
             await assemble(process, settings)
             address = settings[ProcessSettings].metrics_addr
             probes = Listener(probes_app(process.waiting_for, process.registry), bind(address.host, address.port))
+            # Modules and rules live as long as the process. Going through them would make each full collection take
+            # twice an object's budget, and so send ordinary objects to a child. The collector stays on for all else.
+            gc.freeze()
             try:
                 await process.run(probes)
             except Exception:

@@ -44,6 +44,12 @@ class _Connection(HttpToolsProtocol):
         super().connection_made(transport)
         self._become_idle()
 
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        # The last request refers back to us, which would keep 256 KiB of TLS buffers until a full collection.
+        if self.cycle:
+            self.cycle.on_response = lambda: None
+
     def data_received(self, data: bytes) -> None:
         if self.idle:
             self.idle, self.expires = False, time.monotonic() + limits.REQUEST_SECONDS
@@ -65,7 +71,11 @@ class _Connection(HttpToolsProtocol):
             self._become_idle()
 
     def on_response_complete(self) -> None:
-        super().on_response_complete()
+        if self.pipeline:
+            super().on_response_complete()
+        elif not self.transport.is_closing():
+            # All else that uvicorn would do is set a timer for the idle connection, and `expires` stands for that.
+            self.flow.resume_reading()
         if self.cycle.response_complete:
             self.cycle.body.clear()
             if not self.cycle.more_body:
@@ -88,7 +98,6 @@ class Listener(uvicorn.Server):
                 lifespan="off",
                 interface="asgi3",
                 ssl_context_factory=(lambda *_: tls) if tls else None,
-                timeout_keep_alive=limits.IDLE_SECONDS,
                 limit_connection_max_age=limits.CONNECTION_AGE_SECONDS,
                 timeout_graceful_shutdown=limits.REQUEST_SECONDS,
                 log_config=None,

@@ -1,5 +1,6 @@
 """`/mutate` and `/validate` as plain ASGI: FastAPI's work for each request would cost more than all the rules."""
 
+import asyncio
 import time
 
 from starlette.types import Receive, Scope, Send
@@ -50,6 +51,9 @@ class ReviewRoute:
             self._name, answer.kind, answer.operation, answer.outcome, time.monotonic() - started
         )
         del body  # Sending may wait for a slow reader.
+        # Calls that arrived together are all judged before any is answered. That takes a fifth less CPU than taking
+        # turns with TLS and the kernel, and costs a lone call one turn of the loop.
+        await asyncio.sleep(0)
         await send({"type": "http.response.start", "status": answer.status, "headers": headers})
         await send({"type": "http.response.body", "body": answer.body})
 
