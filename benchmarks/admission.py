@@ -162,6 +162,8 @@ def _while_reconciling(cluster: ControlPlane, review: Object) -> None:
         }
 
     rig.create_all(cluster, _CLASSES, map(proxy_class, range(2000)))
+    # It shares a core with wrk, whose waits for that core would otherwise count as our latency.
+    cluster.yield_to_others()
     flags = (f"--client-qps={_CLIENT_QPS}", f"--client-burst={_CLIENT_BURST}")
     with rig.gatehouse(cluster, *flags) as gatehouse, gatehouse.client() as client:
         started, target = time.monotonic(), Target("/mutate", gatehouse, f"{gatehouse.url}/mutate", review)

@@ -97,6 +97,12 @@ class ControlPlane:
         flags = ("--controllers=garbagecollector", "--leader-elect=false", "--secure-port=0")
         self._start("kube-controller-manager", f"--kubeconfig={self.kubeconfig}", *flags)
 
+    def yield_to_others(self) -> None:
+        """From now on it runs only when nothing else on its cores wants to."""
+        for process in self._processes.values():
+            for thread in Path(f"/proc/{process.popen.pid}/task").iterdir():
+                os.sched_setscheduler(int(thread.name), os.SCHED_IDLE, os.sched_param(0))
+
     def client(self, token: str) -> httpx.Client:
         return httpx.Client(
             base_url=self.url,
