@@ -14,7 +14,7 @@ from tools.processes import wait_for
 from tools.replica import Replica
 
 _SECRETS = "/apis/external-secrets.io/v1/namespaces/{}/externalsecrets"
-_TOPICS = "/apis/pubsub.cnrm.cloud.google.com/v1beta1/namespaces/team-a/pubsubtopics?dryRun=All"
+_TOPICS = "/apis/pubsub.cnrm.cloud.google.com/v1beta1/namespaces/{}/pubsubtopics?dryRun=All"
 _LEASE = "/apis/coordination.k8s.io/v1/namespaces/default/leases/gatehouse.default"
 _UNTHROTTLED = ("--client-qps=5000", "--client-burst=5000", "--no-enable-audit-reconciler")
 
@@ -38,7 +38,7 @@ def _seconds(call: Callable[[], object]) -> float:
 
 def _beside_heavy_writers(cluster: ControlPlane) -> None:
     objects, review = worst_objects(), rig.review_of(rig.topic("team-a"))
-    direct, through, probes = [], [], []
+    direct, through, exempt, probes = [], [], [], []
     with rig.gatehouse(cluster, "--enable-leader-election") as gatehouse, gatehouse.client() as client:
 
         def both_calls() -> None:
@@ -50,7 +50,8 @@ def _beside_heavy_writers(cluster: ControlPlane) -> None:
         with writers(cluster, ["noisy-1", "noisy-2"], objects) as writes:
             while len(writes) < 4 * len(objects):
                 direct.append(_seconds(both_calls))
-                through.append(_seconds(lambda: cluster.create(_TOPICS, rig.topic("team-a"))))
+                through.append(_seconds(lambda: cluster.create(_TOPICS.format("team-a"), rig.topic("team-a"))))
+                exempt.append(_seconds(lambda: cluster.create(_TOPICS.format("kube-system"), rig.topic("kube-system"))))
                 probes.append(_seconds(lambda: gatehouse.probe("/healthz").raise_for_status()))
                 time.sleep(0.02)
         unbroken = (cluster.get(_LEASE) or {})["spec"]["acquireTime"] == term["acquireTime"]
@@ -65,7 +66,8 @@ def _beside_heavy_writers(cluster: ControlPlane) -> None:
     for what, samples in (("both calls for an ordinary create", direct), ("/healthz", probes)):
         figure = f"{max(samples) * 1000:.0f} ms, of {len(samples)}"
         report(f"meanwhile, the longest wait for {what}", figure, "<= 250 ms", max(samples) <= 0.25)
-    report("  and for a create through the API server, busy with them too", f"{max(through) * 1000:.0f} ms")
+    figure = f"{max(through) * 1000:.0f} and {max(exempt) * 1000:.0f} ms"
+    report("  and through the API server, busy too, with and without us", figure)
     report("terms of leadership", "1" if unbroken else "several", "1", unbroken)
 
 

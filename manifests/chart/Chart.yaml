@@ -1,7 +1,7 @@
 apiVersion: v2
 name: gatehouse
 description: An admission webhook for Config Connector, Tailscale, External Secrets and Teleport resources
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 # Match conditions are stable from 1.30.
 kubeVersion: ">=1.30.0-0"

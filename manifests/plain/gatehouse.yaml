@@ -6,7 +6,7 @@ metadata:
   namespace: gatehouse-system
   labels:
     app.kubernetes.io/name: gatehouse
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -21,7 +21,7 @@ metadata:
   namespace: gatehouse-system
   labels:
     app.kubernetes.io/name: gatehouse
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -30,7 +30,7 @@ metadata:
   namespace: gatehouse-system
   labels:
     app.kubernetes.io/name: gatehouse
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 data:
   config.yaml: |
     bind-address: ""
@@ -52,7 +52,7 @@ metadata:
   name: gatehouse
   labels:
     app.kubernetes.io/name: gatehouse
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
 - apiGroups:
   - ''
@@ -580,7 +580,7 @@ metadata:
   name: gatehouse
   labels:
     app.kubernetes.io/name: gatehouse
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -597,7 +597,7 @@ metadata:
   namespace: gatehouse-system
   labels:
     app.kubernetes.io/name: gatehouse
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
 - apiGroups:
   - coordination.k8s.io
@@ -633,7 +633,7 @@ metadata:
   namespace: gatehouse-system
   labels:
     app.kubernetes.io/name: gatehouse
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -650,7 +650,7 @@ metadata:
   namespace: gatehouse-system
   labels:
     app.kubernetes.io/name: gatehouse
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     app.kubernetes.io/name: gatehouse
@@ -669,7 +669,7 @@ metadata:
   namespace: gatehouse-system
   labels:
     app.kubernetes.io/name: gatehouse
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   replicas: 2
   strategy:
@@ -683,7 +683,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: gatehouse
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
       annotations:
         gatehouse.internal/config-checksum: 7e4bf105d2e5da321a37195589fe48938e4b8bdfbf46501535e963f627ecc120
     spec:
@@ -717,7 +717,7 @@ spec:
           containerPort: 10250
         - name: metrics
           containerPort: 8080
-        image: registry.example.com/gatehouse:0.1.0
+        image: registry.example.com/gatehouse:0.2.0
         imagePullPolicy: IfNotPresent
         startupProbe:
           httpGet:
@@ -763,7 +763,7 @@ metadata:
   name: mutating-webhook.cnrm-gatehouse
   labels:
     app.kubernetes.io/name: gatehouse
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 webhooks:
 - admissionReviewVersions:
   - v1
@@ -973,7 +973,7 @@ metadata:
   name: validating-webhook.cnrm-gatehouse
   labels:
     app.kubernetes.io/name: gatehouse
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 webhooks:
 - admissionReviewVersions:
   - v1
