@@ -7,6 +7,8 @@ finding of the rule that read it, so rules hold no type checks of their own.
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
+import msgspec
+
 from webhook.engine.model import Finding, Path
 from webhook.syntax.selectors import Requirement, Selector
 from webhook.syntax.text import quote
@@ -20,17 +22,19 @@ class Malformed(Exception):
         self.finding = finding
 
 
-class Field:
+class Field(msgspec.Struct, eq=False, gc=False):
     """A value with the path that leads to it: `Field(obj)["spec"]["replicas"].integer()`."""
 
-    __slots__ = ("path", "value")
-
-    def __init__(self, value: object, path: Path = ()) -> None:
-        self.value = value
-        self.path = path
+    value: object
+    path: Path = ()
 
     def __getitem__(self, key: str) -> "Field":
-        return Field(self.mapping().get(key), (*self.path, key))
+        value = self.value
+        if isinstance(value, dict):
+            return Field(value.get(key), (*self.path, key))
+        if value is None:
+            return Field(None, (*self.path, key))
+        raise Malformed(self.wrong_type("a map"))
 
     @property
     def present(self) -> bool:
@@ -43,8 +47,9 @@ class Field:
         return ((key, Field(value, (*self.path, key))) for key, value in self.mapping().items())
 
     def items(self) -> list["Field"]:
-        values: list[object] = self.value if isinstance(self.value, list) else self._empty([], "a list")
-        return [Field(value, (*self.path, index)) for index, value in enumerate(values)]
+        if not isinstance(self.value, list):
+            return self._empty([], "a list")
+        return [Field(value, (*self.path, index)) for index, value in enumerate(self.value)]
 
     def text(self) -> str:
         return self.value if isinstance(self.value, str) else self._empty("", "a string")

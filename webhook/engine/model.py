@@ -75,7 +75,7 @@ class Finding(msgspec.Struct, frozen=True):
         return f"[{self.rule}] {field}{self.message}; {self.remedy}"
 
 
-class Edit(msgspec.Struct, frozen=True):
+class Edit(msgspec.Struct, frozen=True, gc=False):
     """Sets one field and creates the maps above it, or removes the field if `value` is None.
 
     `source` says where the value came from, as audit annotations and `gatehouse explain` show it.
@@ -86,7 +86,7 @@ class Edit(msgspec.Struct, frozen=True):
     source: str
 
 
-class Change(msgspec.Struct, frozen=True):
+class Change(msgspec.Struct, frozen=True, gc=False):
     """What a rule judges: a create, an update from `old` to `new`, or an object that is already `stored`.
 
     `old` is None for all but an update.

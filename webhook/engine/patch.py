@@ -34,7 +34,10 @@ def apply(obj: Object, edits: Sequence[Edit]) -> Object:
         return obj
     # Copied through JSON. `deepcopy` would keep two fields that share a YAML anchor as one map, and edit both.
     copy, patch = msgspec.json.decode(msgspec.json.encode([obj, operations(obj, edits)]))
-    edited: Object = jsonpatch.apply_patch(copy, patch, in_place=True)
+    # One by one, since `apply_patch` would parse each operation twice.
+    for operation in patch:
+        jsonpatch.JsonPatch.operations[operation["op"]](operation).apply(copy)
+    edited: Object = copy
     return edited
 
 

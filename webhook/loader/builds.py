@@ -8,6 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from webhook.engine.errors import InputError
 from webhook.engine.model import metadata_map, metadata_text
 from webhook.loader import externals, flux, folders, origins
@@ -170,7 +172,7 @@ class _Builder:
         for index, manifest in enumerate(tree.manifests):
             source = self._take_origin(top, manifest)
             origin = origins.BuiltFrom(source, manifest.object, self._read_file, rewrites)
-            tree.manifests[index] = manifest._replace(origin=origin)
+            tree.manifests[index] = replace(manifest, origin=origin)
         tree.files = {manifest.file for manifest in tree.manifests}
         return tree
 

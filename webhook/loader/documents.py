@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple, NoReturn
 
-from webhook.engine.model import Path
+from webhook.engine.model import ABSENT, Path, value_at
 from webhook.loader import limits, scalars
 from webhook.loader.limits import ParseError
 from webhook.loader.outlines import Outline, json_outline, json_tokens, yaml_outline
@@ -24,6 +24,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 # One of these stands before each key and each value, in YAML as in JSON.
 _PUNCTUATION = (",", ":", "[", "{", "- ", "-\n", "-\r", "? ", "?\n", "?\r")
 _LIST_ITEMS = 2
+# A longer document may have many findings, and is outlined once for them all.
+_SEARCHED_LENGTH = 16 * 1024
 # What is often behind a syntax error, by its sign on that line or just above.
 _HINTS = {
     r"\{\{": "if this is a template, render it first",
@@ -62,6 +64,11 @@ class Document:
     def line_of(self, path: Path = ()) -> int:
         if not path:
             return self._first_line + self.text.count("\n", 0, _skip(_COMMENTS, self.text))
+        # A key that is written just once needs no second parse. With an escape it might be spelt in another way.
+        key, text = path[-1], self.text
+        is_plain = len(text) < _SEARCHED_LENGTH and "\\" not in text and f"{key}:" in text
+        if is_plain and isinstance(key, str) and text.count(key) == 1 and value_at(self.value, path) is not ABSENT:
+            return self._first_line + text.count("\n", 0, text.index(key))
         return self._first_line + self._outlined().nearest(path).line
 
     def is_unquoted(self, path: Path) -> bool:

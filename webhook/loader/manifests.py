@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import msgspec
 
@@ -27,7 +27,7 @@ class Origin(Protocol):
     def locate(self, path: Path) -> tuple[str, int]: ...
 
 
-class Manifest(NamedTuple):
+class Manifest(msgspec.Struct, frozen=True, gc=False):
     """An object and where it is written. `path` leads to it inside a List."""
 
     object: Object

@@ -37,22 +37,29 @@ _NO_MEMBERS: dict[str | int, Outline] = {}
 
 def yaml_outline(text: str, depth: int) -> Outline:
     """Takes a document that is known to be readable, as `json_outline` does. Both stop `depth` levels down."""
-    next_event: Any = yaml.CBaseLoader(text).get_event
-    lines = editor_lines(text)
-    anchors: dict[str | None, Outline] = {}
+    events = _Events(text)
+    _stream, _document, root = events.next(), events.next(), events.next()
+    return events.outline(root, events.lines[root.start_mark.line], depth)
 
-    def outline(event: Any, line: int, depth: int) -> Outline:
+
+class _Events:
+    def __init__(self, text: str) -> None:
+        self.next: Any = yaml.CBaseLoader(text).get_event
+        self.lines = editor_lines(text)
+        self._anchors: dict[str | None, Outline] = {}
+
+    def outline(self, event: Any, line: int, depth: int) -> Outline:
         if type(event) is yaml.ScalarEvent:
             return Outline(line, _NO_MEMBERS, not event.style)
         if type(event) is yaml.AliasEvent:
-            return Outline(line, anchors.get(event.anchor, Outline(line, {})).members)
+            return Outline(line, self._anchors.get(event.anchor, Outline(line, {})).members)
         members: dict[str | int, Outline] = {}
         if type(event) is yaml.SequenceStartEvent:
-            while type(item := next_event()) is not yaml.SequenceEndEvent:
-                members[len(members)] = outline(item, lines[item.start_mark.line], depth - 1)
+            while type(item := self.next()) is not yaml.SequenceEndEvent:
+                members[len(members)] = self.outline(item, self.lines[item.start_mark.line], depth - 1)
         else:
-            while type(key := next_event()) is not yaml.MappingEndEvent:
-                value = outline(next_event(), lines[key.start_mark.line], depth - 1)
+            while type(key := self.next()) is not yaml.MappingEndEvent:
+                value = self.outline(self.next(), self.lines[key.start_mark.line], depth - 1)
                 if type(key) is not yaml.ScalarEvent:
                     continue
                 name = key.value if key.style or key.tag else scalars.resolve(key.value)
@@ -63,11 +70,8 @@ def yaml_outline(text: str, depth: int) -> Outline:
                     members[name if type(name) is str else scalars.as_key(name)] = value
         result = Outline(line, members if depth > 0 else _NO_MEMBERS)
         if event.anchor:
-            anchors[event.anchor] = result
+            self._anchors[event.anchor] = result
         return result
-
-    _stream, _document, root = next_event(), next_event(), next_event()
-    return outline(root, lines[root.start_mark.line], depth)
 
 
 def json_outline(text: str, depth: int) -> Outline:

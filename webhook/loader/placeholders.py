@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from webhook.engine.model import Object, Path, metadata_map
 from webhook.loader import scalars
 from webhook.loader.manifests import Manifest
@@ -56,7 +58,7 @@ def filled(manifest: Manifest, variables: Mapping[str, str], *, defaults: bool) 
 
     # These two stay as they are, since the reader has already vouched for them.
     kept = {field: manifest.object[field] for field in ("apiVersion", "kind")}
-    return manifest._replace(object=fill(manifest.object, manifest.path) | kept)
+    return replace(manifest, object=fill(manifest.object, manifest.path) | kept)
 
 
 def _as_yaml_reads(text: str) -> object:

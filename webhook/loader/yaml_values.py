@@ -74,7 +74,11 @@ class Builder:
 
     def _value(self, event: Any, depth: int, *, is_key: bool = False) -> Any:
         kind = type(event)
-        if kind is MappingStartEvent or kind is SequenceStartEvent:
+        if kind is ScalarEvent and not (event.style or event.tag or event.anchor or self._may_be_too_new):
+            # Nearly every event is a plain word, which needs none of the rest.
+            if type(word := scalars.resolve(event.value)) is str:
+                return word
+        elif kind is MappingStartEvent or kind is SequenceStartEvent:
             if depth > _DEPTH_GUARD:
                 raise ParseError(TOO_DEEP, event.start_mark.line)
             if event.anchor:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from webhook.engine import patch
 from webhook.engine.engine import Engine
 from webhook.engine.facts import FactMissing
@@ -94,7 +96,7 @@ class _Judge:
     def faults_in_facts(self) -> Iterator[ReportLine]:
         for entry, cluster in self._malformed_facts.items():
             for line in self._lines.of(entry, self._engine.undecodable(entry.object), cluster):
-                yield line._replace(severity=Severity.UNEVALUATED)
+                yield replace(line, severity=Severity.UNEVALUATED)
 
     def removed(self, kept: Sequence[Outcome]) -> list[Outcome]:
         from webhook.packs.config_connector.deletion import manages_a_cloud_resource
@@ -111,7 +113,7 @@ class _Judge:
             for each in entries
         ]
         return [
-            outcome._replace(lines=list(self._lines.line(entry, finding, self._old_clusters[entry.build])))
+            replace(outcome, lines=list(self._lines.line(entry, finding, self._old_clusters[entry.build])))
             if finding
             else outcome
             for entry, outcome, finding in zip(entries, gone, deletions(gone, kept, self._catalog), strict=True)

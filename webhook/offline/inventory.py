@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
 from webhook.engine.model import Change, Object, metadata_text, type_of, value_at
 from webhook.loader import placeholders
@@ -56,10 +56,10 @@ class Entry:
         return self.manifest.object
 
     def change(self, old: Object | None = None) -> Change:
-        change = Change.of(self.object, old, namespace=self.identity.namespace)
+        change = Change.of(self.manifest.object, old, namespace=self.identity.namespace)
         namespace = self.identity.namespace if self.rewrites else change.namespace
         files = (self.manifest.file, self.build) if self.build else (self.manifest.file,)
-        return msgspec.structs.replace(change, namespace=namespace, files=files)
+        return replace(change, namespace=namespace, files=files)
 
     def rewrite_of(self, path: tuple[str, ...]) -> Rewrite | None:
         return next((each for each in self.rewrites if each.path == path), None)
@@ -93,7 +93,7 @@ class Inventory:
         namespace = "" if namespaced is False else stated or self._placing.namespace
         # Only a cluster knows whether another kind has namespaces, so such an object is left as it is.
         if namespaced is not None and (namespace != stated or not namespace):
-            manifest = manifest._replace(object=_in_namespace(manifest.object, namespace))
+            manifest = replace(manifest, object=_in_namespace(manifest.object, namespace))
         identity = Identity(group, kind, namespace, _name(manifest.object))
         entry = Entry(manifest, identity, self.tree.build, may_hold_placeholders=may_hold_placeholders)
         if rewrites:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-import msgspec
+from msgspec.structs import replace
 
 from webhook.engine.engine import Engine
 from webhook.engine.exceptions import Ruling
@@ -55,7 +55,7 @@ class Lines:
                 # It may never come about. That is worth a line only if it would be a denial.
                 if finding.denies:
                     message = f"{finding.message}, but {_place(rewrite)} may change that"
-                    unsure = msgspec.structs.replace(finding, message=message, remedy=_BUILD_IT, error=Unknown())
+                    unsure = replace(finding, message=message, remedy=_BUILD_IT, error=Unknown())
                     yield from self.line(entry, unsure, cluster)
             else:
                 yield from self.line(entry, finding, cluster)
@@ -65,7 +65,7 @@ class Lines:
         message = f"{rivals[0].manifest.place()}{more} defines the same object differently"
         remedy = "keep one, or check each environment by itself"
         finding = Finding((), None, message, remedy, rule=DUPLICATE, denies=True, error=Unknown())
-        return (line._replace(cause=f"{line.place} {line.subject}") for line in self.line(entry, finding, cluster))
+        return (replace(line, cause=f"{line.place} {line.subject}") for line in self.line(entry, finding, cluster))
 
     def line(self, entry: Entry, finding: Finding, cluster: Cluster) -> Iterator[ReportLine]:
         """None if its mode is `off`."""
@@ -116,10 +116,10 @@ class Lines:
             message, remedy = f"{named} is unknown, since {withheld.place} changes it", _BUILD_IT
         else:
             message, remedy = f"{named} {withheld.flaw.value}", f"fix {withheld.place} first"
-        finding = msgspec.structs.replace(finding, rule=MISSING_NAMESPACE, message=message, remedy=remedy)
+        finding = replace(finding, rule=MISSING_NAMESPACE, message=message, remedy=remedy)
         # A malformed Namespace has a line of its own, which decides the exit code.
         secondary = withheld is not None and withheld.flaw is Flaw.MALFORMED
-        yield from (line._replace(secondary=secondary) for line in self.line(entry, finding, cluster))
+        yield from (replace(line, secondary=secondary) for line in self.line(entry, finding, cluster))
 
 
 def unreadable(tree: Tree, engine: Engine) -> Iterator[ReportLine]:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
 
 from webhook.engine import patch
 from webhook.engine.model import Change, Edit, Object, Path
@@ -29,7 +31,7 @@ class Severity(StrEnum):
     UNEVALUATED = "unevaluated"
 
 
-class Subject(NamedTuple):
+class Subject(msgspec.Struct, frozen=True, gc=False):
     """An object as it may be named: `name` is never a secret one."""
 
     api_version: str
@@ -42,7 +44,7 @@ class Subject(NamedTuple):
         return f"{self.kind} {self.namespace}/{name}" if self.namespace else f"{self.kind} {name}"
 
 
-class ReportLine(NamedTuple):
+class ReportLine(msgspec.Struct, frozen=True, gc=False):
     """A finding, or a fault in the input, with its place and as it may be shown. What does not apply is empty."""
 
     severity: Severity
@@ -81,7 +83,7 @@ class ReportLine(NamedTuple):
         return prefix + (f"{self.subject}: " if self.subject else "") + self.detail
 
 
-class Outcome(NamedTuple):
+class Outcome(msgspec.Struct, frozen=True, gc=False):
     """What became of one object."""
 
     # None for an object that is in no file.
@@ -180,4 +182,4 @@ def _one_for_each_cause(outcomes: Sequence[Outcome]) -> list[ReportLine]:
             fault = (line.rule, line.place, line.field, line.message)
             if not line.cause and (not line.build or first_builds.setdefault(fault, line.build) == line.build):
                 lines.append(line)
-    return lines + [first._replace(others=len(others)) for first, *others in by_cause.values()]
+    return lines + [replace(first, others=len(others)) for first, *others in by_cause.values()]
