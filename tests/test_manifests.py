@@ -133,3 +133,40 @@ def test_reports_and_the_dashboard_come_only_on_request():
     dashboard = objects["ConfigMap", "ours", "gatehouse-dashboard"]
     assert dashboard["metadata"]["labels"]["grafana_dashboard"] == "1"
     assert dashboard["data"]["gatehouse.json"] == (CHART / "files/dashboard.json").read_text()
+
+
+def sync_secrets(**settings):
+    return {"secrets": {"enabled": True, "settings": {"controller-class": "ours", **settings}}}
+
+
+def granted(role):
+    return {(resource, verb) for rule in role["rules"] for resource in rule["resources"] for verb in rule["verbs"]}
+
+
+def test_a_sync_adds_only_objects_of_its_own_and_nothing_while_it_is_off():
+    plain, with_sync = render(), render(sync=sync_secrets())
+    assert render(sync={"secrets": {"enabled": False}}) == plain
+    assert {key: with_sync[key] for key in plain} == plain
+    assert {name for _, _, name in with_sync.keys() - plain.keys()} == {"gatehouse-sync-secrets"}
+    assert "controller-class is required" in helm({"sync": {"secrets": {"enabled": True}}}).stderr
+
+
+@pytest.mark.parametrize(
+    ("switch", "access"),
+    [
+        ("enable-external-secret-reconciler", ("secrets", "update")),
+        ("enable-cluster-external-secret-reconciler", ("externalsecrets", "create")),
+        ("enable-push-secret-reconciler", ("pushsecrets/status", "update")),
+        ("enable-configmaps-caching", ("configmaps", "list")),
+    ],
+)
+def test_the_access_of_a_sync_follows_its_switches(switch, access):
+    for is_on in (True, False):
+        role = render(sync=sync_secrets(**{switch: is_on}))["ClusterRole", None, "gatehouse-sync-secrets"]
+        assert (access in granted(role)) == is_on
+
+
+def test_a_sync_that_is_confined_reads_no_secret_elsewhere():
+    objects = render(sync=sync_secrets(namespace="shop"))
+    assert ("secrets", "get") in granted(objects["Role", "shop", "gatehouse-sync-secrets"])
+    assert ("secrets", "get") not in granted(objects["ClusterRole", None, "gatehouse-sync-secrets"])

@@ -20,7 +20,7 @@ def world(cluster, vault, upstream_if_any):
     world = World(cluster, vault, crds)
     vault.write("sys/policies/acl/reader", policy='path "secret/*" { capabilities = ["read", "list"] }')
     vault.put("db", user="otter", password=FIRST)
-    with world.start() as sync:
+    with world.start("--enable-leader-election") as sync:
         yield world
         shown = world.shown(sync)
         assert "SecretSyncedError" in shown and "UpdateFailed" in shown

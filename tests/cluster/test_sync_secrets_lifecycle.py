@@ -142,6 +142,15 @@ def test_a_store_gets_neither_our_token_nor_another_namespaces_with_the_rules_of
             team.remove(kind, name)
 
 
+def test_without_the_flood_gate_a_store_need_not_be_ready(world, team):
+    with world.start("--no-enable-flood-gate"):
+        team.store({"fake": fake(a="1")["fake"] | {"validationResult": 2}})
+        team.until_it_fails("store", "fails the probe", "SecretStore")
+        team.external_secret("app", item("a", "a"))
+        team.until_data("app", {"a": "1"})
+        team.remove("SecretStore", "store")
+
+
 @pytest.mark.parametrize(
     ("flags", "reads"),
     [

@@ -20,7 +20,7 @@ NAMESPACE_KIND = (NAMESPACE.group, NAMESPACE.kind)
 _CRD_KIND = (CRD.group, CRD.kind)
 
 
-class Flaw(Enum):
+class Withholding(Enum):
     MALFORMED = "is malformed"
     DEFINED_TWICE = "has two definitions"
     REWRITTEN = "is changed by a kustomization"
@@ -30,7 +30,7 @@ class Withheld(NamedTuple):
     """An object on which nothing may rest, and the place that shows why."""
 
     entry: Entry
-    flaw: Flaw
+    reason: Withholding
     place: str
 
 
@@ -68,14 +68,14 @@ def with_borrowed(inventories: Sequence[Inventory], facts: Mapping[Identity, Ent
 
 def _withheld(entry: Entry, engine: Engine) -> Withheld | None:
     if malformed := engine.undecodable(entry.object):
-        return Withheld(entry, Flaw.MALFORMED, entry.manifest.place(malformed[0].path))
+        return Withheld(entry, Withholding.MALFORMED, entry.manifest.place(malformed[0].path))
     if entry.rivals and (rivals := _disagreeing(entry, entry.rivals)):
-        return Withheld(entry, Flaw.DEFINED_TWICE, rivals[0].manifest.place())
+        return Withheld(entry, Withholding.DEFINED_TWICE, rivals[0].manifest.place())
     if entry.identity[:2] == NAMESPACE_KIND:
         for rewrite in filter(
             _changes_what_is_inherited, (each for e in (entry, *entry.rivals) for each in e.rewrites)
         ):
-            return Withheld(entry, Flaw.REWRITTEN, "{}:{}".format(*rewrite.locate()))
+            return Withheld(entry, Withholding.REWRITTEN, "{}:{}".format(*rewrite.locate()))
     return None
 
 

@@ -14,7 +14,7 @@ from webhook.engine.resources import CRD, NAMESPACE
 from webhook.loader.reader import Tree
 from webhook.offline.admission import Admission, Doubts, admit
 from webhook.offline.apiserver import POLICY, SCHEMA, ApiServer
-from webhook.offline.clusters import NAMESPACE_KIND, Cluster, Flaw, with_borrowed
+from webhook.offline.clusters import NAMESPACE_KIND, Cluster, Withholding, with_borrowed
 from webhook.offline.history import History
 from webhook.offline.inventory import Entry, Identity, Inventory, Placing
 from webhook.offline.lines import Lines, unreadable
@@ -88,7 +88,7 @@ class _Judge:
             return
         cluster = Cluster(self._engine, self._shared | inventory.by_identity, complete=bool(self._completeness))
         for identity, withheld in cluster.withheld.items():
-            if withheld.flaw is Flaw.MALFORMED and withheld.entry is self._facts.by_identity.get(identity):
+            if withheld.reason is Withholding.MALFORMED and withheld.entry is self._facts.by_identity.get(identity):
                 self._malformed_facts[withheld.entry] = cluster
         for entry in inventory.entries:
             yield self._outcome(entry, cluster)

@@ -14,7 +14,7 @@ from webhook.loader.placeholders import holds_placeholder
 from webhook.loader.reader import Tree
 from webhook.loader.rewrites import NAMESPACE, Rewrite
 from webhook.offline import unknowns
-from webhook.offline.clusters import Cluster, Flaw
+from webhook.offline.clusters import Cluster, Withholding
 from webhook.offline.inventory import Entry, Identity
 from webhook.offline.results import DUPLICATE, MISSING_NAMESPACE, UNREADABLE, ReportLine, Severity, Subject
 from webhook.syntax.text import format_path, printable, quote, shorten
@@ -109,16 +109,16 @@ class Lines:
         elif withheld is None:
             message = f"{named} is not in the files"
             remedy = f"add its {resource.kind} to them, or pass --facts with a file or folder that holds it"
-        elif withheld.flaw is Flaw.DEFINED_TWICE and self.is_on(DUPLICATE, withheld.entry, cluster):
+        elif withheld.reason is Withholding.DEFINED_TWICE and self.is_on(DUPLICATE, withheld.entry, cluster):
             yield from self.duplicate(withheld.entry, withheld.entry.rivals, cluster)
             return
-        elif withheld.flaw is Flaw.REWRITTEN:
+        elif withheld.reason is Withholding.REWRITTEN:
             message, remedy = f"{named} is unknown, since {withheld.place} changes it", _BUILD_IT
         else:
-            message, remedy = f"{named} {withheld.flaw.value}", f"fix {withheld.place} first"
+            message, remedy = f"{named} {withheld.reason.value}", f"fix {withheld.place} first"
         finding = replace(finding, rule=MISSING_NAMESPACE, message=message, remedy=remedy)
         # A malformed Namespace has a line of its own, which decides the exit code.
-        secondary = withheld is not None and withheld.flaw is Flaw.MALFORMED
+        secondary = withheld is not None and withheld.reason is Withholding.MALFORMED
         yield from (replace(line, secondary=secondary) for line in self.line(entry, finding, cluster))
 
 

@@ -95,7 +95,12 @@ class ReconcilerSettings(Group, frozen=True):
         Name, about("Of namespaced kinds, reconcile only this namespace. Admission is not limited.", "NAME")
     ] = Name("")
     controller_class: Annotated[
-        Name, about("Reconcile objects labelled with this class. `default` also takes unlabelled ones.", "NAME")
+        Name,
+        about(
+            "Reconcile objects labelled with this class. `default` also takes unlabelled ones. "
+            "`sync secrets` needs a class of its own, and goes by each store's spec.controller.",
+            "NAME",
+        ),
     ] = Name("default")
     requeue_interval: Annotated[Interval, about("How often every object is looked at again.", "DURATION")] = Interval(
         600
