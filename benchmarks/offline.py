@@ -7,6 +7,7 @@ times misses its target.
 """
 
 import argparse
+import compileall
 import math
 import os
 import socket
@@ -22,6 +23,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.snapshot import write_snapshot
+from tools.binaries import ROOT
 from webhook.loader.reader import read_objects
 
 GATEHOUSE = [sys.executable, "-m", "webhook"]
@@ -175,19 +177,24 @@ def main() -> None:
     parser.add_argument("--manifests", type=int, default=10_000)
     options = parser.parse_args()
     count, runs = options.manifests, options.runs
+    # As `pip install` does. Under PYTHONDONTWRITEBYTECODE, a clone would be compiled anew by every process.
+    compileall.compile_dir(ROOT / "webhook", quiet=1)
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         small = write_tree(scratch / "small", 5, per_file=5)
         snapshot = scratch / "snapshot.json"
-        print(f"The snapshot holds {write_snapshot(snapshot, read_objects([str(small)]))}.\n")
+        # Schemas see an object with its defaults.
+        (defaulted := scratch / "defaulted.yaml").write_bytes(subprocess.check_output([*GATEHOUSE, "mutate", small]))
+        print(f"The snapshot holds {write_snapshot(snapshot, read_objects([str(defaulted)]))}.\n")
         print("| `check` on | wall time | CPU time | target |\n| --- | --- | --- | --- |")
         serve = partial(serve_until_ready, small, scratch / "certs")
         # The first start makes the certificates.
         serve()
-        met = [compare("one file / `serve` until ready", partial(check, small, 5), serve, 0.5, runs)]
-        with_snapshot = partial(check, small, 5, snapshot)
-        met.append(compare("one file, with the snapshot / without", with_snapshot, partial(check, small, 5), 2, runs))
+        one_file, with_snapshot = partial(check, small, 5), partial(check, small, 5, snapshot)
+        # A few runs of under a second can all fall into one slow moment of the machine.
+        met = [compare("one file / `serve` until ready", one_file, serve, 0.5, 4 * runs)]
+        met.append(compare("one file, with the snapshot / without", with_snapshot, one_file, 2, 4 * runs))
 
         files = write_tree(scratch / "files", count)
         layouts = {
