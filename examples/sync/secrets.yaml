@@ -9,7 +9,7 @@ spec:
     fake:
       data:
       - key: database
-        value: '{"user": "shop", "password": "not secret"}'
+        value: '{"user": "shop", "password": "not/secret"}'
 ---
 apiVersion: external-secrets.io/v1
 kind: ExternalSecret

@@ -63,7 +63,7 @@ def test_the_story_of_a_secret(team, vault):
 def test_the_example_of_the_docs(team, cluster):
     example = (ROOT / "examples/sync/secrets.yaml").read_text().replace("controller: gatehouse", f"controller: {CLASS}")
     cluster.kubectl("-n", team.name, "apply", "-f", "-", stdin=example)
-    team.until_data("database", {"url": "postgres://shop:not+secret@database/shop"})
+    team.until_data("database", {"url": "postgres://shop:not%2Fsecret@database/shop"})
 
 
 @pytest.mark.parametrize("login", ["appRole", "kubernetes"])
