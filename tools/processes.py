@@ -7,7 +7,7 @@ import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 T = TypeVar("T")
 
@@ -41,6 +41,20 @@ class Process:
             self.popen = subprocess.Popen(
                 [str(part) for part in command], stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env
             )
+
+    def __enter__(self) -> Self:
+        try:
+            self.prepare()
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    def prepare(self) -> None:
+        """Called on entering a `with` block, to wait until the process can be used."""
 
     def wait_until(self, condition: Callable[[], object], what: str) -> None:
         """Like `wait_for`, but gives up at once, with the log, when the process has ended."""

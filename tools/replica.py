@@ -5,7 +5,6 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
@@ -26,16 +25,8 @@ class Probed(Process):
         self.probes_url = f"http://{metrics_address}"
         super().__init__([*command, f"--metrics-addr={metrics_address}"], folder / f"gatehouse-{free_port()}.log")
 
-    def __enter__(self) -> Self:
-        try:
-            self.wait_until(lambda: self.ready, "Gatehouse was ready")
-        except BaseException:
-            self.kill()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
+    def prepare(self) -> None:
+        self.wait_until(lambda: self.ready, "Gatehouse was ready")
 
     @property
     def ready(self) -> bool:

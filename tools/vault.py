@@ -3,7 +3,6 @@
 import os
 import secrets
 from pathlib import Path
-from typing import Self
 
 import httpx
 
@@ -21,17 +20,9 @@ class Vault(Process):
         command = [binary("vault"), "server", *flags, f"-dev-listen-address=127.0.0.1:{self.port}"]
         super().__init__(command, folder / "vault.log", os.environ | {"CHECKPOINT_DISABLE": "1", "HOME": str(folder)})
 
-    def __enter__(self) -> Self:
-        try:
-            self.wait_until(self._ready, "Vault was ready")
-            self.write("sys/mounts/kv", type="kv", options={"version": "1"})
-        except BaseException:
-            self.kill()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
+    def prepare(self) -> None:
+        self.wait_until(self._ready, "Vault was ready")
+        self.write("sys/mounts/kv", type="kv", options={"version": "1"})
 
     def write(self, path: str, /, **body: object) -> Object:
         response = self.api.post(path, json=body).raise_for_status()
