@@ -72,10 +72,8 @@ class Connections:
     async def _connect(self, store: Store) -> Provider:
         if self._consumer:
             store.check_open_to(self._consumer, self._local.facts)
-        provider, credentials = (
-            spec_of(store).provider,
-            Credentials(store, self._consumer, self._local, self._connector.identity),
-        )
+        provider = spec_of(store).provider
+        credentials = Credentials(store, self._consumer, self._local, self._connector.identity)
         if provider.vault:
             connection = vault.connect(provider.vault, credentials)
         elif provider.kubernetes:

@@ -59,8 +59,9 @@ async def _referred_pieces(template: Template, namespace: str, local: Local) -> 
             if target not in ("data", "labels", "annotations"):
                 raise Failure(f"the target {quote(each.target)} is not supported")
             for kind, reference in (("ConfigMap", each.config_map), ("Secret", each.secret)):
-                for item in reference.items if reference else ():
-                    assert reference is not None
+                if reference is None:
+                    continue
+                for item in reference.items:
                     text = text_of(await local.value(kind, Key(namespace, reference.name), item.key))
                     key = item.key if item.template_as == "Values" else None
                     pieces.append(_Piece(f"{place} {quote(item.key)}", text, target, key, decoding, kind == "Secret"))

@@ -44,10 +44,11 @@ class Answer(NamedTuple):
         if self.status < 300 and self.body is not None:
             return self.body
         said = next((f"{each} {each.phrase}" for each in HTTPStatus if each == self.status), str(self.status))
-        note = (
-            ", and no redirect is followed" if 300 <= self.status < 400 else ", but not with JSON" * (self.status < 300)
-        )
-        raise Failure(f"could not {action}: the server answered {said}{note}")
+        if self.status < 300:
+            said += ", but not with JSON"
+        elif self.status < 400:
+            said += ", and no redirect is followed"
+        raise Failure(f"could not {action}: the server answered {said}")
 
 
 @dataclass

@@ -27,9 +27,9 @@ async def logged_in(settings: VaultSettings, credentials: Credentials) -> AsyncI
         tls = Tls(tls.authority, *pair)
     async with server_at(settings.server, tls) as server:
         server.headers |= settings.headers | ({_NAMESPACE: settings.namespace} if settings.namespace else {})
+        if auth and auth.token_secret_ref:
+            server.headers[_TOKEN] = await credentials.text(auth.token_secret_ref)
         if auth is None or auth.token_secret_ref:
-            if auth and auth.token_secret_ref:
-                server.headers[_TOKEN] = await credentials.text(auth.token_secret_ref)
             yield server
             return
         mount, proof = await _proof(auth, credentials)
