@@ -318,3 +318,14 @@ def test_the_kubernetes_provider_reads_with_the_stores_own_account(world, cluste
     team.until("found", "SecretSynced")
     assert json.loads(team.data("found")["db"]) == source.data("db")
     team.remove("SecretStore", "store")
+
+
+def test_a_pass_fetches_4_mib_and_no_more(world):
+    team = world.team()
+    team.store(fake(large="x" * 256 * 1024))
+    for name, count in (("at-the-limit", 16), ("past-it", 17)):
+        items = [item(f"key-{number}", "large") for number in range(count)]
+        team.external_secret(name, *items, target={"creationPolicy": "None"})
+    team.until("at-the-limit", "SecretSynced")
+    team.until_it_fails("past-it", "spec.data[16]: more than 4 MiB would be fetched")
+    team.remove("SecretStore", "store")

@@ -10,7 +10,7 @@ from webhook.packs.external_secrets.sync.connections import Connections
 from webhook.packs.external_secrets.sync.documents import Data
 from webhook.packs.external_secrets.sync.errors import Absent, Failure, at, bounded
 from webhook.packs.external_secrets.sync.local import Local
-from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched
+from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, size_of
 from webhook.packs.external_secrets.sync.stores import find_store
 
 
@@ -38,11 +38,14 @@ async def fetch(spec: ExternalSecretSpec, namespace: str, connections: Connectio
                 else:
                     raise Failure("it has neither extract nor find")
             data |= await bounded(local.lanes, shape)
-            check_fetched(data)
+            check_fetched(size_of(data))
+    size = size_of(data)
     for index, one in enumerate(spec.data):
         with at(f"spec.data[{index}]"), skipping_the_absent:
             async with provider_for(one.source_ref) as provider:
                 value = await provider.read(one.remote_ref)
-            data[one.secret_key] = keys.value_read(value, one.remote_ref)
-            check_fetched(data)
+            value = keys.value_read(value, one.remote_ref)
+            size += len(value) - len(data.get(one.secret_key, b""))
+            check_fetched(size)
+            data[one.secret_key] = value
     return data

@@ -12,7 +12,7 @@ from webhook.packs.external_secrets.sync.documents import Data
 from webhook.packs.external_secrets.sync.errors import Absent, Failure, Undecided
 from webhook.packs.external_secrets.sync.keys import converted
 from webhook.packs.external_secrets.sync.providers.credentials import Credentials
-from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches
+from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches, size_of
 from webhook.packs.external_secrets.sync.rendering import Content
 from webhook.syntax.text import quote
 
@@ -35,16 +35,15 @@ class _Fake:
     pushed: Data
     validation_result: int
 
-    @property
-    def _values(self) -> dict[tuple[str, str], bytes]:
-        return {(key, ""): value for key, value in self.pushed.items()} | self.listed
+    def _value(self, key: str, version: str = "") -> bytes | None:
+        return self.listed.get((key, version), None if version else self.pushed.get(key))
 
     async def probe(self) -> None:
         if self.validation_result != _READY:
             raise (Undecided if self.validation_result == _UNKNOWN else Failure)("validationResult fails the probe")
 
     async def read(self, reference: RemoteRef) -> bytes:
-        if (value := self._values.get((reference.key, reference.version))) is None:
+        if (value := self._value(reference.key, reference.version)) is None:
             raise Absent(f"there is no secret {quote(reference.key)}")
         if reference.property and (value := documents.property_of(value, reference.property)) is None:
             raise Absent(f"{quote(reference.key)} has no property {quote(reference.property)}")
@@ -56,18 +55,19 @@ class _Fake:
     async def find(self, query: Find) -> Data:
         if query.name is None:
             raise Failure("the fake provider finds by name only")
+        values = {(key, ""): value for key, value in self.pushed.items()} | self.listed
         # In order, so that the greatest version of each key stays.
-        found = {key: value for (key, _), value in sorted(self._values.items()) if matches(query.name, key)}
+        found = {key: value for (key, _), value in sorted(values.items()) if matches(query.name, key)}
         return converted(found, query.conversion_strategy)
 
     async def exists(self, reference: PushRef) -> bool:
-        return (reference.remote_key, "") in self._values
+        return self._value(reference.remote_key) is not None
 
     async def push(self, source: Content, match: PushMatch) -> None:
         if ((key := match.remote_ref.remote_key), "") in self.listed:
             raise Failure(f"the store itself lists {quote(key)}")
         value = source.data[match.secret_key] if match.secret_key else documents.encode_data(source.data)
-        check_fetched(self.pushed | {key: value})
+        check_fetched(size_of(self.pushed | {key: value}))
         self.pushed[key] = value
 
     async def delete(self, reference: PushRef) -> None:

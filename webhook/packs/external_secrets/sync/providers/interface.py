@@ -39,6 +39,10 @@ def matches(name: FindName, key: str) -> bool:
     return found
 
 
-def check_fetched(data: Data) -> None:
-    if sum(map(len, data.values())) > MAX_FETCHED_BYTES:
+def size_of(data: Data) -> int:
+    return sum(map(len, data.values()))
+
+
+def check_fetched(size: int) -> None:
+    if size > MAX_FETCHED_BYTES:
         raise Failure("more than 4 MiB would be fetched")

@@ -15,7 +15,7 @@ from webhook.packs.external_secrets.sync.keys import converted
 from webhook.packs.external_secrets.sync.local import as_field, data_of
 from webhook.packs.external_secrets.sync.providers.credentials import Credentials
 from webhook.packs.external_secrets.sync.providers.http import Server
-from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches
+from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches, size_of
 from webhook.packs.external_secrets.sync.providers.kubernetes_login import logged_in
 from webhook.packs.external_secrets.sync.rendering import Content
 from webhook.syntax.labels import label_key_fault, name_fault
@@ -92,7 +92,7 @@ class _Kubernetes:
             is_wanted = query.tags is not None or (query.name and matches(query.name, name))
             if is_wanted and (secret := await self._get(name)):
                 found[name] = documents.encode_data(data_of(secret))
-                check_fetched(found)
+                check_fetched(size_of(found))
         return converted(found, query.conversion_strategy)
 
     async def exists(self, reference: PushRef) -> bool:

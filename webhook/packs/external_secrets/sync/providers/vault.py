@@ -13,7 +13,7 @@ from webhook.packs.external_secrets.sync.documents import Data, text_of
 from webhook.packs.external_secrets.sync.errors import Absent, Failure
 from webhook.packs.external_secrets.sync.providers.credentials import Credentials
 from webhook.packs.external_secrets.sync.providers.http import Server
-from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches
+from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches, size_of
 from webhook.packs.external_secrets.sync.providers.vault_login import logged_in, login_headers
 from webhook.packs.external_secrets.sync.rendering import Content
 from webhook.syntax.text import quote
@@ -67,7 +67,7 @@ class _Vault:
                 tags = (query.tags or {}).items()
                 if matches(query.name, key) if query.name else not tags or tags <= (await self._metadata(key)).items():
                     found[key] = await self.read(RemoteRef(key))
-                    check_fetched(found)
+                    check_fetched(size_of(found))
         return found
 
     async def exists(self, reference: PushRef) -> bool:
