@@ -32,7 +32,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from webhook.engine.facts import Facts
+from webhook.engine.facts import FactMissing, Facts, ReadNeeded
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding, Path
 from webhook.engine.namespaces import NAMESPACES, Namespace
@@ -72,17 +72,26 @@ def rule(catalog: Catalog) -> Rule:
 
 
 def _check(change: Change, kind: Kind, facts: Facts) -> Iterator[Finding]:
-    cached = facts.get(NAMESPACES, change.namespace)
-    if cached and keys.ALLOWED_PROJECTS not in cached.annotations:
+    # Most namespaces have no fence, so the namespace is asked for first and the object is read only if it has one.
+    try:
+        namespace = facts.require(NAMESPACES, change.namespace)
+    except (FactMissing, ReadNeeded) as lack:
+        # A create reads its namespace anyway. Any other write needs it only to place something anew: it may be gone.
+        creates = change.old is None and not change.stored
+        if (creates and isinstance(lack, ReadNeeded)) or _new_targets(change, kind):
+            raise
         return
-    targets = list(_targets(change, kind))
-    if change.old is not None:
-        # An update that places nothing anew must not need the namespace, which may be gone.
-        stored = set(_targets(change.as_stored(change.old), kind))
-        targets = [target for target in targets if target not in stored]
-    # A cached namespace is enough to admit, but not to refuse: the list may have just been extended.
-    if targets and any(_outside(targets, facts.require(NAMESPACES, change.namespace))):
+    if keys.ALLOWED_PROJECTS not in namespace.annotations:
+        return
+    targets = _new_targets(change, kind)
+    # What `require` gave may be a cached copy, which is not enough to refuse: the list may have just been extended.
+    if any(_outside(targets, namespace)):
         yield from _outside(targets, facts.require(NAMESPACES, change.namespace, live=True))
+
+
+def _new_targets(change: Change, kind: Kind) -> list[_Target]:
+    stored = set(_targets(change.as_stored(change.old), kind)) if change.old is not None else set()
+    return [target for target in _targets(change, kind) if target not in stored]
 
 
 def _outside(targets: list[_Target], namespace: Namespace) -> Iterator[Finding]:
