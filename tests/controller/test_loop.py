@@ -3,6 +3,7 @@ from unittest import mock
 
 import pytest
 
+from webhook.controller import loop as loop_module
 from webhook.controller.loop import Loop, Result
 from webhook.engine.model import Key
 from webhook.kube.pacing import backoff
@@ -91,3 +92,110 @@ def test_a_key_comes_again_after_the_time_that_it_asked_for():
         return seen, loop.is_failing(A)
 
     assert asyncio.run(scenario()) == ([A, A, A], False)
+
+
+def keys(namespace, count, prefix=""):
+    return [Key(namespace, f"{prefix}{number}") for number in range(count)]
+
+
+def test_tenants_take_turns_and_a_lone_one_has_every_worker():
+    async def scenario():
+        order, running, most = [], set(), 0
+
+        async def work(key):
+            nonlocal most
+            order.append(key)
+            running.add(key)
+            await asyncio.sleep(0)
+            most = max(most, len(running)) if len(order) > 100 else 0
+            running.remove(key)
+            return Result()
+
+        loop = Loop(work)
+        for key in (*keys("flood", 3000), *keys("quiet", 2)):
+            loop.wake(key)
+        task = asyncio.create_task(loop.run(workers=4))
+        await loop.drained()
+        task.cancel()
+        return order, most
+
+    order, most = asyncio.run(scenario())
+    assert [key.namespace for key in order[:5]] == ["flood", "quiet", "flood", "quiet", "flood"]
+    assert (len(order), most) == (3002, 4)
+
+
+def stuck_beside(stuck, wanted, upstream_of=lambda key: None):
+    """The keys of `stuck` that had begun their endless turn when all that is `wanted` was done."""
+
+    async def scenario():
+        begun, done, all_busy = [], asyncio.Queue(), asyncio.Event()
+
+        async def work(key):
+            if not loop.waits_for(key, upstream_of(key)):
+                return Result()
+            if key in wanted:
+                done.put_nowait(key)
+                return Result()
+            begun.append(key)
+            if len(begun) == 4:
+                all_busy.set()
+            return await asyncio.Future()
+
+        loop = Loop(work)
+        for key in stuck:
+            loop.wake(key)
+        task = asyncio.create_task(loop.run(workers=4))
+        async with asyncio.timeout(30):
+            await all_busy.wait()
+            for key in wanted:
+                loop.wake(key)
+            assert {await done.get() for _ in wanted} == set(wanted)
+        task.cancel()
+        return begun
+
+    with mock.patch.object(loop_module, "SLOW_SECONDS", 0.005):
+        return asyncio.run(scenario())
+
+
+def test_a_tenant_whose_keys_never_end_holds_up_no_other_and_gets_no_spare_worker():
+    assert stuck_beside(keys("slow", 1000), keys("quiet", 20)) == keys("slow", 4)
+
+
+def test_many_such_tenants_get_one_worker_each():
+    begun = stuck_beside([key for number in range(40) for key in keys(f"slow-{number}", 5)], keys("quiet", 20))
+    assert len(begun) == len({key.namespace for key in begun}) == 40
+
+
+def test_dead_upstreams_hold_up_no_other_of_the_same_tenant():
+    stuck = [key for number in range(40) for key in keys("shop", 5, f"dead-{number}/")]
+    begun = stuck_beside(stuck, keys("shop", 20, "sound/"), lambda key: key.name.partition("/")[0])
+    assert len(begun) <= 40 + 4
+
+
+def test_a_dead_upstream_that_many_tenants_share_takes_few_workers():
+    stuck = [Key(f"team-{number}", "dead") for number in range(400)]
+    assert len(stuck_beside(stuck, [Key("team-0", "sound")], lambda key: key.name)) == 8
+
+
+def test_spare_workers_are_bounded():
+    async def scenario():
+        begun = asyncio.Queue()
+
+        async def work(key):
+            begun.put_nowait(key)
+            return await asyncio.Future()
+
+        loop = Loop(work)
+        for number in range(1000):
+            loop.wake(Key(f"team-{number}", "a"))
+        task = asyncio.create_task(loop.run(workers=4))
+        for _ in range(4 + loop_module.MAX_SPARE_WORKERS):
+            await begun.get()
+        loop.wake(Key("late", "a"))
+        for _ in range(10):
+            await asyncio.sleep(0)
+        task.cancel()
+        return begun.qsize()
+
+    with mock.patch.object(loop_module, "SLOW_SECONDS", 0):
+        assert asyncio.run(scenario()) == 0

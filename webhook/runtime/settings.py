@@ -88,7 +88,9 @@ class ReconcilerSettings(Group, frozen=True):
     lease_duration: Annotated[
         Interval, about("How long a dead leader keeps the Lease. It stops writing after two thirds.", "DURATION")
     ] = Interval(15)
-    concurrent: Annotated[int, about("Objects of one kind that are reconciled at once.", "N", ge=1, le=100)] = 4
+    concurrent: Annotated[
+        int, about("Objects of one kind that are reconciled at once, unless slow ones block others.", "N", ge=1, le=100)
+    ] = 4
     client_qps: Annotated[float, about("API calls a second for the reconcilers. 0 means 50.", "N", ge=0, le=10**6)] = 50
     client_burst: Annotated[int, about("API calls that they may make at once. 0 means 100.", "N", ge=0, le=10**6)] = 100
     namespace: Annotated[
