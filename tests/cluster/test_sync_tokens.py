@@ -1,5 +1,6 @@
 """`gatehouse sync tokens` on the real API server, with the chart's account and arguments and a stand-in for `tctl`."""
 
+import json
 import subprocess
 import sys
 
@@ -19,6 +20,8 @@ TOKENS = "/apis/resources.teleport.dev/v2/namespaces/teleport/teleportprovisiont
 VALID, OWNED, RECONCILED = "ValidStructure", "TeleportResourceOwned", "SuccessfullyReconciled"
 FINALIZER, OPERATORS = "gatehouse.internal/provisioner", "resources.teleport.dev/deletion"
 ORIGIN = {"teleport.dev/origin": "kubernetes"}
+OWNER = "gatehouse.internal/owner"
+BOT = {"roles": ["Bot"], "bot_name": "ci", "join_method": "bound_keypair"}
 STATIC = {"roles": ["Node"]}
 AGENTS = {"roles": ["kube"], "join_method": "kubernetes", "kubernetes": {"allow": [{"service_account": "a:b"}]}}
 
@@ -33,6 +36,8 @@ class World:
         self.cluster, self.teleport = cluster, FakeTeleport(folder)
         cluster.install_crds([ROOT / "manifests/crds/teleport.yaml"])
         cluster.create_namespace("teleport")
+        self.cluster_id = cluster.get("/api/v1/namespaces/kube-system")["metadata"]["uid"]
+        self.marks = ORIGIN | {OWNER: f"{self.cluster_id}/teleport"}
         settings = {name.replace("_", "-"): value for name, value in self.teleport.settings.items()}
         settings |= {"namespace": "teleport", "lease-duration": "6s", "loglevel": "debug"}
         Installation(cluster, {"sync": {"tokens": {"enabled": True, "settings": settings}}})
@@ -72,6 +77,13 @@ class World:
         self.cluster.api.delete(f"{TOKENS}/{name}")
         wait_for(lambda: self.get(name) is None, f"{name} to go")
 
+    def look_again(self, name):
+        """Wakes the object without changing its token, and returns once that pass is over."""
+        for _ in range(2):
+            reads = len(self.teleport.calls(name, "get"))
+            self.patch(name, metadata={"annotations": {"example.com/reads": str(reads)}})
+            wait_for(lambda reads=reads: len(self.teleport.calls(name, "get")) > reads, "another look")
+
     def pass_a_probe(self):
         """Objects are taken up in order, so those from before have had their turn by now."""
         self.create("probe")
@@ -93,7 +105,7 @@ def world(installed):
 
 class TestWithOneProcess:
     def test_the_story_of_a_token(self, world):
-        labels = {"team": "a", "teleport.dev/origin": "dynamic"}
+        labels = {"team": "a", "teleport.dev/origin": "dynamic", OWNER: "someone-else"}
         world.create("agents", AGENTS | {"suggested_labels": {"env": "a"}}, labels=labels)
         world.until("agents", "NoError")
         assert world.conditions("agents") == {
@@ -103,7 +115,8 @@ class TestWithOneProcess:
         }
         assert world.get("agents")["metadata"]["finalizers"] == [FINALIZER]
         token = world.teleport.token("agents")
-        assert (token["kind"], token["version"], token["metadata"]["labels"]) == ("token", "v2", {"team": "a"} | ORIGIN)
+        assert (token["kind"], token["version"]) == ("token", "v2")
+        assert token["metadata"]["labels"] == {"team": "a"} | world.marks
         assert token["spec"]["kubernetes"]["allow"] == AGENTS["kubernetes"]["allow"]
 
         world.patch("agents", spec={"suggested_labels": None})
@@ -112,7 +125,7 @@ class TestWithOneProcess:
 
         world.patch("agents", metadata={"labels": {"team": None}, "annotations": {"description": "For agents"}})
         wait_for(lambda: world.teleport.token("agents")["metadata"].get("description") == "For agents", "the change")
-        assert world.teleport.token("agents")["metadata"]["labels"] == ORIGIN
+        assert world.teleport.token("agents")["metadata"]["labels"] == world.marks
 
         world.remove("agents")
         assert world.teleport.token("agents") is None
@@ -127,6 +140,60 @@ class TestWithOneProcess:
             world.until("theirs", "TeleportError")
         world.remove("theirs")
         assert world.teleport.token("theirs") == theirs and not world.teleport.calls("theirs", "create", "rm")
+
+    @pytest.mark.parametrize(
+        ("name", "owner", "spec"),
+        [("far", "another-cluster/teleport", AGENTS), ("near", "{}/shop", AGENTS), ("unmarked", "", STATIC)],
+    )
+    def test_nor_is_that_of_another_cluster_or_namespace_until_it_is_handed_over(self, world, name, owner, spec):
+        owner = owner.format(world.cluster_id)
+        theirs = world.teleport.put(name, spec, **ORIGIN, **{OWNER: owner} if owner else {})
+        world.create(name)
+        message = world.until(name, "OriginLabelNotMatching")
+        assert owner in message and f"{OWNER}={world.marks[OWNER]} " in message
+        world.remove(name)
+        assert world.teleport.token(name) == theirs and not world.teleport.calls(name, "create", "rm")
+
+        world.teleport.put(name, spec, **world.marks)
+        world.create(name, AGENTS | {"roles": ["App"]})
+        world.until(name, "NoError")
+        assert world.teleport.token(name)["spec"]["roles"] == ["App"]
+
+    def test_what_is_added_by_hand_is_taken_out_but_a_newer_teleports_default_is_not(self, world):
+        with world.teleport.fault("create", "drifting", adds={"newer_default": "a"}):
+            world.create("drifting")
+            world.until("drifting", "NoError")
+            world.look_again("drifting")
+            spec, writes = world.teleport.token("drifting")["spec"], len(world.teleport.calls("drifting", "create"))
+            world.look_again("drifting")
+            assert len(world.teleport.calls("drifting", "create")) == writes
+            for added in ({"allow": [{"aws_account": "1"}]}, {"roles": ["Kube", "Auth"]}, {"newer_default": "b"}):
+                with world.teleport.editing("drifting") as token:
+                    token["spec"] |= added
+                world.look_again("drifting")
+                wait_for(lambda: world.teleport.token("drifting")["spec"] == spec, "the repair")
+                world.look_again("drifting")
+
+    def test_a_bound_key_survives_updates_and_a_dropped_field(self, world):
+        def held():
+            token = world.teleport.token("bot")
+            block = token["spec"]["bound_keypair"]
+            return token["status"], block.get("rotate_after"), block["recovery"]["limit"]
+
+        world.create("bot", BOT)
+        world.until("bot", "NoError")
+        world.look_again("bot")
+        with world.teleport.editing("bot") as token:
+            token["status"]["bound_keypair"] |= {"bound_public_key": "ssh-ed25519 AAAA", "recovery_count": 1}
+            rotation = token["spec"]["bound_keypair"]["rotate_after"] = "2026-01-01T00:00:00Z"
+        world.patch("bot", spec={"bound_keypair": {"recovery": {"limit": 2}}})
+        wait_for(lambda: held() == (token["status"], rotation, 2), "the update")
+
+        world.patch("bot", spec={"bound_keypair": {"recovery": {"limit": 3, "too_new": "a"}}})
+        assert "keeps its earlier spec and its bound key" in world.until("bot", "FailedToDecode")
+        world.look_again("bot")
+        assert held() == (token["status"], rotation, 2)
+        assert token["status"]["bound_keypair"]["registration_secret"] not in world.sync.log.read_text()
 
     def test_what_is_ignored_the_operators_or_elsewhere_is_left_alone(self, world):
         elsewhere = TOKENS.replace("/teleport/", "/shop/")
@@ -170,13 +237,22 @@ class TestWithOneProcess:
         world.remove("broken")
         assert world.teleport.token("broken") is None
 
-    def test_newer_fields_pass_through_and_one_that_teleport_drops_is_named(self, world):
+    def test_newer_fields_pass_through_and_a_token_that_loses_one_is_withdrawn(self, world):
         spec = {"roles": ["Node"], "join_method": "carrier_pigeon", "carrier_pigeon": {"allow": [{"loft": "a"}]}}
         world.create("newer", spec)
         world.until("newer", "NoError")
         assert world.teleport.token("newer")["spec"] == spec
-        world.patch("newer", strictFields=False, spec={"too_new": "a"})
-        assert "without spec.too_new" in world.until("newer", "FailedToDecode")
+        with world.teleport.fault("rm", "newer", error="access denied"):
+            world.patch("newer", spec={"carrier_pigeon": {"allow": [{"loft": "a", "too_new": "b"}]}})
+            world.until("newer", "TeleportError")
+            writes = len(world.teleport.calls("newer", "create"))
+        assert "without spec.carrier_pigeon.allow[0].too_new" in world.until("newer", "FailedToDecode")
+        world.look_again("newer")
+        assert (world.teleport.token("newer"), len(world.teleport.calls("newer", "create"))) == (None, writes)
+
+        world.patch("newer", spec=spec)
+        world.until("newer", "NoError")
+        assert world.teleport.token("newer")["spec"] == spec
         world.remove("newer")
 
     def test_a_tctl_that_fails_or_hangs_holds_only_its_own_object_and_recovers(self, world):
@@ -200,8 +276,14 @@ class TestWithOneProcess:
             shown = world.until(name, "TeleportError")
             assert "cannot store (secret name)" in shown
         world.until(name, "NoError")
+        with world.teleport.fault("get", name, error="access denied"):
+            world.patch(name, spec={"roles": ["App"]})
+            shown += world.until(name, "TeleportError")
         world.patch(name, spec={"roles": [name, name]})
         shown += world.until(name, "FailedToDecode") + world.sync.probe("/metrics").text
+        with world.teleport.fault("rm", name, error="access denied"):
+            world.cluster.delete(f"{TOKENS}/{name}")
+            shown += world.until(name, "TeleportError")
         world.remove(name)
         shown += world.sync.log.read_text() + str(world.cluster.get("/api/v1/events"))
         assert "token deleted" in shown and 'rule="teleport.roles"' in shown
@@ -227,9 +309,34 @@ def test_a_successor_finishes_the_work_rests_and_repairs_drift(installed):
             wait_for(lambda: teleport.token("settled")["spec"]["roles"] == ["Kube"], "the repair")
 
 
+def test_what_the_last_release_wrote_is_adopted(installed):
+    world, teleport = installed, installed.teleport
+    released = json.loads((ROOT / "tests/released/6640295/tokens.json").read_text())
+    before = {token["metadata"]["name"]: teleport.store(token) for token in released["tokens"]}
+    for obj in released["objects"]:
+        created = world.cluster.create(TOKENS, obj)
+        world.cluster.api.put(
+            f"{TOKENS}/{obj['metadata']['name']}/status", json=created | {"status": obj["status"]}
+        ).raise_for_status()
+    world.patch("old-edited", spec={"roles": ["App"]})
+    world.cluster.delete(f"{TOKENS}/old-deleted")
+    world.create("old-kept")
+
+    def is_marked(name):
+        return teleport.token(name)["metadata"]["labels"] == world.marks
+
+    with world.start():
+        wait_for(lambda: all(map(is_marked, ["old-static", "old-bot", "old-kept", "old-edited"])), "the owner's mark")
+        wait_for(lambda: not teleport.token("old-deleted") and not teleport.token("old-too-wide"), "two tokens to go")
+    for name in ("old-static", "old-bot", "old-kept"):
+        assert teleport.token(name) | {"metadata": None} == before[name] | {"metadata": None}
+    assert teleport.token("old-edited")["spec"]["roles"] == ["App"]
+
+
 def test_its_account_can_do_nothing_else(installed):
     api = installed.cluster.client(installed.account)
-    for path in (TOKENS.replace("/teleport/", "/shop/"), "/api/v1/namespaces/teleport/secrets", "/api/v1/namespaces"):
+    namespaces = [f"/api/v1/namespaces{rest}" for rest in ("", "/shop", "/teleport/secrets", "/kube-system/secrets")]
+    for path in (TOKENS.replace("/teleport/", "/shop/"), *namespaces):
         assert api.get(path).status_code == 403
     assert api.post(TOKENS, json=manifest("minted")).status_code == 403
 

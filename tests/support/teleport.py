@@ -9,11 +9,13 @@ from tests.support import fake_tctl
 
 
 class FakeTeleport:
-    def __init__(self, folder):
+    def __init__(self, folder, *, wraps=True):
+        """A newer `tctl` wraps the errors of `get` and `rm` in a line of context, and an older one gives them bare."""
         self.folder = folder
         for part in ("tokens", "faults"):
             (folder / part).mkdir(parents=True)
         (folder / "calls").touch()
+        fake_tctl.write(folder / "wraps", wraps)
         program = folder / "tctl"
         program.write_text(f"#!{sys.executable} -IS\n{Path(fake_tctl.__file__).read_text()}")
         program.chmod(0o700)
@@ -24,8 +26,18 @@ class FakeTeleport:
 
     def put(self, name, spec, **labels):
         token = {"kind": "token", "version": "v2", "metadata": {"name": name, "labels": labels}, "spec": spec}
-        fake_tctl.write(self.folder / "tokens" / name, token)
+        return self.store(token)
+
+    def store(self, token):
+        fake_tctl.write(self.folder / "tokens" / token["metadata"]["name"], token)
         return token
+
+    @contextmanager
+    def editing(self, name):
+        """A change by hand, or by a bot that joins."""
+        token = self.token(name)
+        yield token
+        self.store(token)
 
     def calls(self, name, *verbs):
         calls = map(json.loads, (self.folder / "calls").read_text().split("\n")[:-1])
@@ -33,7 +45,7 @@ class FakeTeleport:
 
     @contextmanager
     def fault(self, verb, name, **fault):
-        """One of `hang=True`, `error=TEXT` and `output=TEXT`."""
+        """One of `hang=True`, `error=TEXT`, `output=TEXT`, and `adds=FIELDS` for what `create` puts in the spec."""
         path = self.folder / "faults" / f"{verb}-{name}"
         fake_tctl.write(path, fault)
         yield

@@ -1614,6 +1614,15 @@ syncs:
         - watch
         resourceNames:
         - teleportprovisiontokens.resources.teleport.dev
+    - rules:
+      - apiGroups:
+        - ''
+        resources:
+        - namespaces
+        verbs:
+        - get
+        resourceNames:
+        - kube-system
     namespaced:
     - rules:
       - apiGroups:

@@ -5,19 +5,22 @@ from pathlib import Path
 
 import pytest
 
-from tests.packs.teleport.objects import joining, token
+from tests.packs.teleport.objects import VALID, joining, token
 from tests.support.teleport import FakeTeleport
 from tools.processes import wait_for
 from webhook.engine.errors import InputError
 from webhook.packs.teleport.settings import TokenSyncSettings
-from webhook.packs.teleport.sync import tokens
+from webhook.packs.teleport.sync import bound_keypair, tokens
 from webhook.packs.teleport.sync.tctl import Tctl, TctlFailed
 from webhook.syntax.values import Interval
 
+OWNER = "cluster/teleport"
+both_forms = pytest.mark.parametrize("teleport", [False, True], ids=["bare", "wrapped"], indirect=True)
+
 
 @pytest.fixture
-def teleport(tmp_path):
-    return FakeTeleport(tmp_path)
+def teleport(tmp_path, request):
+    return FakeTeleport(tmp_path, wraps=getattr(request, "param", True))
 
 
 @pytest.fixture
@@ -25,6 +28,7 @@ def tctl(teleport):
     return Tctl(TokenSyncSettings(**teleport.settings))
 
 
+@both_forms
 def test_the_contract(tctl):
     """With TEST_TELEPORT_AUTH_SERVER and TEST_TELEPORT_IDENTITY, it runs the `tctl` in the PATH on that Teleport."""
     if server := os.environ.get("TEST_TELEPORT_AUTH_SERVER"):
@@ -34,7 +38,9 @@ def test_the_contract(tctl):
     obj = joining("kubernetes", {"service_account": f"{name}:nobody"}, type="in_cluster")
     del obj["spec"]["kubernetes"]["static_jwks"]
     obj["metadata"] |= {"name": name, "labels": {"team": "a"}, "annotations": {"description": "Safe to delete"}}
-    first, second = (tokens.token_for(obj | {"spec": obj["spec"] | {"roles": [role]}}) for role in ("node", "App"))
+    first, second = (
+        tokens.token_for(obj | {"spec": obj["spec"] | {"roles": [role]}}, OWNER) for role in ("node", "App")
+    )
 
     async def story():
         assert await tctl.get(name) is None
@@ -42,7 +48,10 @@ def test_the_contract(tctl):
             for sent, other in ((first, second), (second, first)):
                 await tctl.upsert(sent)
                 held = await tctl.get(name)
-                assert tokens.is_ours(held) and tokens.matches(held, sent) and not tokens.matches(held, other)
+                assert (tokens.differences(held, sent), [*tokens.differences(held, other)]) == (
+                    {},
+                    [("spec", "roles", 0)],
+                )
         finally:
             await tctl.delete(name)
         assert await tctl.get(name) is None
@@ -62,6 +71,7 @@ def test_it_gets_its_arguments_and_only_the_variables_that_reach_a_server(telepo
     assert not Path(call["environment"]["HOME"]).exists() and call["environment"]["TELEPORT_TOOLS_VERSION"] == "off"
 
 
+@both_forms
 @pytest.mark.parametrize(
     "fault",
     [
@@ -70,6 +80,9 @@ def test_it_gets_its_arguments_and_only_the_variables_that_reach_a_server(telepo
         {"error": "provisioning token(****her) not found"},
         {"error": "access denied: provisioning token(****ts) not found in the cache"},
         {"error": "connection refused\nprovisioning token(****ts) not found"},
+        {"error": "reading the cache\n\tprovisioning token(****ts) not found"},
+        {"error": 'getting resource "other" of type "token"\n\tprovisioning token(****ts) not found'},
+        {"error": "provisioning token(****ts) not found\n\tconnection refused"},
         {"output": "[]"},
         {"output": "null"},
         {"output": ""},
@@ -81,12 +94,14 @@ def test_nothing_else_counts_as_absent(teleport, tctl, fault):
         asyncio.run(tctl.get("agents"))
 
 
-def test_an_error_is_one_line_from_which_the_name_can_be_taken(teleport, tctl):
-    error = "token S3CRET-name (********ame) \x07is locked\nand more"
-    with teleport.fault("rm", "s3cret-name", error=error), pytest.raises(TctlFailed) as failed:
-        asyncio.run(tctl.delete("s3cret-name"))
+@both_forms
+@pytest.mark.parametrize("verb", ["get", "rm"])
+def test_an_error_is_one_line_with_its_causes_from_which_the_name_can_be_taken(teleport, tctl, verb):
+    error = "token S3CRET-name (********ame) \x07is locked\n\t\tby s3cret-name\nand a log line"
+    with teleport.fault(verb, "s3cret-name", error=error), pytest.raises(TctlFailed) as failed:
+        asyncio.run({"get": tctl.get, "rm": tctl.delete}[verb]("s3cret-name"))
     assert failed.value.without("s3cret-name") == (
-        r"tctl rm failed with exit code 1: token (secret name) ((secret name)) \x07is locked"
+        rf"tctl {verb} failed with exit code 1: token (secret name) ((secret name)) \x07is locked: by (secret name)"
     )
 
 
@@ -126,20 +141,79 @@ def test_a_program_that_cannot_be_run_is_named(teleport, tctl):
         asyncio.run(tctl.get("agents"))
 
 
+def bot(**settings):
+    return token(roles=["Bot"], bot_name="ci", join_method="bound_keypair", bound_keypair=settings)
+
+
 @pytest.mark.parametrize(
-    ("sent", "held", "same", "dropped"),
+    "obj",
     [
-        ({"roles": [" node"]}, {"join_method": "token"}, True, []),
-        ({"aws_iid_ttl": "1h"}, {"aws_iid_ttl": "1h0m0s"}, True, []),
-        ({"suggested_labels": {"env": ["a"]}}, {"suggested_labels": {"env": "a"}}, True, []),
-        ({"bot_name": "", "allow": [], "gitlab": {"domain": None}}, {}, True, []),
-        ({}, {"roles": ["Node", "Auth"]}, False, []),
-        ({"allow": []}, {"allow": [{"aws_account": "1"}]}, False, []),
-        ({"bot_name": "a"}, {"bot_name": "b"}, False, []),
-        ({"allow": [{"a": "1", "b": "2"}]}, {"allow": [{"a": "1"}]}, False, [("spec", "allow", 0, "b")]),
-        ({"gitlab": {"domain": "a"}}, {}, False, [("spec", "gitlab", "domain")]),
+        *map(joining, VALID),
+        token(roles=[" node"], bot_name="", allow=[], gitlab={"domain": None}),
+        token(allow=[{"aws_account": "1"}]),
+        token(allow=[{"aws_account": "1"}], aws_iid_ttl="90m"),
+        token(suggested_labels={"env": ["a"], "teams": ["a", "b"]}, suggested_agent_matcher_labels={"*": "*"}),
+        joining("gitlab", {"sub": "a", "ref_protected": False}, domain=""),
+        joining("kubernetes", type="", static_jwks=None),
+        joining("spacelift", enable_glob_matching=False),
+        bot(),
+        bot(rotate_after="2026-01-01T02:00:00+02:00", onboarding={"must_register_before": "2026-01-01T00:00:00.0Z"}),
     ],
 )
-def test_how_teleports_copy_is_compared(sent, held, same, dropped):
-    sent, held = (tokens.token_for(token(**spec)) for spec in (sent, held))
-    assert (tokens.matches(held, sent), tokens.dropped(held, sent)) == (same, dropped)
+def test_what_teleport_fills_in_or_respells_is_no_difference(tctl, obj):
+    sent = tokens.token_for(obj, OWNER)
+    asyncio.run(tctl.upsert(sent))
+    held = asyncio.run(tctl.get("agents"))
+    assert (tokens.differences(held, sent), tokens.dropped(held, sent)) == ({}, [])
+
+
+def gitlab(*rules, **settings):
+    return {"join_method": "gitlab", "gitlab": {"allow": list(rules), **settings}}
+
+
+@pytest.mark.parametrize(
+    ("sent", "held", "where", "is_dropped"),
+    [
+        ({}, {"roles": ["Node", "Auth"]}, ("roles", 1), False),
+        ({}, {"join_method": "iam"}, ("join_method",), False),
+        ({}, {"bot_name": "a"}, ("bot_name",), False),
+        ({}, {"suggested_labels": {"env": "prod"}}, ("suggested_labels", "env"), False),
+        ({"bot_name": "a"}, {"bot_name": "b"}, ("bot_name",), False),
+        (gitlab(), gitlab() | {"allow": [{"aws_account": "1"}]}, ("allow", 0, "aws_account"), False),
+        (gitlab({"sub": "a"}), gitlab({"sub": "a"}, {"sub": "b"}), ("gitlab", "allow", 1, "sub"), False),
+        (gitlab({"sub": "a"}), gitlab({"sub": "a"}, {}), ("gitlab", "allow", 1), False),
+        (gitlab(), gitlab(domain="example.com"), ("gitlab", "domain"), False),
+        (gitlab(), gitlab(static_jwks="{}"), ("gitlab", "static_jwks"), False),
+        (bot()["spec"], bot(recovery={"limit": 9})["spec"], ("bound_keypair", "recovery", "limit"), False),
+        (gitlab({"sub": "a", "ref": "b"}), gitlab({"sub": "a"}), ("gitlab", "allow", 0, "ref"), True),
+        (gitlab({"a": 1, "ref_protected": False}), gitlab({"a": 1}), ("gitlab", "allow", 0, "ref_protected"), True),
+        (gitlab(domain="a"), gitlab(), ("gitlab", "domain"), True),
+    ],
+)
+def test_every_other_difference_is_found_even_in_a_field_that_was_not_sent(sent, held, where, is_dropped):
+    sent, held = (tokens.token_for(token(**spec), OWNER) for spec in (sent, held))
+    assert [*tokens.differences(held, sent)] == [("spec", *where)]
+    assert tokens.dropped(held, sent) == [("spec", *where)] * is_dropped
+
+
+@pytest.mark.parametrize(("expires", "differs"), [("0001-01-01T00:00:00Z", False), ("2030-01-01T00:00:00Z", True)])
+def test_an_expiry_is_a_difference(expires, differs):
+    sent, held = tokens.token_for(token(), OWNER), tokens.token_for(token(), OWNER)
+    held.metadata.expires = expires
+    assert bool(tokens.differences(held, sent)) == differs
+
+
+@pytest.mark.parametrize(
+    ("status", "obj", "is_kept"),
+    [
+        ({"registration_secret": "generated"}, bot(recovery={"limit": 2}), True),
+        ({"registration_secret": "generated"}, bot(onboarding={"registration_secret": "chosen"}), False),
+        ({"registration_secret": "generated"}, bot(onboarding={"initial_public_key": "ssh-ed25519 A"}), False),
+        ({"bound_public_key": "ssh-ed25519 B"}, bot(onboarding={"registration_secret": "chosen"}), True),
+        ({"bound_public_key": "ssh-ed25519 B"}, token(), False),
+    ],
+)
+def test_a_status_is_sent_back_unless_it_would_keep_a_replaced_secret_valid(status, obj, is_kept):
+    held = tokens.token_for(bot(), OWNER)
+    held.status = {"bound_keypair": status}
+    assert bound_keypair.carried_over(tokens.token_for(obj, OWNER), held).status == (held.status if is_kept else None)

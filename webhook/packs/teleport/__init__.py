@@ -1,8 +1,10 @@
 """Teleport's operator."""
 
-from webhook.packs.access import for_provisioning
+from webhook.engine.resources import NAMESPACE
+from webhook.packs.access import Grant, Permission, for_provisioning
 from webhook.packs.pack import Pack, Sync
 from webhook.packs.teleport.adapters import REPORTED_TOKENS, SYNCED_TOKENS
+from webhook.packs.teleport.marks import CLUSTER_ID_NAMESPACE
 from webhook.packs.teleport.rules import rule_set
 from webhook.packs.teleport.settings import TokenSyncSettings
 
@@ -17,6 +19,6 @@ PACK = Pack(
         adapters=(SYNCED_TOKENS,),
         # Names are global in Teleport, so two namespaces could fight over one token.
         required=("namespace", "identity", "auth_server"),
-        access=for_provisioning(SYNCED_TOKENS),
+        access=(*for_provisioning(SYNCED_TOKENS), Grant([Permission(NAMESPACE, ["get"], [CLUSTER_ID_NAMESPACE])])),
     ),
 )

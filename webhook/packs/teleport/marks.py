@@ -1,10 +1,13 @@
 """The labels, annotations and finalizer of Teleport's operator, which mean the same here."""
 
-from webhook.engine.model import Object, metadata_map
+from webhook.engine.model import DOMAIN, Object, metadata_map
 
-# On a token in Teleport. It does not say which cluster or namespace the token came from.
+# On a token in Teleport. The origin is the same for every cluster, so a label of our own says which one owns the token.
 ORIGIN_LABEL = "teleport.dev/origin"
 ORIGIN = "kubernetes"
+OWNER_LABEL = f"{DOMAIN}/owner"
+# Kubernetes gives a cluster no id, so the uid of this namespace commonly stands in for one.
+CLUSTER_ID_NAMESPACE = "kube-system"
 
 _OPERATOR_FINALIZER = "resources.teleport.dev/deletion"
 _TRUE_IN_GO = ("1", "t", "T", "true", "True", "TRUE")

@@ -35,9 +35,20 @@ def failed(obj: Object, failure: Condition) -> Object:
 
 
 def says_synced(obj: Object) -> bool:
-    """Whether this very spec has been sent. Teleport's copy cannot show that a field was removed from it."""
-    expected = {"type": _RECONCILED, "status": "True", "observedGeneration": obj["metadata"]["generation"]}
-    return any(expected.items() <= each.items() for each in (obj.get("status") or {}).get("conditions") or ())
+    """Whether this very spec has been sent."""
+    return _has(obj, type=_RECONCILED, status="True", observedGeneration=obj["metadata"]["generation"])
+
+
+def says_owned(obj: Object) -> bool:
+    return _has(obj, type=_OWNED, status="True")
+
+
+def says_invalid(obj: Object) -> bool:
+    return _has(obj, type=_VALID, status="False")
+
+
+def _has(obj: Object, **fields: object) -> bool:
+    return any(fields.items() <= each.items() for each in (obj.get("status") or {}).get("conditions") or ())
 
 
 def _status(obj: Object, ours: Mapping[str, Condition]) -> Object:

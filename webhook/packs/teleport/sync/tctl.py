@@ -1,11 +1,12 @@
 """Gets, upserts and deletes tokens by running the user's own `tctl`.
 
 Teleport has no Python client, and `tctl` knows every route to a cluster and every join method. A token's name may be a
-secret, so neither the arguments nor the output leave this file, except for the one line that states an error.
+secret, so neither the arguments nor the output leave this file, except for the lines that state an error.
 """
 
 import asyncio
 import contextlib
+import itertools
 import os
 import re
 import shutil
@@ -29,6 +30,8 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _ERROR = "ERROR:"
 # Teleport writes stars over the first three quarters of the name.
 _NOT_FOUND = re.compile(r"provisioning token\(([^()]+)\) not found")
+# A newer tctl puts this line before the cause. It holds the name unmasked, and says nothing that we do not know.
+_CONTEXT = {"get": 'getting resource "{}" of type "token"', "rm": 'error deleting resource "{}" of type "token"'}
 
 
 class TctlFailed(Exception):
@@ -42,13 +45,15 @@ class Metadata(msgspec.Struct, omit_defaults=True):
     name: str
     description: str = ""
     labels: dict[str, str] = {}
+    expires: str | None = None
 
 
-class Token(msgspec.Struct):
+class Token(msgspec.Struct, omit_defaults=True):
     kind: str
     version: str
     metadata: Metadata
     spec: Object
+    status: Object | None = None
 
 
 class _Run(NamedTuple):
@@ -76,7 +81,7 @@ class Tctl:
         self._timeout = settings.tctl_timeout
 
     async def get(self, name: str) -> Token | None:
-        run = await self._run("get", f"token/{name}", "--format=json")
+        run = await self._run("get", name, f"token/{name}", "--format=json")
         if run.is_not_found(name):
             return None
         run.check("get")
@@ -87,15 +92,15 @@ class Tctl:
         raise TctlFailed("tctl get did not print the token as a JSON list of one")
 
     async def upsert(self, token: Token) -> None:
-        run = await self._run("create", "--force", stdin=msgspec.json.encode(token))
+        run = await self._run("create", token.metadata.name, "--force", stdin=msgspec.json.encode(token))
         run.check("create")
 
     async def delete(self, name: str) -> None:
-        run = await self._run("rm", f"token/{name}")
+        run = await self._run("rm", name, f"token/{name}")
         if not run.is_not_found(name):
             run.check("rm")
 
-    async def _run(self, verb: str, *arguments: str, stdin: bytes = b"") -> _Run:
+    async def _run(self, verb: str, name: str, *arguments: str, stdin: bytes = b"") -> _Run:
         try:
             # In a session of its own it has no terminal to ask for MFA on, and can be ended with all its children.
             process = await asyncio.create_subprocess_exec(
@@ -118,11 +123,19 @@ class Tctl:
             if isinstance(error, TimeoutError):
                 raise TctlFailed(f"tctl {verb} did not finish within {self._timeout}") from None
             raise
-        return _Run(process.returncode, output, _complaint(errors))
+        return _Run(process.returncode, output, _complaint(errors, _CONTEXT.get(verb, "").format(name)))
 
 
-def _complaint(errors: bytes) -> str:
-    """The line that says what went wrong. Cluster alerts and logs go to the same stream."""
-    lines = [line.strip() for line in _COLOUR.sub("", errors.decode(errors="replace")).splitlines() if line.strip()]
-    marked = [line.removeprefix(_ERROR).strip() for line in lines if line.startswith(_ERROR)]
-    return (marked or lines or [""])[-1]
+def _complaint(errors: bytes, context: str) -> str:
+    """What went wrong, in one line and without `context`. Cluster alerts and logs go to the same stream.
+
+    Under the line that is marked as the error, each of its causes has a line that starts with a tab.
+    """
+    lines = [line for line in _COLOUR.sub("", errors.decode(errors="replace")).splitlines() if line.strip()]
+    marked = [index for index, line in enumerate(lines) if line.lstrip().startswith(_ERROR)]
+    if not marked:
+        return lines[-1].strip() if lines else ""
+    first, *rest = lines[marked[-1] :]
+    error = first.strip().removeprefix(_ERROR).strip()
+    causes = [line.strip() for line in itertools.takewhile(lambda line: line.startswith("\t"), rest)]
+    return ": ".join(causes if error == context else [error, *causes])

@@ -1,52 +1,87 @@
 """The token that an object stands for, and how the one in Teleport differs from it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 
 from webhook.engine.model import Key, Object, Path, metadata_map
-from webhook.packs.teleport.marks import ORIGIN, ORIGIN_LABEL
-from webhook.packs.teleport.rules.vocabulary import normal_role
+from webhook.packs.teleport.marks import ORIGIN, ORIGIN_LABEL, OWNER_LABEL
+from webhook.packs.teleport.rules.vocabulary import STATIC, normal_role
 from webhook.packs.teleport.sync.tctl import Metadata, Token
 from webhook.syntax.durations import parse_duration
 
+# Each single value that a token sets, by its path, in one spelling for all that Teleport reads alike.
+Fields = dict[Path, object]
 
-def token_for(obj: Object) -> Token:
-    labels = {**metadata_map(obj, "labels"), ORIGIN_LABEL: ORIGIN}
+# What Teleport fills in, by join method.
+_DEFAULTS: Mapping[object, Fields] = {
+    "bound_keypair": {("spec", "bound_keypair", "recovery", "limit"): 1},
+    "ec2": {("spec", "aws_iid_ttl"): 300},
+    "gitlab": {("spec", "gitlab", "domain"): "gitlab.com"},
+    "kubernetes": {("spec", "kubernetes", "type"): "in_cluster"},
+}
+# In these, false is a condition. Everywhere else it is the same as leaving the field out.
+_FALSE_COUNTS = ("ref_protected", "environment_protected")
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+def token_for(obj: Object, owner: str) -> Token:
+    labels = {**metadata_map(obj, "labels"), ORIGIN_LABEL: ORIGIN, OWNER_LABEL: owner}
     metadata = Metadata(Key.of(obj).name, metadata_map(obj, "annotations").get("description", ""), labels)
     return Token("token", "v2", metadata, obj.get("spec") or {})
 
 
-def is_ours(token: Token) -> bool:
-    return token.metadata.labels.get(ORIGIN_LABEL) == ORIGIN
-
-
-def matches(held: Token, sent: Token) -> bool:
-    """Teleport fills in defaults, so only the fields that were sent count."""
-    return held.metadata == sent.metadata and not any(_differences(held.spec, sent.spec, ("spec",)))
+def differences(held: Token, sent: Token) -> Fields:
+    """What `held` has wherever it differs from `sent`, with None for a field that it lacks. Defaults do not count."""
+    ours, theirs = _with_defaults(sent), _with_defaults(held)
+    return {path: theirs.get(path) for path in ours | theirs if ours.get(path) != theirs.get(path)}
 
 
 def dropped(held: Token, sent: Token) -> list[Path]:
     """The fields that Teleport did not keep. `tctl` says nothing of one that it does not know."""
-    return [path for path, value in _differences(held.spec, sent.spec, ("spec",)) if value is None]
+    kept = dict(_fields(held.spec, ("spec",)))
+    return [path for path, _ in _fields(sent.spec, ("spec",)) if path not in kept]
 
 
-def _differences(held: object, sent: object, path: Path) -> Iterator[tuple[Path, object]]:
-    """Each with the value that is held. Teleport leaves empty values out."""
-    if isinstance(sent, dict) and isinstance(fields := held or {}, dict):
-        for name, value in sent.items():
-            yield from _differences(fields.get(name), value, (*path, name))
-    elif isinstance(sent, list) and isinstance(held, list) and len(held) == len(sent):
-        for index, values in enumerate(zip(held, sent, strict=True)):
-            yield from _differences(*values, (*path, index))
-    elif (held or sent) and _as_teleport_reads(held, path) != _as_teleport_reads(sent, path):
-        yield path, held
+def _with_defaults(token: Token) -> Fields:
+    metadata = {name: getattr(token.metadata, name) for name in ("description", "labels", "expires")}
+    method = str(token.spec.get("join_method") or ("ec2" if token.spec.get("allow") else STATIC))
+    given = dict(_fields({"metadata": metadata, "spec": token.spec | {"join_method": method}}, ()))
+    return _DEFAULTS.get(method, {}) | given
+
+
+def _fields(value: object, path: Path) -> Iterator[tuple[Path, object]]:
+    """Empty values are left out, since Teleport prints some of them and omits others."""
+    value = _as_teleport_reads(value, path)
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _fields(item, (*path, name))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            # An empty item still counts: an allow rule without conditions may admit everyone.
+            yield from list(_fields(item, (*path, index))) or [((*path, index), "")]
+    elif value or (value is False and path[-1] in _FALSE_COUNTS):
+        yield path, value
 
 
 def _as_teleport_reads(value: object, path: Path) -> object:
     match path, value:
         case ("spec", "roles", _), str(role):
             return normal_role(role)
-        case ("spec", "aws_iid_ttl"), str(duration):
-            return parse_duration(duration)
+        case ("spec", "aws_iid_ttl"), str(duration) if (seconds := parse_duration(duration)) is not None:
+            return seconds
         case ("spec", "suggested_labels" | "suggested_agent_matcher_labels", _), [only]:
             return only
+        case ("metadata", "expires") | ("spec", "bound_keypair", *_, "rotate_after" | "must_register_before"), str(
+            text
+        ):
+            return _instant(text)
     return value
+
+
+def _instant(text: str) -> object:
+    """Teleport gives every time back in UTC, and may print the year 1 for one that is not set."""
+    try:
+        instant = datetime.fromisoformat(text)
+    except ValueError:
+        return text
+    return None if instant == _NEVER else instant
