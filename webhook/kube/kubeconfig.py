@@ -12,6 +12,7 @@ import yaml
 
 from webhook.engine.errors import InputError
 from webhook.engine.model import Object
+from webhook.isolation.files import read_bounded
 from webhook.syntax.text import quote
 
 _FILE_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
@@ -38,7 +39,7 @@ def current_context(paths: str) -> Context:
     files = [file for path in paths.split(os.pathsep) if (file := Path(path).expanduser()).is_file()]
     if not files:
         raise InputError("it does not exist")
-    configs = {file.absolute(): yaml.safe_load(file.read_bytes()) or {} for file in files}
+    configs = {file.absolute(): yaml.safe_load(read_bounded(file)) or {} for file in files}
     name = next(filter(None, (config.get("current-context") for config in configs.values())), None)
     if name is None:
         raise InputError("it has no current-context")
@@ -58,6 +59,10 @@ def _entry(configs: dict[Path, Object], kind: str, name: str) -> Object:
 def _resolved(entry: Object, folder: Path) -> Object:
     entry = {field: value for field, value in entry.items() if value not in (None, "")}
     entry |= {field: str(folder / entry[field]) for field in _FILE_FIELDS if field in entry}
+    for field in entry.keys() & _FILE_FIELDS:
+        # The library reads these files with no limit, so one that is too large is refused first. A pipe reads once.
+        if (file := Path(entry[field])).exists() and not file.is_fifo():
+            read_bounded(file)
     # A command without a slash is looked up in the PATH.
     if os.sep in (command := entry.get("exec", {}).get("command", "")):
         entry["exec"] = entry["exec"] | {"command": str(folder / command)}

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from webhook.engine.errors import InputError
+from webhook.isolation.files import read_bounded
 
 NOT_TEXT = "neither UTF-8 nor UTF-16 text"
 
@@ -16,7 +17,7 @@ def decode(content: bytes) -> str:
 def read_text(path: Path) -> str:
     """For the small files that settings name."""
     try:
-        return decode(path.read_bytes())
+        return decode(read_bounded(path))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeError as error:

@@ -13,6 +13,7 @@ from cryptography import x509
 from prometheus_client import CollectorRegistry, Gauge
 
 from webhook.engine.errors import InputError
+from webhook.isolation.files import read_bounded
 
 log = structlog.get_logger()
 
@@ -60,7 +61,8 @@ class ServingCertificate:
         context.minimum_version = ssl.TLSVersion.TLSv1_2
         if self._client_ca_file:
             context.verify_mode = ssl.CERT_REQUIRED
-            context.load_verify_locations(self._client_ca_file)
+            with _as_file(read_bounded(self._client_ca_file)) as path:
+                context.load_verify_locations(path)
         return context
 
     def _choose_context(self, connection: ssl.SSLSocket | ssl.SSLObject, _name: str | None, _: ssl.SSLContext) -> None:

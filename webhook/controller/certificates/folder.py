@@ -4,12 +4,14 @@ import asyncio
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import structlog
 
 from webhook.controller.certificates import pki
 from webhook.controller.certificates.rotation import BUNDLE, CERTIFICATE, KEY
 from webhook.engine.errors import InputError
+from webhook.isolation.files import read_bounded
 
 _POLL_SECONDS = 1
 _DEVELOPMENT_HOSTS = ("localhost", "127.0.0.1", "::1")
@@ -24,7 +26,7 @@ class FolderKeeper:
         self._folder = folder
         self._offer = offer
         try:
-            if not (folder / CERTIFICATE).exists() and not (folder / KEY).exists():
+            if _holds_nothing(folder / CERTIFICATE) and _holds_nothing(folder / KEY):
                 self._make_development_pair()
             self._load()
         except (OSError, ValueError) as error:
@@ -44,15 +46,24 @@ class FolderKeeper:
                 reported = str(error)
 
     def _load(self) -> None:
-        self._offer((self._folder / CERTIFICATE).read_bytes(), (self._folder / KEY).read_bytes())
+        self._offer(read_bounded(self._folder / CERTIFICATE), read_bounded(self._folder / KEY))
 
     def _make_development_pair(self) -> None:
         now = datetime.now(UTC)
         ca = pki.new_ca(now, _DEVELOPMENT_LIFETIME)
         leaf = pki.issue(ca, _DEVELOPMENT_HOSTS, now, _DEVELOPMENT_LIFETIME)
         self._folder.mkdir(parents=True, exist_ok=True)
-        (self._folder / BUNDLE).write_bytes(ca.certificate_pem)
-        (self._folder / KEY).touch(mode=0o600)
-        (self._folder / KEY).write_bytes(leaf.key_pem)
-        (self._folder / CERTIFICATE).write_bytes(leaf.certificate_pem)
+        contents = {BUNDLE: ca.certificate_pem, KEY: leaf.key_pem, CERTIFICATE: leaf.certificate_pem}
+        # No file gets its name before all are written, so a full disk leaves nothing for the next start to trip over.
+        with TemporaryDirectory(dir=self._folder) as staging:
+            Path(staging, KEY).touch(mode=0o600)
+            for name, content in contents.items():
+                Path(staging, name).write_bytes(content)
+            for name in contents:
+                Path(staging, name).replace(self._folder / name)
         log.info("made a certificate for localhost", ca_file=str(self._folder / BUNDLE))
+
+
+def _holds_nothing(file: Path) -> bool:
+    """An empty file is what a write to a full disk leaves, and replacing it loses nothing."""
+    return not file.exists() or (file.is_file() and file.stat().st_size == 0)
