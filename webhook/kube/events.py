@@ -3,12 +3,18 @@
 import hashlib
 from datetime import UTC, datetime
 
+import structlog
+
 from webhook.engine.model import Key, Object
 from webhook.engine.resources import EVENT
-from webhook.kube.client import FIELD_MANAGER, Client
+from webhook.kube.client import FIELD_MANAGER, ApiError, Client
 from webhook.syntax.text import shorten
 
 _MAX_MESSAGE = 1024
+# Forbidden, as in a namespace that is terminating; no such namespace; written by another replica; not valid.
+_REFUSALS = (403, 404, 409, 422)
+
+log = structlog.get_logger()
 
 
 def timestamp() -> str:
@@ -16,10 +22,19 @@ def timestamp() -> str:
 
 
 async def warn(client: Client, obj: Object, reason: str, message: str, *, recurred: bool) -> None:
-    """Records a warning about an object.
+    """Records a warning about an object. As in client-go, an Event that is refused is dropped and fails nothing."""
+    try:
+        await _record(client, obj, reason, message, recurred=recurred)
+    except ApiError as error:
+        if error.status not in _REFUSALS:
+            raise
+        log.warning("an Event was refused", namespace=Key.of(obj).namespace, reason=reason, error=str(error))
 
-    The Event's name follows from its content, so a new leader finds the one that the last leader wrote. It is counted
-    again only if the caller saw the fault go away and come back.
+
+async def _record(client: Client, obj: Object, reason: str, message: str, *, recurred: bool) -> None:
+    """The Event's name follows from its content, so a new leader finds the one that the last leader wrote.
+
+    It is counted again only if the caller saw the fault go away and come back.
     """
     metadata, now = obj["metadata"], timestamp()
     digest = hashlib.sha256(f"{metadata['uid']} {reason} {message}".encode()).hexdigest()[:16]
