@@ -80,7 +80,7 @@ def widget(label="team", namespace="shop", **spec):
 def test_it_is_one_list_with_a_version(taken):
     assert taken.code == 0
     assert (taken.json["apiVersion"], taken.json["kind"]) == ("v1", "List")
-    assert taken.json["metadata"]["annotations"] == {"gatehouse.internal/snapshot-version": "1"}
+    assert taken.json["metadata"]["annotations"] == {"gatehouse.internal/snapshot-version": "2"}
 
 
 def test_it_holds_no_credential_and_says_what_it_left_out(taken):

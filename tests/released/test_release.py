@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from tests.released.interface import interface_of
+from tests.released.snapshot_cluster import FOLDER, findings_with
 from tests.support.objects import POLICY, PROJECT, resource
 from tests.support.paths import ROOT
 from tests.support.reviews import admit
@@ -43,3 +44,7 @@ def test_its_catalog_is_served(tmp_path):
             POLICY: "resource",
         }
         assert admit(client, resource("RedisCluster")).object["spec"] == {"projectRef": {"external": "acme-shop-prod"}}
+
+
+def test_its_snapshot_gives_the_same_findings():
+    assert findings_with(FOLDER / "version-1.json") == (FOLDER / "findings.txt").read_text().splitlines()

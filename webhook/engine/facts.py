@@ -34,6 +34,8 @@ class Source(Generic[T]):
     only_labelled: str = ""
     # Set for a kind that is worth comparing among files but not worth a watch. In a cluster nothing of it is held.
     only_in_files: bool = False
+    # Top-level fields from which `keep` takes the same, and which a snapshot holds in place of what they stand for.
+    digests: Callable[[Object], Object] = lambda _: {}
 
 
 class Facts(Protocol):

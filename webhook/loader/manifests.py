@@ -9,7 +9,7 @@ import msgspec
 from webhook.engine.model import Object, Path, type_of
 from webhook.loader.documents import Document, ReadError
 from webhook.loader.limits import TOO_DEEP
-from webhook.loader.snapshots import version_fault
+from webhook.loader.snapshots import snapshot_fault
 from webhook.syntax.nesting import nests_too_deeply
 
 KUSTOMIZE_GROUP = "kustomize.config.k8s.io"
@@ -121,4 +121,4 @@ def _type_fault(obj: Object) -> str | None:
         return f"this is no Kubernetes object: it needs {' and '.join(missing)}, as text"
     if type_of(obj)[0] == KUSTOMIZE_GROUP:
         return "this is a kustomization; check what `kustomize build` makes of it"
-    return version_fault(obj) if "items" in obj else None
+    return snapshot_fault(obj) if "items" in obj else None

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ from webhook.syntax.text import format_path
 # Is given the files that are about to be read, and hands them back one by one.
 Progress = Callable[[Sequence[str]], Iterable[str]]
 
+_NO_MANIFEST = "no manifest"
+
 
 @dataclass
 class Tree:
@@ -37,6 +40,8 @@ class Tree:
     errors: list[ReadError] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     files: set[str] = field(default_factory=set)
+    # Files that should hold a document, and hold none.
+    empty: list[str] = field(default_factory=list)
     # How many objects were left out as `config.kubernetes.io/local-config`.
     local_objects: int = 0
     # For files that are read as they are: what kustomizations would change in them.
@@ -49,12 +54,12 @@ class Tree:
 
 
 def read_objects(paths: Sequence[str]) -> list[Object]:
-    return [manifest.object for manifest in _read_or_fail(paths)]
+    return [manifest.object for manifest in _manifests_or_fail(read_tree(paths))]
 
 
 def read_facts(paths: Sequence[str], engine: Engine) -> list[Object]:
     """Objects that can stand for a cluster: an API server could hold each of them, and all of them at once."""
-    manifests = _read_or_fail(paths)
+    manifests = _manifests_or_fail(as_facts(read_tree(paths), paths))
     seen: dict[tuple[str, str, Key], Manifest] = {}
     for manifest in manifests:
         for finding in engine.undecodable(manifest.object):
@@ -65,6 +70,22 @@ def read_facts(paths: Sequence[str], engine: Engine) -> list[Object]:
         if key.name and first is not manifest and first.content() != manifest.content():
             raise InputError(f"{manifest.place()}: this {kind} is defined differently at {first.place()}; keep one")
     return [manifest.object for manifest in manifests]
+
+
+def as_facts(tree: Tree, paths: Sequence[str]) -> Tree:
+    """Adds an error for what a failed export leaves behind. Taken as facts, it would switch checks off unnoticed."""
+    lacking = list(tree.empty)
+    for path in paths:
+        if not any(Path(file).is_relative_to(path) for file in tree.files):
+            unused = (file for file, reason in tree.skipped if reason == _NO_MANIFEST)
+            lacking += islice((file for file in unused if Path(file).is_relative_to(path)), 1)
+    remedy = "if a command wrote it, run that again"
+    tree.errors += [ReadError(file, None, f"it holds no object; {remedy}") for file in dict.fromkeys(lacking)]
+    for manifest in tree.manifests:
+        # The first lines of a List read as one object. The cut may even fall within its kind.
+        if not manifest.path and "List".startswith(manifest.object["kind"]):
+            tree.errors.append(ReadError(manifest.file, manifest.line_of(), f"this List is cut off; {remedy}"))
+    return tree
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
@@ -116,8 +137,11 @@ def add_file(tree: Tree, file: str, text: str, *, named: bool) -> None:
     # Saves parsing a large file of other data.
     may_hold_objects = named or "kind" in text or "apiVersion" in text or is_too_slight_to_tell(text)
     documents = list(_within_limits(read_documents(file, text), file)) if may_hold_objects else []
+    # An empty YAML file that is only found may be a chart's values, but JSON is never empty on purpose.
+    if not documents and (named or (file.endswith(".json") and not text.strip())):
+        tree.empty.append(file)
     if not named and not _holds_manifests(documents, text):
-        tree.skipped.append(Skipped(file, "no manifest"))
+        tree.skipped.append(Skipped(file, _NO_MANIFEST))
         return
     results = (
         result for each in documents for result in ([each] if isinstance(each, ReadError) else manifests_in(each))
@@ -155,8 +179,7 @@ def _within_limits(results: Iterable[Any], file: str) -> Iterator[Any]:
         yield result
 
 
-def _read_or_fail(paths: Sequence[str]) -> list[Manifest]:
-    tree = read_tree(paths)
+def _manifests_or_fail(tree: Tree) -> list[Manifest]:
     if tree.errors:
         raise InputError(str(tree.errors[0]))
     return tree.manifests

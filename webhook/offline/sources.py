@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from webhook.engine.errors import InputError
 from webhook.loader.folders import Filter, Skipped
-from webhook.loader.reader import Progress, Tree, read_tree
+from webhook.loader.reader import Progress, Tree, as_facts, read_tree
 from webhook.offline.evaluation import Trees
 
 
@@ -18,14 +18,14 @@ class Sources(NamedTuple):
 
     def read(self, paths: list[str], kustomized: list[str], facts: list[str], old: list[str]) -> Trees:
         if not kustomized:
-            return Trees([self._files(paths)], self._files(facts), [self._files(old)])
+            return Trees([self._files(paths)], as_facts(self._files(facts), facts), [self._files(old)])
         for path in kustomized:
             if not os.path.isdir(path):  # noqa: PTH112 - to Path, "" is the current folder
                 raise InputError(f"-k: {path} is no folder; name the one that holds the kustomization, or one above")
         inputs = self._built(kustomized, paths)
         if not any(tree.build or tree.errors for tree in inputs):
             raise InputError(f"-k: there is no kustomization to build in {', '.join(kustomized)}; leave out -k")
-        return Trees(inputs, self._files(facts), self._old(old, with_files=bool(paths)))
+        return Trees(inputs, as_facts(self._files(facts), facts), self._old(old, with_files=bool(paths)))
 
     def _old(self, paths: list[str], *, with_files: bool) -> list[Tree]:
         """The old tree is read as the new one is. One with no kustomization, such as an export, is read as it is."""

@@ -9,7 +9,7 @@ from webhook.engine.facts import Source
 from webhook.engine.model import Key, Object, Resource, type_of
 from webhook.engine.resources import CRD, NAMESPACE, SECRET, crd_name
 from webhook.engine.settings import Settings
-from webhook.loader.snapshots import LIST_METADATA
+from webhook.loader.snapshots import END_MARK, LIST_METADATA
 from webhook.offline.apiserver.contents import ABRIDGED, ALL_PARAMETERS, BINDING, POLICY
 from webhook.offline.apiserver.policy_specs import BindingSpec, ParamKind, ParamRef, PolicySpec, spec_of
 from webhook.runtime.engines import build_engine
@@ -48,7 +48,8 @@ class Snapshot:
     def as_json(self) -> str:
         """JSON, since it is read many times faster than YAML. An object a line, in order, keeps a diff short."""
         items = ",\n".join(_encoded(self._objects[key]) for key in sorted(self._objects))
-        return f'{{"apiVersion":"v1","kind":"List","metadata":{_encoded(LIST_METADATA)},"items":[\n{items}\n]}}\n'
+        head = f'"apiVersion":"v1","kind":"List","metadata":{_encoded(LIST_METADATA)}'
+        return f'{{{head},"items":[\n{items}\n],"{END_MARK}":true}}\n'
 
     def _add(self, obj: Object) -> None:
         group, _, kind = type_of(obj)

@@ -1,6 +1,7 @@
 """Cuts objects down to what `check` needs of them."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -11,6 +12,8 @@ from webhook.engine.model import Key, Object, metadata_map
 # It repeats the whole object, with whatever was cut.
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _PROSE = ("description", "example", "externalDocs", "title")
+# Each try reads the whole object again, so their number must not grow with a list or a map.
+_MANY = 32
 
 
 def identity_of(obj: Object) -> Object:
@@ -48,34 +51,58 @@ def read_by(sources: list[Source[Any]], obj: Object) -> Object | None:
     if (wanted := kept(obj)) is None:
         return None
     least = deepcopy(obj)
-    _cut(least, lambda: kept(least) == wanted)
+    # They come last, so the fields that they stand for are tried first, and are not missed.
+    for source in sources:
+        least |= source.digests(obj)
+    _cut_maps([least], lambda: kept(least) == wanted)
     return _merged(least, identity_of(obj))
 
 
-def _cut(value: Any, is_enough: Callable[[], bool]) -> None:
-    """Takes out each member in turn, and puts it back only if it is missed."""
-    if isinstance(value, list):
-        for index in reversed(range(len(value))):
-            item = value.pop(index)
-            if not is_enough():
-                value.insert(index, item)
-                _cut_member(value, index, is_enough)
-    elif isinstance(value, dict):
-        for key in list(value):
-            member = value.pop(key)
-            if not is_enough():
-                value[key] = member
-                _cut_member(value, key, is_enough)
+def _cut_maps(maps: list[Object], is_enough: Callable[[], bool]) -> None:
+    """Takes each key out of all the maps at once, and puts it back only if it is missed."""
+    holders: dict[str, list[Object]] = defaultdict(list)
+    for each in maps:
+        for key in each:
+            holders[key].append(each)
+    order = {id(each): list(each) for each in maps}
+    missed = 0
+    for key, holding in holders.items():
+        members = [each.pop(key) for each in holding]
+        if is_enough():
+            continue
+        for each, member in zip(holding, members, strict=True):
+            each[key] = member
+            # What is kept may depend on the order of the keys.
+            each.update([(name, each.pop(name)) for name in order[id(each)] if name in each])
+        _cut_members([(each, key) for each in holding], is_enough)
+        # So many keys that matter are those of a map that is read whole, such as a selector's labels.
+        if (missed := missed + 1) == _MANY:
+            return
 
 
-def _cut_member(parent: Any, key: str | int, is_enough: Callable[[], bool]) -> None:
-    if isinstance(member := parent[key], str):
+def _cut_lists(lists: list[list[Any]], is_enough: Callable[[], bool]) -> None:
+    """Tries items singly only where they are few. The rest are cut together, however many they are."""
+    for each in lists if sum(map(len, lists)) < _MANY else ():
+        for index in reversed(range(len(each))):
+            item = each.pop(index)
+            if not is_enough():
+                each.insert(index, item)
+    if slots := [(each, index) for each in lists for index in range(len(each))]:
+        _cut_members(slots, is_enough)
+
+
+def _cut_members(slots: Sequence[tuple[Any, str | int]], is_enough: Callable[[], bool]) -> None:
+    """`slots` are the places of one field, each as a map or a list and the key or index in it."""
+    if texts := [(parent, key, parent[key]) for parent, key in slots if isinstance(parent[key], str)]:
         # It may only matter that the field is there.
-        parent[key] = ""
+        for parent, key, _ in texts:
+            parent[key] = ""
         if not is_enough():
-            parent[key] = member
-    else:
-        _cut(member, is_enough)
+            for parent, key, text in texts:
+                parent[key] = text
+    members = [parent[key] for parent, key in slots]
+    _cut_maps([each for each in members if isinstance(each, dict)], is_enough)
+    _cut_lists([each for each in members if isinstance(each, list)], is_enough)
 
 
 def crd_without_prose(crd: Object) -> Object:

@@ -2,6 +2,9 @@
 
 Of each object only its name and a few index terms are kept. A term joins a resource's id to its scope, which is usually
 its project. An object in a file may still lack the project that it will inherit, and is then filed under its namespace.
+
+Terms are only compared, so each is a digest. A snapshot stores them in place of members, roles and ids, so a change to
+how a term is made needs a new version of the snapshot's format.
 """
 
 from hashlib import blake2b
@@ -10,7 +13,7 @@ import msgspec
 
 from webhook.engine.facts import MAX_FIRST, Facts, Source
 from webhook.engine.fields import Field
-from webhook.engine.model import Change, Key, Object, metadata_map, metadata_text
+from webhook.engine.model import DOMAIN, Change, Key, Object, metadata_map, metadata_text
 from webhook.engine.resources import NAMESPACE
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import keys, placement
@@ -34,7 +37,8 @@ WATCHED = (
     "SecretManagerSecret",
     "StorageBucket",
 )
-_MAX_TERM_LENGTH = 100
+# A field and not an annotation, because the API server drops it and so no stored object can have it.
+_DIGESTS = f"{DOMAIN}/digests"
 _PROJECT = "project "
 _NOT_YET_DEFAULTED = "?"
 _USUAL_KEYS = ("apiVersion", "kind", "name", "namespace", "external")
@@ -101,6 +105,8 @@ def iam_target(change: Change) -> str:
 
 def _source(kind: Kind) -> Source[Claim]:
     def keep(obj: Object) -> Claim:
+        if _DIGESTS in obj:
+            return Claim(*Key.of(obj), tuple(each.text() for each in Field(obj)[_DIGESTS].items()))
         change, terms = Change.of(obj), []
         if kind.identity and (id_ := _id(change, kind)):
             terms.append(_term(scope := _scope(change, kind), id_))
@@ -110,7 +116,13 @@ def _source(kind: Kind) -> Source[Claim]:
             terms.append(iam_target(change))
         return Claim(*Key.of(obj), tuple(terms))
 
-    return Source(resource=kind.resource, keep=keep, index=_terms, only_in_files=kind.kind not in WATCHED)
+    return Source(
+        resource=kind.resource,
+        keep=keep,
+        index=_terms,
+        only_in_files=kind.kind not in WATCHED,
+        digests=lambda obj: {_DIGESTS: list(keep(obj).terms)},
+    )
 
 
 def _terms(claim: Claim) -> tuple[str, ...]:
@@ -118,9 +130,7 @@ def _terms(claim: Claim) -> tuple[str, ...]:
 
 
 def _term(scope: str, id_: str) -> str:
-    term = f"{scope}\n{id_}"
-    # A long one is hashed, so that no object can make us hold much.
-    return term if len(term) <= _MAX_TERM_LENGTH else blake2b(term.encode(errors="replace"), digest_size=16).hexdigest()
+    return blake2b(f"{scope}\n{id_}".encode(errors="replace"), digest_size=16).hexdigest()
 
 
 def _within(namespace: str) -> str:
