@@ -156,6 +156,7 @@ def test_a_sync_adds_only_objects_of_its_own_and_nothing_while_it_is_off():
     [
         ("enable-external-secret-reconciler", ("secrets", "update")),
         ("enable-cluster-external-secret-reconciler", ("externalsecrets", "create")),
+        ("enable-cluster-external-secret-reconciler", ("namespaces", "patch")),
         ("enable-push-secret-reconciler", ("pushsecrets/status", "update")),
         ("enable-configmaps-caching", ("configmaps", "list")),
     ],

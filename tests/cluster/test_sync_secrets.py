@@ -329,3 +329,87 @@ def test_a_pass_fetches_4_mib_and_no_more(world):
     team.until("at-the-limit", "SecretSynced")
     team.until_it_fails("past-it", "spec.data[16]: more than 4 MiB would be fetched")
     team.remove("SecretStore", "store")
+
+
+@pytest.mark.parametrize("damage", ["removed", "edited", "deleted"])
+def test_two_merges_into_one_secret_both_come_back(team, damage):
+    team.store(fake(a="1", b="2"))
+    for name in "ab":
+        team.external_secret(name, item(name, name), target={"name": "shared", "creationPolicy": "CreateOrMerge"})
+    for _ in range(5):
+        team.until_data("shared", {"a": "1", "b": "2"})
+        if damage == "deleted":
+            team.cluster.delete(team.path("Secret", "shared"))
+        else:
+            team.patch("Secret", "shared", data=dict.fromkeys("ab", encoded("x") if damage == "edited" else None))
+    team.until_data("shared", {"a": "1", "b": "2"})
+
+
+def test_two_merges_of_one_key_do_not_fight(team):
+    team.store(fake(a="1", b="2"))
+    team.secret("shared", theirs="x")
+    for name in "ab":
+        team.external_secret(name, item("key", name), target={"name": "shared", "creationPolicy": "Merge"})
+        team.until(name, "SecretSynced")
+    before = team.get("Secret", "shared")
+    team.pass_a_probe()
+    assert team.get("Secret", "shared") == before
+
+
+def test_missing_metadata_sets_off_no_deletion_policy(team, vault):
+    vault.put(team.name, a=FIRST)
+    team.vault_store()
+    wanted = item("version", team.name, "current_version", metadataPolicy="Fetch")
+    team.external_secret("app", wanted, target={"deletionPolicy": "Delete"})
+    team.until("app", "SecretSynced")
+    vault.api.delete(f"secret/metadata/{team.name}").raise_for_status()
+    team.patch("ExternalSecret", "app", metadata={"annotations": {"force-sync": "now"}})
+    team.until_it_fails("app", "there is no secret")
+    assert team.data("app") == {"version": "1"}
+
+
+@pytest.mark.parametrize(
+    ("store", "find", "said"),
+    [
+        ({}, {"path": "secret"}, 'there is no secret "secret/metadata/secret/"'),
+        ({"path": "kv", "version": "v1"}, {"path": "kv"}, 'there is no secret "kv/kv/"'),
+        ({"path": None}, {"path": "secret"}, "find needs a path in the store"),
+        ({"path": "kv", "version": "v1"}, {"tags": {}}, "no tags"),
+    ],
+)
+def test_a_find_fetches_no_more_than_the_operators(team, vault, store, find, said):
+    vault.write("kv/db", password=FIRST)
+    team.vault_store(**store)
+    team.external_secret("app", dataFrom=[{"find": {"name": {"regexp": ".*"}, **find}}])
+    team.until_it_fails("app", said)
+    assert team.data("app") is None
+
+
+def test_a_find_ends_under_vaults_quota(team, vault):
+    vault.write("sys/mounts/limited", type="kv", options={"version": "1"})
+    for number in range(8):
+        vault.write(f"limited/key-{number}", a=FIRST)
+    vault.write("sys/quotas/rate-limit/limited", path="limited/", rate=5)
+    team.vault_store(path="limited", version="v1")
+    team.external_secret("app", dataFrom=[{"find": {"name": {"regexp": "key"}}}])
+    team.until("app", "SecretSynced")
+    assert len(team.data("app")) == 8
+
+
+def test_stores_that_do_not_answer_hold_up_no_other(team, vault):
+    with Proxy([vault.port]) as slow:
+        slow.hold = lambda request: "/secret/" in request.path or "X" in request.path
+        team.vault_store("slow", server=slow.url)
+        team.until("slow", "Valid", "SecretStore")
+        for number in range(8):
+            team.external_secret(f"slow-{number}", item("a", "db", "user"), store="slow")
+        for number in range(20):
+            team.vault_store(f"dead-{number}", server=f"{slow.url}/X")
+        team.vault_store()
+        team.external_secret("sound", item("a", "db", "user"))
+        team.until_data("sound", {"a": "otter"})
+        # A worker that had to be freed first would have reported its time-out.
+        assert not team.ready("slow-0") and not team.ready("dead-0", "SecretStore")
+        for number in range(20):
+            team.remove("SecretStore", f"dead-{number}")
+        team.remove("SecretStore", "slow")

@@ -39,7 +39,7 @@ class Memory:
         self.writes.append("delete")
         del self.children[Key.of(stored)]
 
-    async def patch(self, _, stored, patch):
+    async def patch(self, _, stored, patch, *, manager):
         self.writes.append("finalizers")
         stored["metadata"] |= patch["metadata"]
 

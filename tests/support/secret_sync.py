@@ -85,6 +85,9 @@ class Team:
         self.cluster.api.delete(self.path(kind, name))
         wait_for(lambda: self.get(kind, name) is None, f"{kind} {name} to go")
 
+    def finalizers(self, kind, name):
+        return self.get(kind, name)["metadata"].get("finalizers", [])
+
     def secret(self, name, /, **data):
         self.create("Secret", name, data={key: encoded(value) for key, value in data.items()})
 
@@ -108,9 +111,9 @@ class Team:
         spec = {"secretStoreRef": {"name": store}, **({"data": data} if data else {}), **spec}
         self.create("ExternalSecret", name, metadata, spec=spec)
 
-    def push_secret(self, name, *data, source="source", **spec):
-        spec = {"secretStoreRefs": [{"name": "store"}], "selector": {"secret": {"name": source}}, "data": data, **spec}
-        self.create("PushSecret", name, spec=spec)
+    def push_secret(self, name, *data, source="source", store="store", metadata=None, **spec):
+        spec = {"secretStoreRefs": [{"name": store}], "selector": {"secret": {"name": source}}, "data": data, **spec}
+        self.create("PushSecret", name, metadata, spec=spec)
 
     def ready(self, name, kind="ExternalSecret"):
         return next(iter(self.get(kind, name).get("status", {}).get("conditions", [])), {})

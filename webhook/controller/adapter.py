@@ -1,7 +1,7 @@
 """What a pack tells the controller about one kind. Every command loads this, so it imports no client."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
@@ -76,6 +76,17 @@ class StatusAuthor(Protocol):
         """The fields that report a failure which came without any: our rules block the object, or a step raised."""
 
 
+@runtime_checkable
+class HandsOver(Protocol):
+    """A provisioner whose objects can pass to another controller while they carry its finalizer."""
+
+    # The field manager that sets the finalizer, which tells this instance's from another's of the same name.
+    holder: str
+
+    async def hand_over(self, obj: Object, facts: Facts) -> Outcome:
+        """Called for an object that carries the finalizer and is not taken."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Provisioning:
     """Declares a provisioner, so that its watches and its access can be derived without loading it."""
@@ -92,6 +103,10 @@ class Provisioning:
     origin: Callable[[Object], str] | None = None
     # Holds a parent until it has been cleaned up after. Without one, `clean_up` is never called.
     finalizer: str = marks.FINALIZER
+    # That of an operator which we replace. It comes off with ours when the parent is deleted.
+    inherited_finalizer: str = ""
+    # What the work on a parent waits for, such as a server. One that is slow holds up no parent that has another.
+    upstream: Callable[[Object, Facts], Hashable] = lambda _obj, _facts: None
     # Whether this parent leaves anything to clean up. One that does not is not held.
     needs_clean_up: Callable[[Object, Facts], bool] = lambda _obj, _facts: True
     failure_reason: str = "ProvisioningFailed"
@@ -115,8 +130,8 @@ class Adapter:
     # As in the switch `--enable-<name>-reconciler`.
     name: str
     resource: Resource
-    # Whether an object is ours, given the facts and `--controller-class`. Nothing at all is written on the others, not
-    # even to remove our finalizer. It is asked again when a fact that it read changes.
+    # Whether an object is ours, given the facts and `--controller-class`. Nothing is written on the others, unless
+    # the provisioner `HandsOver`. It is asked again when a fact that it read changes.
     takes: Callable[[Object, Facts, str], bool] = _has_class_label
     # Without one, no condition is written and findings are reported only in Events.
     condition_type: str = ""

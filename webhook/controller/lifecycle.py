@@ -5,7 +5,15 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from webhook.controller.adapter import Condition, Outcome, Provisioner, Provisioning, ProvisioningFailed, StatusAuthor
+from webhook.controller.adapter import (
+    Condition,
+    HandsOver,
+    Outcome,
+    Provisioner,
+    Provisioning,
+    ProvisioningFailed,
+    StatusAuthor,
+)
 from webhook.controller.children import ORIGIN_LABEL, Children, Settled
 from webhook.controller.dependencies import Dependencies, Read
 from webhook.controller.marks import is_ignored, is_kept
@@ -13,7 +21,7 @@ from webhook.engine.facts import Facts, Source
 from webhook.engine.model import Key, Object, Resource, metadata_map
 from webhook.engine.secret_names import Secrecy
 from webhook.kube.cache import Cache
-from webhook.kube.client import ApiError, Client
+from webhook.kube.client import FIELD_MANAGER, ApiError, Client
 
 
 class StepFailed(Exception):
@@ -71,12 +79,26 @@ class Lifecycle:
             cache.listeners.append(partial(self._dependencies.wake_readers, wake, cache.store))
         return caches
 
+    async def adopt(self, obj: Object) -> bool:
+        """Puts our finalizer beside an inherited one, and says whether that took a write.
+
+        Ours shows that the object is for us to finish, even if what made it ours is deleted first.
+        """
+        if is_new := self._is_inherited(obj) and not self._is_held(obj):
+            await self._set_held(obj, True)
+        return is_new
+
+    async def hand_over(self, obj: Object, facts: Facts) -> Outcome:
+        if self._is_held(obj) and isinstance(self._provisioner, HandsOver):
+            return await self._provisioner.hand_over(obj, facts)
+        return Outcome()
+
     async def provision(self, obj: Object, secrecy: Secrecy, facts: Facts) -> Outcome | None:
         """None when the object has just been given the finalizer, or lost it. That write brings it back here."""
         if self._provisioner is None:
             return Outcome()
         hold = bool(self._provisioning.finalizer) and self._provisioning.needs_clean_up(obj, facts)
-        if hold != self._is_held(obj):
+        if hold != self._is_held(obj) and not self._is_inherited(obj):
             # Before anything is created, so that nothing can leak.
             await self._set_held(obj, hold)
             return None
@@ -85,7 +107,7 @@ class Lifecycle:
 
     async def finalize(self, obj: Object, secrecy: Secrecy, facts: Facts) -> Outcome:
         """Cleans up after an object that is being deleted, and then lets it go."""
-        if not self._is_held(obj):
+        if not (self._is_held(obj) or self._is_inherited(obj)):
             return Outcome()
         # An object that is ignored must still be able to go.
         if self._provisioning.needs_clean_up(obj, facts) and not is_kept(obj) and not is_ignored(obj):
@@ -136,11 +158,15 @@ class Lifecycle:
     def _is_held(self, obj: Object) -> bool:
         return self._provisioning.finalizer in obj["metadata"].get("finalizers", ())
 
+    def _is_inherited(self, obj: Object) -> bool:
+        return self._provisioning.inherited_finalizer in obj["metadata"].get("finalizers", ())
+
     async def _set_held(self, obj: Object, hold: bool) -> None:
-        ours = self._provisioning.finalizer
-        others = [each for each in obj["metadata"].get("finalizers", ()) if each != ours]
-        finalizers = [*others, ours] if hold else others
-        await self._client.patch(self._resource, obj, {"metadata": {"finalizers": finalizers}})
+        ours, present = self._provisioning.finalizer, obj["metadata"].get("finalizers", ())
+        others = [each for each in present if each not in (ours, self._provisioning.inherited_finalizer)]
+        patch = {"metadata": {"finalizers": [*present, ours] if hold else others}}
+        manager = self._provisioner.holder if isinstance(self._provisioner, HandsOver) else FIELD_MANAGER
+        await self._client.patch(self._resource, obj, patch, manager=manager)
 
 
 async def _step(step: Awaitable[Outcome], failure_reason: str) -> Outcome:

@@ -98,12 +98,14 @@ class Reconciler:
     async def _bring_in_line(self, key: Key, obj: Object | None, facts: Facts, reads: set[Read]) -> Result:
         """Adds to `reads` what the rules read."""
         deleting = obj is not None and "deletionTimestamp" in obj["metadata"]
-        if (
-            obj is None
-            or (is_ignored(obj) and not deleting)
-            or not self._adapter.takes(obj, facts, self._context.controller_class)
-        ):
+        if obj is None or (is_ignored(obj) and not deleting):
             self._forget(key)
+            return Result()
+        if not self._adapter.takes(obj, facts, self._context.controller_class):
+            self._forget(key)
+            return Result((await self._lifecycle.hand_over(obj, facts)).again_after if self._lifecycle else None)
+        provisioning = self._adapter.provisioning
+        if provisioning and not self._loop.waits_for(key, provisioning.upstream(obj, facts)):
             return Result()
         if deleting:
             self._assessor.forget(key)
@@ -134,11 +136,14 @@ class Reconciler:
             return await self._lifecycle.finalize(assessment.obj, assessment.secrecy, facts)
         if self._adapter.has_operator(assessment.obj):
             return Outcome()
+        if await self._lifecycle.adopt(assessment.obj):
+            return None
         if any(each.blocks_readiness for each in assessment.findings):
             return Outcome(status=self._lifecycle.status_for(assessment.obj, assessment.condition))
         return await self._lifecycle.provision(assessment.obj, assessment.secrecy, facts)
 
     def _forget(self, key: Key) -> None:
+        self._loop.waits_for(key, None)
         self._assessor.forget(key)
         if self._lifecycle:
             self._lifecycle.forget(key)

@@ -116,12 +116,20 @@ class Client:
     async def update_status(self, resource: Resource, obj: Object) -> Object:
         return await self._call("PUT", f"{_path(resource, Key.of(obj))}/status", _write(), obj)
 
-    async def patch(self, resource: Resource, stored: Object, patch: Object, *, strategic: bool = False) -> Object:
+    async def patch(
+        self,
+        resource: Resource,
+        stored: Object,
+        patch: Object,
+        *,
+        strategic: bool = False,
+        manager: str = FIELD_MANAGER,
+    ) -> Object:
         """A merge patch that fails with 409 unless the object still is as `stored`."""
         metadata = {**patch.get("metadata", {}), "resourceVersion": stored["metadata"]["resourceVersion"]}
         headers = {"Content-Type": f"application/{'strategic-' if strategic else ''}merge-patch+json"}
         path = _path(resource, Key.of(stored))
-        return await self._call("PATCH", path, _write(), {**patch, "metadata": metadata}, headers)
+        return await self._call("PATCH", path, _write(manager=manager), {**patch, "metadata": metadata}, headers)
 
     async def delete(self, resource: Resource, stored: Object, *, foreground: bool = False) -> None:
         """Deletes that very object, never a later one of its name. One that is already gone is no error."""

@@ -1,14 +1,17 @@
 """What a pack's folder offers. Flags, registration, watches, RBAC and the reference pages are derived from it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from webhook.controller.adapter import Adapter
 from webhook.engine.facts import Source
 from webhook.engine.rule import RuleSet
 from webhook.engine.settings import Group, Settings
 from webhook.packs.access import Grant
+
+if TYPE_CHECKING:
+    from webhook.controller.context import Context
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,6 +31,8 @@ class Sync:
     sources: tuple[Source[Any], ...] = ()
     # More facts, each with whether the settings have it watched. If not, it holds nothing. `access` must cover them.
     optional_sources: Callable[[Settings], Mapping[Source[Any], bool]] = lambda _: {}
+    # By name, what the leader runs beside the reconcilers.
+    jobs: Callable[["Context"], Mapping[str, Callable[[], Coroutine[None, None, None]]]] = lambda _: {}
     # Beyond what follows from those facts and from reporting on the adapters' kinds.
     access: tuple[Grant, ...] = ()
 

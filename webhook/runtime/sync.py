@@ -25,4 +25,4 @@ async def assemble(sync: Sync, process: Process, settings: Settings) -> None:
     )
     empty = [Store(source) for source in optional if source not in sources]
     cluster.context = replace(cluster.context, facts=StoredFacts([*cluster.stores, *empty]))
-    cluster.lead(f"gatehouse-sync-{sync.name}", cluster.reconcilers(sync.adapters))
+    cluster.lead(f"gatehouse-sync-{sync.name}", {**cluster.reconcilers(sync.adapters), **sync.jobs(cluster.context)})

@@ -1,11 +1,7 @@
 """The certificate that is being served, which can be replaced while the server runs."""
 
 import asyncio
-import os
 import ssl
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import structlog
@@ -14,6 +10,7 @@ from prometheus_client import CollectorRegistry, Gauge
 
 from webhook.engine.errors import InputError
 from webhook.isolation.files import read_bounded
+from webhook.kube.key_files import as_file
 
 log = structlog.get_logger()
 
@@ -47,7 +44,7 @@ class ServingCertificate:
             raise ValueError(f"tls.crt is valid only from {leaf.not_valid_before_utc} to {leaf.not_valid_after_utc}")
         try:
             context = self._new_context()
-            with _as_file(certificate + b"\n" + key) as path:
+            with as_file(certificate + b"\n" + key) as path:
                 context.load_cert_chain(path, password="")
         except OSError as error:
             raise ValueError(f"tls.key is not the unencrypted key of tls.crt ({error.strerror})") from error
@@ -61,22 +58,9 @@ class ServingCertificate:
         context.minimum_version = ssl.TLSVersion.TLSv1_2
         if self._client_ca_file:
             context.verify_mode = ssl.CERT_REQUIRED
-            with _as_file(read_bounded(self._client_ca_file)) as path:
+            with as_file(read_bounded(self._client_ca_file)) as path:
                 context.load_verify_locations(path)
         return context
 
     def _choose_context(self, connection: ssl.SSLSocket | ssl.SSLObject, _name: str | None, _: ssl.SSLContext) -> None:
         connection.context = self._current
-
-
-@contextmanager
-def _as_file(content: bytes) -> Iterator[str]:
-    """`ssl` loads only from files. On Linux this one is in memory, so the key needs no writable disk."""
-    if hasattr(os, "memfd_create"):
-        with os.fdopen(os.memfd_create("tls"), "wb", buffering=0) as memory:
-            memory.write(content)
-            yield f"/proc/self/fd/{memory.fileno()}"
-    else:
-        with tempfile.NamedTemporaryFile(buffering=0) as file:
-            file.write(content)
-            yield file.name

@@ -1568,6 +1568,14 @@ syncs:
         - get
         - list
         - watch
+    - when: enable-push-secret-reconciler
+      rules:
+      - apiGroups:
+        - ''
+        resources:
+        - namespaces
+        verbs:
+        - get
     - when: enable-external-secret-reconciler
       rules:
       - apiGroups:
@@ -1597,6 +1605,12 @@ syncs:
         - create
         - delete
         - update
+      - apiGroups:
+        - ''
+        resources:
+        - namespaces
+        verbs:
+        - patch
   tokens:
     required:
     - namespace

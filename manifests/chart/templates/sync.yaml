@@ -20,6 +20,11 @@
 {{- /* The rules by namespace, where the empty one is the whole cluster. */}}
 {{- $lease := dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") "verbs" (list "create" "get" "patch" "update") }}
 {{- $roles := dict $.Release.Namespace (list $lease) }}
+{{- /* A namespace that is being deleted takes no Event, so what a PushSecret left behind is reported in our own. */}}
+{{- if eq $command "secrets" }}
+  {{- $events := dict "apiGroups" (list "") "resources" (list "events") "verbs" (list "create") }}
+  {{- $_ := set $roles $.Release.Namespace (list $lease $events) }}
+{{- end }}
 {{- range $scope, $namespace := dict "clusterScoped" "" "namespaced" (get $config "namespace") }}
   {{- range get $derived $scope }}
     {{- if or (not .when) (eq "true" (dig .when (get $derived.defaults .when) $config | toString | lower)) }}

@@ -38,6 +38,7 @@ def test_the_docs_list_every_function():
         ('{{ (fromJson `{"a": {"b": 1.5}}`).a.b }}', b"1.5"),
         ('{{ range $i, $x := splitList "," "a,b" }}{{ $i }}={{ $x | quote }};{{ end }}', b'0="a";1="b";'),
         ('{{ define "u" }}<{{ . }}>{{ end }}{{ template "u" .user }}', b"<otter>"),
+        ('{{ join "," .user }} {{ join "," 5 }} {{ join "," (list 1 .user) }}', b"otter 5 1,otter"),
         ('{{ printf "%s:%d" .user 5 | nindent 2 }}', b"\n  otter:5"),
     ],
 )

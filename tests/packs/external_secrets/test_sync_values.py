@@ -87,13 +87,16 @@ def test_a_value_that_cannot_be_taken_is_not_shown(reading):
         ("list.0", b""),
         ("list.2", None),
         ("none.x", None),
+        ("users.otter@shop", b"a"),
+        ("users.@type", b"b"),
     ],
 )
 def test_a_property_is_a_path(path, value):
-    assert documents.property_of(b'{"tls.crt": "pem", "list": [null, {"n": 1e21}]}', path) == value
+    json = b'{"tls.crt": "pem", "list": [null, {"n": 1e21}], "users": {"otter@shop": "a", "@type": "b"}}'
+    assert documents.property_of(json, path) == value
 
 
-@pytest.mark.parametrize("path", ["list.#", "l*", "@this", "a|b"])
+@pytest.mark.parametrize("path", ["list.#", "l*", "@this", "list.@reverse.0", "@dig:a", "a|b"])
 def test_a_query_is_refused(path):
     with pytest.raises(Failure, match="GJSON query, which is not supported"):
         documents.property_of(b"{}", path)

@@ -125,7 +125,7 @@ class _Condition(Spec, frozen=True):
     namespace_selector: LabelSelector | None = None
 
 
-class _RetrySettings(Spec, frozen=True):
+class RetrySettings(Spec, frozen=True):
     max_retries: int = 0
     retry_interval: str = ""
 
@@ -135,5 +135,5 @@ class StoreSpec(Spec, frozen=True):
     controller: str = ""
     conditions: tuple[_Condition, ...] = ()
     refresh_interval: str | int = 0
-    # Has no effect, since the whole pass is tried again.
-    retry_settings: _RetrySettings = _RetrySettings()
+    # As in the operator, of these providers only Vault heeds it.
+    retry_settings: RetrySettings | None = None

@@ -28,10 +28,11 @@ class _Namespace(msgspec.Struct, frozen=True, gc=False):
     name: str
     labels: Mapping[str, str]
     is_terminating: bool
+    finalizers: list[str]
 
     @classmethod
     def of(cls, obj: Object) -> "_Namespace":
-        return cls(Key.of(obj).name, metadata_map(obj, "labels"), "deletionTimestamp" in obj["metadata"])
+        return cls(Key.of(obj).name, metadata_map(obj, "labels"), marks.is_deleted(obj), marks.finalizers(obj))
 
 
 class _Child(msgspec.Struct, frozen=True, gc=False):

@@ -18,7 +18,7 @@ from webhook.packs.external_secrets.sync.providers.interface import Provider
 from webhook.packs.external_secrets.sync.specs import read_spec
 from webhook.packs.external_secrets.sync.stores import Store
 
-# For this long after a store has timed out, its other objects fail at once. Each would hold a worker for as long.
+# For this long after a store has timed out, its other objects fail at once. Each would wait for as long in turn.
 _SHUN_SECONDS = 30
 
 
@@ -72,10 +72,11 @@ class Connections:
     async def _connect(self, store: Store) -> Provider:
         if self._consumer:
             store.check_open_to(self._consumer, self._local.facts)
-        provider = spec_of(store).provider
+        spec = spec_of(store)
+        provider = spec.provider
         credentials = Credentials(store, self._consumer, self._local, self._connector.identity)
         if provider.vault:
-            connection = vault.connect(provider.vault, credentials)
+            connection = vault.connect(provider.vault, spec.retry_settings, credentials)
         elif provider.kubernetes:
             connection = kubernetes.connect(provider.kubernetes, credentials)
         elif provider.fake:

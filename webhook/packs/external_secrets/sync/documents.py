@@ -14,7 +14,9 @@ Data = dict[str, bytes]
 
 _STEP = re.compile(r"(?:\\.|[^.\\])+", re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
-_QUERY = re.compile(r"[#*?@|]|^[\[{!]|\.[\[{!.]")
+# GJSON reads "@" as a modifier only at the start of a step, and only before one of these names.
+_MODIFIERS = "dig|flatten|fromstr|group|join|keys|pretty|reverse|this|tostr|ugly|valid|values"
+_QUERY = re.compile(rf"[#*?|]|^[\[{{!]|\.[\[{{!.]|(?:^|\.)@(?:{_MODIFIERS})(?:$|[.:])")
 
 
 def text_of(value: bytes) -> str:

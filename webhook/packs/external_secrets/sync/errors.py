@@ -22,6 +22,14 @@ class Absent(Failure):
     """The store is certain that it has no such secret. That can remove data, so any doubt is a plain `Failure`."""
 
 
+class Gone(Failure):
+    """A Secret or a ConfigMap that is needed does not exist in our own cluster."""
+
+
+class Left(Failure):
+    """Something that was pushed cannot be deleted safely, and trying again would not change that."""
+
+
 class Undecided(Failure):
     """A probe could not tell whether the store works."""
 

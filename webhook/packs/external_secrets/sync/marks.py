@@ -2,12 +2,15 @@
 
 import hashlib
 from collections.abc import Mapping
+from datetime import UTC, datetime
 
-from webhook.engine.model import Key, Object, metadata_map
+from webhook.engine.model import DOMAIN, Key, Object, metadata_map
 
 MANAGED = "reconcile.external-secrets.io/managed"
 CREATED_BY = "reconcile.external-secrets.io/created-by"
 DATA_HASH = "reconcile.external-secrets.io/data-hash"
+# Ours alone: the ExternalSecrets that have merged into a Secret since it last lost something.
+MERGED_BY = f"{DOMAIN}/merged-by"
 
 _DECIMAL = [str(byte) for byte in range(256)]
 
@@ -70,7 +73,19 @@ def reference_to(owner: Object) -> Object:
 
 def is_orphaning(owner: Object) -> bool:
     """Whether it was deleted with `--cascade=orphan`."""
-    return "orphan" in owner["metadata"].get("finalizers", ())
+    return "orphan" in finalizers(owner)
+
+
+def finalizers(obj: Object) -> list[str]:
+    return list(obj["metadata"].get("finalizers", ()))
+
+
+def is_deleted(obj: Object) -> bool:
+    return "deletionTimestamp" in obj["metadata"]
+
+
+def seconds_deleted(obj: Object) -> float:
+    return (datetime.now(UTC) - datetime.fromisoformat(obj["metadata"]["deletionTimestamp"])).total_seconds()
 
 
 def _identity(typed: Object, name: object) -> tuple[object, ...]:

@@ -13,16 +13,20 @@ from webhook.controller import conditions
 from webhook.controller.adapter import Condition, Outcome, ProvisioningFailed
 from webhook.controller.children import Children
 from webhook.controller.context import Context
+from webhook.engine.facts import Facts
 from webhook.engine.model import Object
 from webhook.kube.client import ApiError
 from webhook.kube.events import timestamp
 from webhook.packs.external_secrets.sync import marks
 from webhook.packs.external_secrets.sync.connections import Connector
 from webhook.packs.external_secrets.sync.errors import Failure
+from webhook.packs.external_secrets.sync.handover import Handover, holder_for
 from webhook.packs.external_secrets.sync.local import Local
 from webhook.syntax.durations import parse_duration
 
 MAX_PASS_SECONDS = 120
+# A clean-up that fails can hold up the deletion of a whole namespace.
+_LONGEST_BACK_OFF_WHEN_DELETED = 10
 
 log = structlog.get_logger()
 
@@ -38,6 +42,8 @@ class Passes(ABC):
     def __init__(self, context: Context) -> None:
         self.context = context
         self.connector = Connector(context)
+        self.holder = holder_for(context.controller_class)
+        self._handover = Handover(context, self.abandon)
 
     @abstractmethod
     async def sync(self, obj: Object, local: Local) -> Outcome: ...
@@ -46,8 +52,13 @@ class Passes(ABC):
     async def release(self, obj: Object, local: Local) -> Outcome:
         """Cleans up after an object that is being deleted."""
 
+    async def abandon(self, obj: Object, facts: Facts) -> None:  # noqa: B027
+        """Called before an object passes to another class."""
+
     def retry_within(self, obj: Object) -> float:
         """A failure is not left for longer than a success would be."""
+        if marks.is_deleted(obj):
+            return _LONGEST_BACK_OFF_WHEN_DELETED
         return max(parse_duration(obj.get("spec", {}).get("refreshInterval", "")) or math.inf, 1)
 
     async def provision(self, obj: Object, children: Children) -> Outcome:
@@ -55,6 +66,9 @@ class Passes(ABC):
 
     async def clean_up(self, obj: Object, children: Children) -> Outcome:
         return await self._guarded(self.release, obj, children)
+
+    async def hand_over(self, obj: Object, facts: Facts) -> Outcome:
+        return await self._handover.let_go(obj, facts)
 
     def status_for(self, obj: Object, failure: Condition) -> Object:
         return self.ready(obj, failure._replace(reason=self.failure_reason))

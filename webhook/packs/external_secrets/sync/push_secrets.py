@@ -1,82 +1,155 @@
-"""One pass over a PushSecret. Its status is the only record of what there will be to delete."""
+"""One pass over a PushSecret."""
 
-import msgspec
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 
 from webhook.controller.adapter import Condition, Outcome
-from webhook.controller.marks import KEEP
+from webhook.controller.context import Context
+from webhook.controller.marks import KEEP, is_ignored, is_kept
+from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Key, Object, metadata_map
 from webhook.engine.resources import SECRET
 from webhook.engine.status import condition
-from webhook.packs.external_secrets.supported.kinds import PushItem, PushRef, PushSecretSpec
+from webhook.kube.client import ApiError
+from webhook.packs.external_secrets.supported.kinds import PushSecretSpec
+from webhook.packs.external_secrets.sync import marks
 from webhook.packs.external_secrets.sync.connections import Connections
 from webhook.packs.external_secrets.sync.errors import Failure, at
 from webhook.packs.external_secrets.sync.local import Local, data_of
 from webhook.packs.external_secrets.sync.passes import Passes, synced_now, until_due
+from webhook.packs.external_secrets.sync.places import Place, could_be_one
+from webhook.packs.external_secrets.sync.pushes import leftovers
+from webhook.packs.external_secrets.sync.pushes.claims import SOURCE_DELETED
+from webhook.packs.external_secrets.sync.pushes.records import Entry, Note, as_status, record_of
+from webhook.packs.external_secrets.sync.pushes.withdrawal import Deletions, Withdrawal
 from webhook.packs.external_secrets.sync.rendering import Content, apply_template
 from webhook.packs.external_secrets.sync.specs import read_spec, seconds
-from webhook.packs.external_secrets.sync.stores import Store, push_stores, pushed, store_by_id
+from webhook.packs.external_secrets.sync.stores import Store, push_stores, store_by_id
 from webhook.syntax.text import quote
 
-# By the id of the store and the name of the item, what the status holds of it.
-_Record = dict[tuple[str, str], Object]
-
 _SYNCED = Condition(True, "Synced", "PushSecret synced successfully")
-_SOURCE_DELETED = Condition(False, "SourceDeleted", "source secret deleted; provider secrets cleaned up")
+_SOURCE_DELETED = Condition(False, SOURCE_DELETED, "source secret deleted; provider secrets cleaned up")
 # It holds the whole Secret as it was applied, with the keys that are not to be pushed.
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+@dataclass
+class _Plan:
+    to_push: dict[str, list[Entry]] = field(default_factory=dict)
+    # The record after the pushes. What another put there and we leave alone is never ours to delete.
+    ours: list[Entry] = field(default_factory=list)
+    failures: list[Failure | ApiError] = field(default_factory=list)
+
+    @contextmanager
+    def one_store(self) -> Iterator[None]:
+        """A store that fails does not keep the secret from the others."""
+        try:
+            yield
+        except (Failure, ApiError) as error:
+            self.failures.append(error)
 
 
 class PushSecrets(Passes):
     failure_reason = "Errored"
 
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._deletions = Deletions()
+
     async def sync(self, obj: Object, local: Local) -> Outcome:
         spec, namespace = read_spec(Field(obj)["spec"], PushSecretSpec), Key.of(obj).namespace
-        interval, deletes, record = seconds(spec.refresh_interval), spec.deletion_policy == "Delete", _record(obj)
+        interval, deletes, record = seconds(spec.refresh_interval), spec.deletion_policy == "Delete", record_of(obj)
         ready = condition(obj, "Ready")
         if (wait := until_due(obj, interval=interval, on_change=True)) != 0 and ready["status"].text() == "True":
             return Outcome(again_after=wait)
 
         async with self.connector.connections(namespace, local) as connections:
+            withdrawal = Withdrawal(obj, self._deletions, self.connector, connections, local)
             if (source := await _source(spec, namespace, local)) is None:
-                if not (deletes and (record or ready["reason"].text() == _SOURCE_DELETED.reason)):
+                if not (deletes and (record or ready["reason"].text() == SOURCE_DELETED)):
                     raise Failure(f"Secret {quote(spec.selector.secret.name)} does not exist")
-                await self._delete(record, namespace, connections, local)
-                return Outcome(_SOURCE_DELETED, self.ready(obj, _SOURCE_DELETED) | _as_status({}), interval or None)
+                await withdrawal.run(record, wants_the_rest=False)
+                return Outcome(_SOURCE_DELETED, self.ready(obj, _SOURCE_DELETED) | as_status([]), interval or None)
 
-            stores = [store for store in push_stores(obj, local.facts) if store]
-            to_push, ours = await _plan(spec, stores, record, connections)
-            if deletes and ours.keys() - record.keys():
+            stores = {store.id: store for store in push_stores(obj, local.facts) if store}
+            plan = await self._plan(spec, list(stores.values()), record, connections, withdrawal)
+            if deletes and (new := [entry for entry in plan.ours if not _is_recorded(entry, record)]):
                 # The record goes first, so that a kill after a push leaves nothing that would never be deleted.
-                return Outcome(status=_as_status(record | ours) | {"syncedResourceVersion": None}, again_after=0)
-            for store, item in to_push:
-                async with connections.to(store) as provider:
-                    await provider.push(source, item.match)
+                return Outcome(status=as_status([*record, *new]) | {"syncedResourceVersion": None}, again_after=0)
+            for store_id, entries in plan.to_push.items():
+                with plan.one_store():
+                    async with connections.to(stores[store_id]) as provider:
+                        for entry in entries:
+                            await provider.push(source, entry.match)
+            if plan.failures:
+                raise plan.failures[0]
             if deletes:
-                stale = {name: item for name, item in record.items() if name not in ours}
-                await self._delete(stale, namespace, connections, local)
-                # A whole secret and one of its properties are two items, so deleting one can take the other with it.
-                for store, item in to_push if stale else ():
-                    async with connections.to(store) as provider:
-                        await provider.push(source, item.match)
-        return Outcome(
-            status=self.ready(obj, _SYNCED) | synced_now(obj) | _as_status(ours), again_after=interval or None
-        )
+                stale = [entry for entry in record if not any(map(entry.lives_on_as, plan.ours))]
+                await withdrawal.run(stale, wants_the_rest=True)
+        status = self.ready(obj, _SYNCED) | synced_now(obj) | as_status(plan.ours)
+        return Outcome(status=status, again_after=interval or None)
 
     async def release(self, obj: Object, local: Local) -> Outcome:
-        namespace = Key.of(obj).namespace
         with at(f"what was pushed could not be deleted (to leave it, annotate this with {KEEP}=true)"):
-            async with self.connector.connections(namespace, local) as connections:
-                await self._delete(_record(obj), namespace, connections, local)
+            async with self.connector.connections(Key.of(obj).namespace, local) as connections:
+                withdrawal = Withdrawal(obj, self._deletions, self.connector, connections, local)
+                await withdrawal.run(record_of(obj), wants_the_rest=False)
         return Outcome()
 
-    async def _delete(self, items: _Record, namespace: str, connections: Connections, local: Local) -> None:
-        for (store_id, _), item in items.items():
-            store = store_by_id(store_id, namespace, local.facts)
-            if store is None or store.controller != self.context.controller_class:
-                raise Failure(f"{quote(store_id)} is gone, or is no longer of this class")
-            async with connections.to(store) as provider:
-                await provider.delete(read_spec(Field(item)["match"]["remoteRef"], PushRef))
+    async def abandon(self, obj: Object, facts: Facts) -> None:
+        """What is in a store that changed class stays on record for the new controller, unless the object is going."""
+        if is_kept(obj) or is_ignored(obj) or Field(obj)["spec"]["deletionPolicy"].text() != "Delete":
+            return
+        left = {}
+        for entry in record_of(obj):
+            store = store_by_id(entry.store_id, Key.of(obj).namespace, facts)
+            if marks.is_deleted(obj) or store is None or store.controller == self.context.controller_class:
+                left[entry] = "the PushSecret is of another class now"
+        await leftovers.report(obj, left, self.context)
+
+    async def _plan(
+        self,
+        spec: PushSecretSpec,
+        stores: Sequence[Store],
+        record: Sequence[Entry],
+        connections: Connections,
+        withdrawal: Withdrawal,
+    ) -> _Plan:
+        plan, keys = _Plan(), {item.match.remote_ref.remote_key for item in spec.data}
+        for store in stores:
+            with plan.one_store():
+                async with connections.to(store) as provider:
+                    places = {key: await provider.locate(key) for key in keys}
+                for item in spec.data:
+                    await self._deletions.wait_at(place := places[item.match.remote_ref.remote_key])
+                    entry = Entry(store.id, item.match, Note(place, store.revision))
+                    async with connections.to(store) as provider:
+                        is_left = spec.update_policy == "IfNotExists" and await provider.exists(entry.remote)
+                    if not is_left:
+                        plan.to_push.setdefault(store.id, []).append(entry)
+                    if not is_left or await _was_pushed(entry, place, record, withdrawal):
+                        plan.ours.append(entry)
+        return plan
+
+
+def _is_recorded(entry: Entry, record: Sequence[Entry]) -> bool:
+    return any(each.is_spelt_as(entry) and each.lives_on_as(entry) for each in record)
+
+
+async def _was_pushed(entry: Entry, place: Place, record: Sequence[Entry], withdrawal: Withdrawal) -> bool:
+    """Whether the record has this very secret, perhaps under another store or spelling."""
+    if any(each.lives_on_as(entry) for each in record):
+        return True
+    for each in record:
+        if each.remote.property == entry.remote.property and could_be_one(
+            each.remote.remote_key, entry.remote.remote_key
+        ):
+            with suppress(Failure, ApiError):
+                if place.is_same((await withdrawal.locate(each))[1]):
+                    return True
+    return False
 
 
 async def _source(spec: PushSecretSpec, namespace: str, local: Local) -> Content | None:
@@ -93,32 +166,3 @@ async def _source(spec: PushSecretSpec, namespace: str, local: Local) -> Content
         if (key := item.match.secret_key) and key not in source.data:
             raise Failure(f"Secret {quote(spec.selector.secret.name)} has no key {quote(key)}")
     return source
-
-
-async def _plan(
-    spec: PushSecretSpec, stores: list[Store], record: _Record, connections: Connections
-) -> tuple[list[tuple[Store, PushItem]], _Record]:
-    """What to push, and the record after that. What another put there and we leave alone is never ours to delete."""
-    to_push, ours = [], {}
-    for store in stores:
-        for item in spec.data:
-            remote = item.match.remote_ref
-            name = store.id, "/".join(filter(None, [remote.remote_key, remote.property]))
-            async with connections.to(store) as provider:
-                is_left = spec.update_policy == "IfNotExists" and await provider.exists(remote)
-            if not is_left:
-                to_push.append((store, item))
-            if not is_left or name in record:
-                ours[name] = msgspec.to_builtins(item)
-    return to_push, ours
-
-
-def _record(obj: Object) -> _Record:
-    return {(store_id, name): item for store_id, items in pushed(obj).items() for name, item in items.items()}
-
-
-def _as_status(record: _Record) -> Object:
-    by_store: dict[str, Object] = {}
-    for (store_id, name), item in record.items():
-        by_store.setdefault(store_id, {})[name] = item
-    return {"syncedPushSecrets": by_store or None}

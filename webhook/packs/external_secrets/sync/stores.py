@@ -8,11 +8,12 @@ from webhook.engine.facts import Facts, Source
 from webhook.engine.fields import Field
 from webhook.engine.model import Key, Object, metadata_map
 from webhook.engine.namespaces import NAMESPACES
-from webhook.packs.external_secrets.command import FINALIZER
+from webhook.packs.external_secrets.command import FINALIZER, OPERATORS_PUSH_FINALIZER
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, PUSH_SECRET, SECRET_STORE
 from webhook.packs.external_secrets.rules import stores as as_the_rules_see_them
 from webhook.packs.external_secrets.rules.specs import store_named, store_references
 from webhook.packs.external_secrets.sync.errors import Failure
+from webhook.packs.external_secrets.sync.marks import finalizers, is_deleted
 from webhook.syntax import regexes
 from webhook.syntax.text import quote
 
@@ -20,6 +21,8 @@ from webhook.syntax.text import quote
 class Store(msgspec.Struct, frozen=True, gc=False):
     kind: str
     key: Key
+    # Changes with the spec, and when the store is made anew.
+    revision: str
     controller: str
     labels: Mapping[str, str]
     is_ready: bool
@@ -32,6 +35,7 @@ class Store(msgspec.Struct, frozen=True, gc=False):
         return cls(
             kind=obj["kind"],
             key=Key.of(obj),
+            revision=f"{obj['metadata']['uid']}/{obj['metadata']['generation']}",
             controller=spec["controller"].text(),
             labels=metadata_map(obj, "labels"),
             is_ready=seen.ready == "True",
@@ -83,7 +87,7 @@ def push_stores(push_secret: Object, facts: Facts) -> Iterator[Store | None]:
     namespace = Key.of(push_secret).namespace
     for reference in Field(push_secret)["spec"]["secretStoreRefs"].items():
         kind, name = store_named(reference)
-        if reference["labelSelector"].present:
+        if reference["labelSelector"].present and kind in STORES:
             selector = reference["labelSelector"].selector()
             candidates = facts.find(STORES[kind], _scope(kind, namespace))
             yield from (store for store in candidates if selector.matches(store.labels))
@@ -91,34 +95,35 @@ def push_stores(push_secret: Object, facts: Facts) -> Iterator[Store | None]:
             yield find_store(kind, name, namespace, facts)
 
 
-def takes_store(obj: Object, _: Facts, controller_class: str) -> bool:
-    return Field(obj)["spec"]["controller"].text() == controller_class or _waits_for_us(obj)
-
-
-def takes_external_secret(obj: Object, facts: Facts, controller_class: str) -> bool:
-    spec = Field(obj)["spec"]
-    named = {store_named(each) for each in (spec["secretStoreRef"], *store_references(spec)) if each["name"].text()}
-    stores = [find_store(kind, name, Key.of(obj).namespace, facts) for kind, name in named]
-    return _all_of_class(stores, controller_class) or _waits_for_us(obj)
-
-
-def takes_push_secret(obj: Object, facts: Facts, controller_class: str) -> bool:
-    if not _waits_for_us(obj):
-        return _all_of_class(list(push_stores(obj, facts)), controller_class)
+def _stores_used(obj: Object, facts: Facts) -> list[Store | None]:
+    """Of an ExternalSecret or a PushSecret. None for each store that is named and does not exist."""
+    namespace, spec = Key.of(obj).namespace, Field(obj)["spec"]
+    if obj["kind"] != PUSH_SECRET.kind:
+        named = {store_named(each) for each in (spec["secretStoreRef"], *store_references(spec)) if each["name"].text()}
+        return [find_store(kind, name, namespace, facts) for kind, name in named]
     # What it pushed is for the class of those stores to delete, whatever its spec has come to say.
-    used = (store_by_id(each, Key.of(obj).namespace, facts) for each in pushed(obj))
-    classes = {store.controller for store in used if store}
-    return not classes or controller_class in classes
+    recorded = [store_by_id(each, namespace, facts) for each in pushed(obj)] if is_deleted(obj) else []
+    return recorded if any(recorded) else list(push_stores(obj, facts))
 
 
-def _all_of_class(stores: list[Store | None], controller_class: str) -> bool:
-    """A store that does not exist has no class, so its objects may yet be another controller's."""
-    return bool(stores) and all(store and store.controller == controller_class for store in stores)
+def classes_of(obj: Object, facts: Facts) -> set[str | None]:
+    """The class of a store, or those of the stores that an object uses. One that does not exist has None."""
+    if obj["kind"] in STORES:
+        return {Field(obj)["spec"]["controller"].text()}
+    return {store.controller if store else None for store in _stores_used(obj, facts)}
 
 
-def _waits_for_us(obj: Object) -> bool:
-    """Our finalizer must come off even when the store has gone first."""
-    return "deletionTimestamp" in obj["metadata"] and FINALIZER in obj["metadata"].get("finalizers", ())
+def takes(obj: Object, facts: Facts, controller_class: str) -> bool:
+    classes = classes_of(obj, facts)
+    if not is_deleted(obj):
+        # While a store does not exist, its objects may yet be another controller's.
+        return classes == {controller_class}
+    # Our finalizer must come off even when the stores have gone first.
+    return controller_class in classes or (classes <= {None} and FINALIZER in finalizers(obj))
+
+
+def upstream(obj: Object, facts: Facts) -> frozenset[Key]:
+    return frozenset(store.key for store in _stores_used(obj, facts) if store)
 
 
 def store_by_id(store_id: str, namespace: str, facts: Facts) -> Store | None:
@@ -132,7 +137,8 @@ def pushed(push_secret: Object) -> dict[str, Object]:
 
 
 def _stores_needed(push_secret: Object) -> tuple[str, ...]:
-    if FINALIZER not in push_secret["metadata"].get("finalizers", ()):
+    is_held = {FINALIZER, OPERATORS_PUSH_FINALIZER}.intersection(finalizers(push_secret))
+    if not (is_held and Field(push_secret)["spec"]["deletionPolicy"].value == "Delete"):
         return ()
     namespace = Key.of(push_secret).namespace
     return tuple(f"{_scope(each.partition('/')[0], namespace)}/{each}" for each in pushed(push_secret))

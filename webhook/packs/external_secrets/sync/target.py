@@ -5,11 +5,13 @@ from webhook.engine.resources import SECRET
 from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.supported.kinds import TargetSpec
 from webhook.packs.external_secrets.sync import marks
+from webhook.packs.external_secrets.sync.documents import Data
 from webhook.packs.external_secrets.sync.errors import Failure
 from webhook.packs.external_secrets.sync.local import Local, as_field, data_of
 from webhook.packs.external_secrets.sync.rendering import Content
 from webhook.syntax.text import quote
 
+_MERGING = ("Merge", "CreateOrMerge")
 # The rule eso.template refuses these too, but it can be switched off.
 _CLUSTER_CREDENTIALS = ("bootstrap.kubernetes.io/token", "kubernetes.io/service-account-token")
 # A refusal may quote a value. So it is not shown, apart from which of these it mentions.
@@ -41,11 +43,11 @@ class Target:
     def is_intact(self, stored: Object | None) -> bool:
         if self._spec.creation_policy in ("Orphan", "None"):
             return True
-        return (
-            stored is not None
-            and metadata_map(stored, "labels").get(marks.MANAGED) == "true"
-            and metadata_map(stored, "annotations").get(marks.DATA_HASH) == marks.data_hash(data_of(stored))
-        )
+        if stored is None or not _is_as_written(stored):
+            return False
+        # The hash shows only that the last writer's keys are there.
+        mergers = _mergers(stored)
+        return self._spec.creation_policy not in _MERGING or mergers is None or Key.of(self._owner).name in mergers
 
     async def write(self, stored: Object | None, content: Content) -> Object:
         """Gives the Secret as it then is. Nothing is written if nothing differs."""
@@ -90,7 +92,7 @@ class Target:
         if not (stored and self._spec.immutable):
             if content.type not in ("", secret["type"]):
                 raise Failure(f"{self} is of type {quote(secret['type'])}, which cannot change: delete it")
-            if self._spec.creation_policy not in ("Merge", "CreateOrMerge"):
+            if self._spec.creation_policy not in _MERGING:
                 data.clear()
             # What we wrote last time goes first, so that whatever is no longer wanted is forgotten.
             for entries, *path in (
@@ -103,6 +105,8 @@ class Target:
             data, labels, annotations = data | content.data, labels | content.labels, annotations | content.annotations
             if content.finalizers and "deletionTimestamp" not in metadata:
                 metadata["finalizers"] = list(dict.fromkeys([*metadata.get("finalizers", ()), *content.finalizers]))
+        if (mergers := self._mergers_after(stored, data)) is not None:
+            annotations[marks.MERGED_BY] = ",".join(sorted(mergers))
         labels.pop(marks.CREATED_BY, None)
         if self._spec.creation_policy == "Owner":
             labels[marks.CREATED_BY] = marks.creator(self._owner)
@@ -110,6 +114,19 @@ class Target:
         metadata["labels"] = labels | {marks.MANAGED: "true"}
         metadata["annotations"] = annotations | {marks.DATA_HASH: marks.data_hash(data)}
         return secret | {"data": as_field(data)} | ({"immutable": True} if self._spec.immutable else {})
+
+    def _mergers_after(self, stored: Object | None, data: Data) -> set[str] | None:
+        """Whose keys are known to be in the Secret once it holds `data`. The others then come to write theirs again.
+
+        A Secret without the annotation is taken to be whole, so that a take-over refreshes nothing before it is due.
+        """
+        before = _mergers(stored) if stored else None
+        own = {Key.of(self._owner).name} if self._spec.creation_policy in _MERGING else set()
+        if before is None and not own:
+            return None
+        if stored is None or not _is_as_written(stored) or data_of(stored).keys() - data.keys():
+            return own
+        return None if before is None else before | own
 
     def _owners(self, secret: Object) -> list[Object]:
         controller, owns = marks.controller_of(secret), self._spec.creation_policy == "Owner"
@@ -122,6 +139,16 @@ class Target:
         if owns and controller == ours:
             return references
         return [each for each in references if each is not controller] + ([ours] if owns else [])
+
+
+def _is_as_written(secret: Object) -> bool:
+    is_managed = metadata_map(secret, "labels").get(marks.MANAGED) == "true"
+    return is_managed and metadata_map(secret, "annotations").get(marks.DATA_HASH) == marks.data_hash(data_of(secret))
+
+
+def _mergers(secret: Object) -> set[str] | None:
+    names = metadata_map(secret, "annotations").get(marks.MERGED_BY)
+    return None if names is None else set(filter(None, names.split(",")))
 
 
 def _compared(secret: Object) -> list[object]:

@@ -1,6 +1,6 @@
 """Serves the values that the store itself lists. It is for trying things out."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Set
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from webhook.packs.external_secrets.sync import documents
 from webhook.packs.external_secrets.sync.documents import Data
 from webhook.packs.external_secrets.sync.errors import Absent, Failure, Undecided
 from webhook.packs.external_secrets.sync.keys import converted
+from webhook.packs.external_secrets.sync.places import Place, digest
 from webhook.packs.external_secrets.sync.providers.credentials import Credentials
 from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches, size_of
 from webhook.packs.external_secrets.sync.rendering import Content
@@ -25,11 +26,14 @@ _PUSHED: dict[Key, Data] = {}
 @asynccontextmanager
 async def connect(settings: FakeSettings, credentials: Credentials) -> AsyncIterator[Provider]:
     listed = {(item.key, item.version): item.value.encode() for item in settings.data}
-    yield _Fake(listed, _PUSHED.setdefault(credentials.store.key, {}), settings.validation_result)
+    yield _Fake(
+        credentials.store.key, listed, _PUSHED.setdefault(credentials.store.key, {}), settings.validation_result
+    )
 
 
 @dataclass
 class _Fake:
+    store: Key
     # By key and version.
     listed: dict[tuple[str, str], bytes]
     pushed: Data
@@ -60,6 +64,9 @@ class _Fake:
         found = {key: value for (key, _), value in sorted(values.items()) if matches(query.name, key)}
         return converted(found, query.conversion_strategy)
 
+    async def locate(self, key: str) -> Place:
+        return Place(digest("fake", *self.store, key), "", "")
+
     async def exists(self, reference: PushRef) -> bool:
         return self._value(reference.remote_key) is not None
 
@@ -70,5 +77,5 @@ class _Fake:
         check_fetched(size_of(self.pushed | {key: value}))
         self.pushed[key] = value
 
-    async def delete(self, reference: PushRef) -> None:
+    async def delete(self, reference: PushRef, spared: Set[str]) -> None:
         """As upstream's, it never deletes."""

@@ -1,7 +1,10 @@
 """Calls the server that a store names. A tenant may have chosen it, so it is trusted with nothing and never quoted."""
 
-import os
+import asyncio
+import itertools
+import random
 import ssl
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -16,13 +19,18 @@ from yarl import URL
 
 from webhook.engine.errors import InputError
 from webhook.engine.model import Object
+from webhook.kube.key_files import as_file
 from webhook.kube.outbound import session_for
+from webhook.kube.pacing import retry_after
 from webhook.packs.external_secrets.sync import documents
 from webhook.packs.external_secrets.sync.errors import Failure, TimedOut
 from webhook.packs.external_secrets.sync.providers.interface import MAX_FETCHED_BYTES
 from webhook.syntax.text import quote
 
 TIMEOUT_SECONDS = 10
+# Half of a pass, so that the server's own answer is reported and not the end of the pass.
+_LONGEST_RETRYING_SECONDS = 60
+_SHORTEST_WAIT_SECONDS = 0.05
 
 
 class Tls(NamedTuple):
@@ -37,6 +45,13 @@ class Answer(NamedTuple):
     status: int
     # None if it is not a JSON object.
     body: Object | None
+    retry_after: int | None = None
+
+    @property
+    def may_pass(self) -> bool:
+        """412 comes from a replica that has not caught up yet."""
+        is_busy = self.status in (HTTPStatus.PRECONDITION_FAILED, HTTPStatus.TOO_MANY_REQUESTS)
+        return is_busy or (self.status >= 500 and self.status != HTTPStatus.NOT_IMPLEMENTED)
 
     def expect_success(self, action: str) -> Object:
         if self.status == HTTPStatus.NO_CONTENT:
@@ -51,12 +66,27 @@ class Answer(NamedTuple):
         raise Failure(f"could not {action}: the server answered {said}")
 
 
+class Retries(NamedTuple):
+    most: int = 0
+    # Without one, the wait grows with each attempt, and is at least what the server asks for.
+    interval: float | None = None
+
+    def wait_after(self, attempt: int, answer: Answer) -> float:
+        if self.interval is not None:
+            return max(self.interval, _SHORTEST_WAIT_SECONDS)
+        return max(attempt * random.uniform(1, 1.5), answer.retry_after or 0)
+
+
+_NO_RETRIES = Retries()
+
+
 @dataclass
 class Server:
     session: aiohttp.ClientSession
     url: str
     tls: ssl.SSLContext
     headers: dict[str, str]
+    retries: Retries
 
     async def call(
         self,
@@ -72,11 +102,20 @@ class Server:
             raise Failure(f'the path {quote(path)} may not have a step "." or ".."')
         target = f"{self.url}/{percent_encode('/'.join(steps))}{'?' if query else ''}{urlencode(query)}"
         sent = {"User-Agent": "gatehouse", **self.headers, **headers}
+        attempts, give_up_at = itertools.count(1), time.monotonic() + _LONGEST_RETRYING_SECONDS
+        while (answer := await self._send(method, target, body, sent)).may_pass:
+            wait = self.retries.wait_after(attempt := next(attempts), answer)
+            if attempt > self.retries.most or time.monotonic() + wait > give_up_at:
+                break
+            await asyncio.sleep(wait)
+        return answer
+
+    async def _send(self, method: str, target: str, body: Object | None, headers: Mapping[str, str]) -> Answer:
         try:
             async with self.session.request(
-                method, URL(target, encoded=True), json=body, headers=sent, ssl=self.tls, allow_redirects=False
+                method, URL(target, encoded=True), json=body, headers=headers, ssl=self.tls, allow_redirects=False
             ) as response:
-                return Answer(response.status, await _read(response))
+                return Answer(response.status, await _read(response), retry_after(response.headers))
         except TimeoutError:
             raise TimedOut(f"the server did not answer within {TIMEOUT_SECONDS} s") from None
         except aiohttp.ClientConnectorCertificateError:
@@ -88,7 +127,7 @@ class Server:
 
 
 @asynccontextmanager
-async def server_at(address: str, tls: Tls) -> AsyncIterator[Server]:
+async def server_at(address: str, tls: Tls, retries: Retries = _NO_RETRIES) -> AsyncIterator[Server]:
     try:
         url = URL(address)
         if url.scheme not in ("http", "https") or not url.host or url.user or url.password or url.query or url.fragment:
@@ -102,7 +141,7 @@ async def server_at(address: str, tls: Tls) -> AsyncIterator[Server]:
     except InputError as error:
         raise Failure(str(error)) from None
     async with session:
-        yield Server(session, str(url).rstrip("/"), context, {})
+        yield Server(session, str(url).rstrip("/"), context, {}, retries)
 
 
 async def _read(response: aiohttp.ClientResponse) -> Object | None:
@@ -128,11 +167,9 @@ def _context(tls: Tls) -> ssl.SSLContext:
     # From 3.13 Python refuses many private CAs that Go accepts. They are still verified.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if tls.certificate or tls.key:
-        # The library reads a key only from a file. This one is in memory, so the key reaches no disk.
-        with os.fdopen(os.memfd_create("client-certificate"), "wb", buffering=0) as file:
-            file.write(tls.certificate + b"\n" + tls.key)
+        with as_file(tls.certificate + b"\n" + tls.key) as path:
             try:
-                context.load_cert_chain(f"/proc/self/fd/{file.fileno()}", password="")
+                context.load_cert_chain(path, password="")
             except ssl.SSLError:
                 raise Failure("the client certificate and its key are not a pair in PEM") from None
     return context

@@ -1,10 +1,12 @@
 """What a provider does. Each call may raise `Failure`."""
 
+from collections.abc import Set
 from typing import Protocol
 
 from webhook.packs.external_secrets.supported.kinds import Find, FindName, PushMatch, PushRef, RemoteRef
 from webhook.packs.external_secrets.sync.documents import Data
 from webhook.packs.external_secrets.sync.errors import Failure
+from webhook.packs.external_secrets.sync.places import Place
 from webhook.packs.external_secrets.sync.rendering import Content
 from webhook.syntax import regexes
 from webhook.syntax.text import quote
@@ -24,13 +26,18 @@ class Provider(Protocol):
 
     async def find(self, query: Find) -> Data: ...
 
+    async def locate(self, key: str) -> Place: ...
+
     async def exists(self, reference: PushRef) -> bool: ...
 
     async def push(self, source: Content, match: PushMatch) -> None:
         """Writes nothing if the store has the value already."""
 
-    async def delete(self, reference: PushRef) -> None:
-        """Leaves alone what no push wrote. What is gone already is no failure."""
+    async def delete(self, reference: PushRef, spared: Set[str]) -> None:
+        """Leaves alone what no push wrote. What is gone already is no failure.
+
+        `spared` are properties that are still wanted. With any, the secret itself stays, even if it is then empty.
+        """
 
 
 def matches(name: FindName, key: str) -> bool:

@@ -1,6 +1,6 @@
 """The Secrets of one namespace in a cluster, read with the store's own credentials and never with ours."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Set
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 
@@ -13,6 +13,7 @@ from webhook.packs.external_secrets.sync.documents import Data
 from webhook.packs.external_secrets.sync.errors import Absent, Failure, Undecided
 from webhook.packs.external_secrets.sync.keys import converted
 from webhook.packs.external_secrets.sync.local import as_field, data_of
+from webhook.packs.external_secrets.sync.places import Place, digest
 from webhook.packs.external_secrets.sync.providers.credentials import Credentials
 from webhook.packs.external_secrets.sync.providers.http import Server
 from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches, size_of
@@ -24,6 +25,8 @@ from webhook.syntax.text import quote
 
 # The field manager of upstream's pushes. It tells what a push wrote from what was there before.
 _PUSHER = "external-secrets"
+# With these a copy would pass for the target of an ExternalSecret, which deletes its earlier ones.
+_NOT_COPIED = (marks.CREATED_BY, marks.DATA_HASH, marks.MERGED_BY)
 _REVIEWS = "apis/authorization.k8s.io/v1"
 _METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
@@ -95,6 +98,11 @@ class _Kubernetes:
                 check_fetched(size_of(found))
         return converted(found, query.conversion_strategy)
 
+    async def locate(self, key: str) -> Place:
+        uid = Field(await self._get(key))["metadata"]["uid"].text()
+        name = digest("kubernetes", self._namespace, key)
+        return Place(name, digest(self._server.url), name, digest(uid), is_lasting=False)
+
     async def exists(self, reference: PushRef) -> bool:
         secret = await self._get(reference.remote_key)
         return secret is not None and (not reference.property or reference.property in data_of(secret))
@@ -110,22 +118,23 @@ class _Kubernetes:
             data = data_of(stored or {}) | {key: value}
         metadata: Object = dict(stored["metadata"]) if stored else {"name": name}
         for field, entries in (("labels", source.labels), ("annotations", source.annotations)):
-            # With these the copy would pass for the target of an ExternalSecret, which deletes its earlier ones.
-            if copied := {k: v for k, v in entries.items() if k not in (marks.CREATED_BY, marks.DATA_HASH)}:
+            if copied := {k: v for k, v in entries.items() if k not in _NOT_COPIED}:
                 metadata[field] = metadata.get(field, {}) | copied
         wanted = {**(stored or {"type": source.type or "Opaque"}), "metadata": metadata, "data": as_field(data)}
         if stored is None or wanted != {"data": {}, **stored}:
             await self._send("PUT" if stored else "POST", name, wanted)
 
-    async def delete(self, reference: PushRef) -> None:
+    async def delete(self, reference: PushRef, spared: Set[str]) -> None:
         name, key = reference.remote_key, reference.property
         if (stored := await self._get(name)) is None:
             return
         data, pushed = data_of(stored), marks.written_by(stored, _PUSHER, "data")
-        if not (doomed := pushed & {key} if key else pushed):
-            return
-        if rest := {each: value for each, value in data.items() if each not in doomed}:
-            await self._send("PUT", name, stored | {"data": as_field(rest)})
+        doomed = (pushed & {key} if key else pushed) - spared
+        rest = {each: value for each, value in data.items() if each not in doomed}
+        # Whoever creates a Secret is credited with its type. One that another made has their metadata, and stays.
+        if rest or spared or "type" not in marks.written_by(stored, _PUSHER):
+            if doomed:
+                await self._send("PUT", name, stored | {"data": as_field(rest)})
         else:
             unchanged = {field: stored["metadata"][field] for field in ("uid", "resourceVersion")}
             await self._send("DELETE", name, {"preconditions": unchanged})

@@ -1,20 +1,22 @@
 """HashiCorp Vault's key-value engine, versions 1 and 2."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Set
+from contextlib import asynccontextmanager, nullcontext, suppress
 from http import HTTPStatus
+from typing import NamedTuple
 
 from webhook.engine.fields import Field
 from webhook.engine.model import Object
 from webhook.packs.external_secrets.supported.kinds import Find, PushMatch, PushRef, RemoteRef
-from webhook.packs.external_secrets.supported.providers import VaultSettings
+from webhook.packs.external_secrets.supported.providers import RetrySettings, VaultSettings
 from webhook.packs.external_secrets.sync import documents
 from webhook.packs.external_secrets.sync.documents import Data, text_of
-from webhook.packs.external_secrets.sync.errors import Absent, Failure
+from webhook.packs.external_secrets.sync.errors import Absent, Failure, Left
+from webhook.packs.external_secrets.sync.places import Place, digest
 from webhook.packs.external_secrets.sync.providers.credentials import Credentials
 from webhook.packs.external_secrets.sync.providers.http import Server
 from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches, size_of
-from webhook.packs.external_secrets.sync.providers.vault_login import logged_in, login_headers
+from webhook.packs.external_secrets.sync.providers.vault_login import NAMESPACE_HEADER, logged_in, login_headers
 from webhook.packs.external_secrets.sync.rendering import Content
 from webhook.syntax.text import quote
 
@@ -23,11 +25,27 @@ MAX_LISTED = 10_000
 # Marks what a push wrote. Version 1 has no metadata, so there it stands among the data.
 _CUSTOM, _MARK = "custom_metadata", {"managed-by": "external-secrets"}
 _SYSTEM_METADATA = ("created_time", "current_version", "delete_version_after")
+_MOUNTS = "v1/sys/internal/ui/mounts"
+_NO_METADATA = "version v1 of the KV engine has no metadata, and so no tags"
+
+
+class _Stored(NamedTuple):
+    # None if there is none, or the current version is deleted.
+    data: Object | None
+    # The current one, or 0 if there never was one.
+    version: int
+    custom_metadata: Object
+
+    @property
+    def is_pushed(self) -> bool:
+        return _MARK.items() <= self.custom_metadata.items()
 
 
 @asynccontextmanager
-async def connect(settings: VaultSettings, credentials: Credentials) -> AsyncIterator[Provider]:
-    async with logged_in(settings, credentials) as server:
+async def connect(
+    settings: VaultSettings, retries: RetrySettings | None, credentials: Credentials
+) -> AsyncIterator[Provider]:
+    async with logged_in(settings, retries, credentials) as server:
         yield _Vault(server, settings)
 
 
@@ -45,9 +63,8 @@ class _Vault:
 
     async def read(self, reference: RemoteRef) -> bytes:
         key, name = reference.key, reference.property
-        secret = await (
-            self._metadata(key) if reference.metadata_policy == "Fetch" else self._data(key, reference.version)
-        )
+        fetches_metadata = reference.metadata_policy == "Fetch"
+        secret = await (self._fetched_metadata(key) if fetches_metadata else self._data(key, reference.version))
         json = documents.encode(secret, escape_html=True)
         if not name:
             return json
@@ -60,15 +77,26 @@ class _Vault:
         return documents.bare_fields(await self.read(reference))
 
     async def find(self, query: Find) -> Data:
+        if query.tags is not None and not self._is_v2:
+            raise Failure(_NO_METADATA)
         found: Data = {}
         for key in await self._keys_under(query.path.strip("/")):
             # A deleted secret is still listed.
             with suppress(Absent):
-                tags = (query.tags or {}).items()
-                if matches(query.name, key) if query.name else not tags or tags <= (await self._metadata(key)).items():
+                if matches(query.name, key) if query.name else await self._has_tags(key, query.tags or {}):
                     found[key] = await self.read(RemoteRef(key))
                     check_fetched(size_of(found))
         return found
+
+    async def locate(self, key: str) -> Place:
+        """A mount has a UUID, which is the same under every address and on every replica."""
+        path = "/".join(filter(None, self._path(key, "data").split("/")))
+        answer = await self._server.call("GET", f"{_MOUNTS}/{path}")
+        mount = Field(answer.body if answer.status == HTTPStatus.OK else None)["data"]
+        uuid, prefix = mount["uuid"].text(), mount["path"].text()
+        identity = digest(uuid, path.removeprefix(prefix)) if uuid and prefix and path.startswith(prefix) else ""
+        namespaces = [value for name, value in self._server.headers.items() if name.lower() == NAMESPACE_HEADER.lower()]
+        return Place(digest("vault"), digest(self._server.url, *namespaces), digest(path), identity)
 
     async def exists(self, reference: PushRef) -> bool:
         try:
@@ -83,40 +111,46 @@ class _Vault:
         fields = (
             {name: text_of(value)} if name else {k: documents.decode(v) for k, v in documents.fields(value).items()}
         )
-        stored, version, is_ours = await self._stored(key)
-        if version and not is_ours:
+        stored = await self._stored(key)
+        if not stored.is_pushed and (stored.version or _MARK.keys() & stored.custom_metadata.keys()):
             raise Failure(f"{quote(key)} lacks the metadata managed-by: external-secrets, so it is left alone")
-        if (wanted := (stored or {}) | fields if name else fields) == stored:
+        if (wanted := (stored.data or {}) | fields if name else fields) == stored.data:
             return
-        if self._is_v2 and not is_ours:
+        if self._is_v2 and not stored.is_pushed:
             # First, so that no value of ours is ever left without it.
-            await self._send("POST", self._path(key, "metadata"), {_CUSTOM: _MARK})
-        await self._write(key, wanted, version)
+            await self._send("POST", self._path(key, "metadata"), {_CUSTOM: stored.custom_metadata | _MARK})
+        await self._write(key, wanted, stored)
 
-    async def delete(self, reference: PushRef) -> None:
+    async def delete(self, reference: PushRef, spared: Set[str]) -> None:
         key, name = reference.remote_key, reference.property
-        stored, version, is_ours = await self._stored(key)
-        rest = {field: value for field, value in (stored or {}).items() if name and field != name}
-        if is_ours and not rest:
+        stored = await self._stored(key)
+        if not stored.is_pushed:
+            if stored.version:
+                raise Left("it lacks the metadata managed-by: external-secrets")
+            return
+        if name and stored.version and stored.data is None:
+            raise Left("its current version is deleted, and earlier ones may hold other properties")
+        rest = {each: value for each, value in (stored.data or {}).items() if each in spared or (name and each != name)}
+        if not (rest or spared):
             await self._send("DELETE", self._path(key, "metadata"))
-        elif is_ours and rest != stored:
-            await self._write(key, rest, version)
+        elif rest != (stored.data or {}):
+            await self._write(key, rest, stored)
 
-    async def _stored(self, key: str) -> tuple[Object | None, int, bool]:
-        """The data, the current version (0 if there never was one), and whether a push wrote it."""
-        data, version, marks = None, 0, {}
+    async def _stored(self, key: str) -> _Stored:
+        data, version, custom = None, 0, {}
         with suppress(Absent):
             if self._is_v2:
                 # Before the data, so that a write in between fails the check-and-set.
-                marks = await self._metadata(key)
-                version = int(marks["current_version"])
+                metadata = await self._get(self._path(key, "metadata"))
+                version, custom = metadata["current_version"].integer(), metadata[_CUSTOM].mapping()
             data = await self._data(key)
             if not self._is_v2:
-                version, marks = 1, Field(data.pop(_CUSTOM, None)).mapping()
-        return data, version, _MARK.items() <= marks.items()
+                version, custom = 1, Field(data.pop(_CUSTOM, None)).mapping()
+        return _Stored(data, version, custom)
 
-    async def _write(self, key: str, data: Object, version: int) -> None:
-        body = {"data": data, "options": {"cas": version}} if self._is_v2 else data | {_CUSTOM: _MARK}
+    async def _write(self, key: str, data: Object, over: _Stored) -> None:
+        with_the_mark = data | {_CUSTOM: over.custom_metadata | _MARK}
+        body = {"data": data, "options": {"cas": over.version}} if self._is_v2 else with_the_mark
         await self._send("POST", self._path(key, "data"), body)
 
     async def _send(self, method: str, path: str, body: Object | None = None) -> None:
@@ -128,25 +162,44 @@ class _Vault:
             raise Failure(f"{quote(key)} is not a secret of a KV engine of version v2")
         return (data["data"] if self._is_v2 else data).mapping()
 
-    async def _metadata(self, key: str) -> dict[str, str]:
+    async def _fetched_metadata(self, key: str) -> dict[str, str]:
         if not self._is_v2:
-            raise Failure("version v1 of the KV engine has no metadata, and so no tags")
-        data = await self._get(self._path(key, "metadata"))
+            raise Failure(_NO_METADATA)
+        try:
+            return await self._metadata(self._path(key, "metadata"))
+        except Absent as absent:
+            # For the operator this is an error under every deletion policy.
+            raise Failure(str(absent)) from None
+
+    async def _has_tags(self, key: str, tags: dict[str, str]) -> bool:
+        return not tags or tags.items() <= (await self._metadata(self._listed_path(key))).items()
+
+    async def _metadata(self, path: str) -> dict[str, str]:
+        data = await self._get(path)
         system = {name: str(data[name].value) for name in _SYSTEM_METADATA if data[name].present}
         return system | {name: value.text() for name, value in data[_CUSTOM].entries()}
 
     async def _keys_under(self, top: str) -> list[str]:
-        if not (top or self._settings.path):
-            raise Failure("find needs a path, here or in the store")
+        if not (self._settings.path or (self._is_v2 and "/data/" in f"{top}/")):
+            raise Failure("find needs a path in the store, or on version v2 one here such as MOUNT/data/FOLDER")
         keys: list[str] = []
         folders, listed = [f"{top}/" if top else ""], 0
         while folders:
-            folder = folders.pop()
-            for entry in (await self._get(self._path(folder, "metadata"), {"list": "true"}))["keys"].items():
-                (folders if entry.text().endswith("/") else keys).append(folder + entry.text())
-                if (listed := listed + 1) > MAX_LISTED:
-                    raise Failure(f"find would go through more than {MAX_LISTED:,} keys: narrow its path")
+            folder, entries = folders.pop(), []
+            # A folder that was emptied since it was listed says nothing about the others.
+            with suppress(Absent) if listed else nullcontext():
+                entries = await self._list(self._listed_path(folder))
+            for entry in entries:
+                (folders if entry.endswith("/") else keys).append(folder + entry)
+            if (listed := listed + len(entries)) > MAX_LISTED:
+                raise Failure(f"find would go through more than {MAX_LISTED:,} keys: narrow its path")
         return keys
+
+    async def _list(self, path: str) -> list[str]:
+        # Vault answers 404 for a folder with nothing in it.
+        if not (entries := (await self._get(path, {"list": "true"}))["keys"].items()):
+            raise Failure(f"the list of {quote(path)} is not Vault's")
+        return [entry.text() for entry in entries]
 
     async def _get(self, path: str, query: dict[str, str] | None = None) -> Field:
         answer = await self._server.call("GET", f"v1/{path}", query=query or {})
@@ -163,12 +216,18 @@ class _Vault:
 
     async def _is_of_another_version(self, path: str) -> bool:
         """To an engine of version 1, a path of version 2 is just a key that it does not have."""
-        answer = await self._server.call("GET", f"v1/sys/internal/ui/mounts/{path}")
+        answer = await self._server.call("GET", f"{_MOUNTS}/{path}")
         # Any token with a right on a mount may ask this, but a proxy in front of Vault may not pass it on.
         if answer.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
             return False
         mount = Field(answer.expect_success(f"look up the mount of {quote(path)}"))["data"]
         return (mount["options"]["version"].text() == "2") != self._is_v2
+
+    def _listed_path(self, key: str) -> str:
+        """Where `find` looks. Here a key that starts with the mount's name means a folder of that name."""
+        if mount := self._settings.path.strip("/"):
+            return f"{mount}/metadata/{key}" if self._is_v2 else f"{mount}/{key}"
+        return key.replace("/data/", "/metadata/", 1)
 
     def _path(self, key: str, section: str) -> str:
         """`section` is "data" or "metadata", which version 2 has between the mount and the key."""

@@ -113,7 +113,11 @@ def _split(separator: bytes, value: bytes) -> Value:
     return list(value.split(separator)) if separator else [each.encode() for each in text_of(value)]
 
 
-def _join(separator: bytes, values: list[Value]) -> bytes:
+def _join(separator: Value, joined: Value) -> bytes:
+    """Anything but a list counts as a list of one."""
+    if not isinstance(separator, bytes):
+        raise TypeError
+    values = joined if isinstance(joined, list) else [joined]
     check_size(len(separator) * (len(values) - 1))
     return separator.join(printed(each) for each in values if each is not None)
 
@@ -189,7 +193,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "list": lambda *values: list(values),
     "dict": _dict,
     "splitList": _taking(_split, bytes, bytes),
-    "join": _taking(_join, bytes, list),
+    "join": _join,
     "toJson": _to_json,
     "toRawJson": partial(_to_json, escape_html=False),
     "fromJson": _taking(_from_json, bytes),

@@ -1,0 +1,69 @@
+"""Takes our finalizer off an object whose stores are of another class.
+
+That class may be another Gatehouse's, whose finalizer has the same name. The managed fields tell the two apart, except
+where the finalizer was set by an earlier release or restored from a backup.
+"""
+
+from collections.abc import Awaitable, Callable
+
+from webhook.controller.adapter import Outcome
+from webhook.controller.context import Context
+from webhook.controller.marks import DEFAULT_CLASS, is_ignored, is_kept
+from webhook.engine.facts import Facts
+from webhook.engine.model import Key, Object
+from webhook.kube.client import FIELD_MANAGER
+from webhook.packs.external_secrets.command import FINALIZER
+from webhook.packs.external_secrets.resources import EXTERNAL_SECRET, PUSH_SECRET, STORES
+from webhook.packs.external_secrets.sync import marks
+from webhook.packs.external_secrets.sync.stores import classes_of
+
+# Where it is unknown whose finalizer holds a deleted object, another Gatehouse has this long to clean up.
+_GRACE_SECONDS = 15
+_OPERATORS_CLASSES = {"", DEFAULT_CLASS}
+_RESOURCES = {each.kind: each for each in (EXTERNAL_SECRET, PUSH_SECRET, *STORES)}
+
+
+def holder_for(controller_class: str) -> str:
+    """The API server takes a field manager of up to 128 characters."""
+    return f"{FIELD_MANAGER}/{controller_class}"[:128]
+
+
+class Handover:
+    def __init__(self, context: Context, abandon: Callable[[Object, Facts], Awaitable[None]]) -> None:
+        """`abandon` is called just before an object is let go."""
+        self._context = context
+        self._abandon = abandon
+        # By uid, the objects that lost a finalizer of unknown origin. If it comes back, another Gatehouse wants it.
+        self._tried: set[str] = set()
+
+    async def let_go(self, obj: Object, facts: Facts) -> Outcome:
+        client, own_class, resource = self._context.client, self._context.controller_class, _RESOURCES[obj["kind"]]
+        classes = {each for each in classes_of(obj, facts) if each is not None}
+        # An object whose store is missing for now may become ours again.
+        if not classes or own_class in classes:
+            return Outcome()
+        holders = _holders(await client.get(resource, Key.of(obj), metadata_only=True) or obj)
+        if holders.intersection(map(holder_for, classes)):
+            return Outcome()
+
+        uid, is_ours = obj["metadata"]["uid"], holder_for(own_class) in holders or classes <= _OPERATORS_CLASSES
+        if not (is_ours or marks.is_deleted(obj)) and uid in self._tried:
+            return Outcome()
+        may_need_a_clean_up = marks.is_deleted(obj) and not (is_ours or is_kept(obj) or is_ignored(obj))
+        if may_need_a_clean_up and (wait := _GRACE_SECONDS - marks.seconds_deleted(obj)) > 0:
+            return Outcome(again_after=wait)
+
+        await self._abandon(obj, facts)
+        others = [each for each in marks.finalizers(obj) if each != FINALIZER]
+        await client.patch(resource, obj, {"metadata": {"finalizers": others}})
+        if not is_ours:
+            self._tried.add(uid)
+        return Outcome()
+
+
+def _holders(obj: Object) -> set[str]:
+    return {
+        entry["manager"]
+        for entry in obj["metadata"].get("managedFields", ())
+        if f'v:"{FINALIZER}"' in entry.get("fieldsV1", {}).get("f:metadata", {}).get("f:finalizers", {})
+    }

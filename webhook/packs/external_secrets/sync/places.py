@@ -1,0 +1,46 @@
+"""Where a pushed secret really is, whichever store and spelling of its key lead there."""
+
+import hashlib
+
+import msgspec
+
+
+class Place(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Each field is a digest, since a PushSecret's status shows it to people who may not read the store."""
+
+    # All that differs only between different secrets, on whatever server.
+    name: str
+    # The server as the store names it, and the path there. One server can have many names.
+    server: str
+    path: str
+    # What the server itself says that the secret is. Empty if it does not say.
+    identity: str = ""
+    # False if the identity ends when the secret is deleted, and so is not worth recording.
+    is_lasting: bool = True
+
+    def is_same(self, other: "Place") -> bool | None:
+        """None if that cannot be told."""
+        if self.name != other.name:
+            return False
+        if self.server == other.server and self.path == other.path:
+            return True
+        if self.identity and other.identity:
+            return self.identity == other.identity
+        return False if self.server == other.server else None
+
+    def is_still(self, now: "Place") -> bool:
+        """Whether a recorded place is certainly this one. Another server may have taken over its address."""
+        return self.identity == now.identity if self.identity and now.identity else self.is_same(now) is True
+
+    def recorded(self) -> "Place":
+        return self if self.is_lasting else Place(self.name, self.server, self.path)
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:24]
+
+
+def could_be_one(key: str, other: str) -> bool:
+    """Whether two remote keys can name one secret. Each is the end of its path, and a store supplies the start."""
+    steps, others = ([step for step in each.split("/") if step not in ("", "data")] for each in (key, other))
+    return all(step == each for step, each in zip(reversed(steps), reversed(others), strict=False))

@@ -1,0 +1,157 @@
+"""Finds the PushSecrets that still want a remote secret: of any class and policy, and whether they have pushed or not.
+
+A deletion cannot be undone, so they and their stores are read from the API server and not from a cache.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from webhook.controller.marks import is_ignored, is_kept
+from webhook.engine.facts import StoredFacts
+from webhook.engine.fields import Field, Malformed
+from webhook.engine.model import Key, Object, Resource
+from webhook.engine.status import condition
+from webhook.kube.client import ApiError
+from webhook.packs.external_secrets.command import CLUSTER_STORES
+from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, PUSH_SECRET, SECRET_STORE
+from webhook.packs.external_secrets.supported.kinds import PushRef
+from webhook.packs.external_secrets.sync import marks
+from webhook.packs.external_secrets.sync.connections import Connector
+from webhook.packs.external_secrets.sync.errors import Failure, Left
+from webhook.packs.external_secrets.sync.local import Local
+from webhook.packs.external_secrets.sync.places import Place, could_be_one
+from webhook.packs.external_secrets.sync.pushes.records import Entry, match_of, record_of
+from webhook.packs.external_secrets.sync.stores import STORES, Store, push_stores, pushed
+
+SOURCE_DELETED = "SourceDeleted"
+# For all questions to other objects' stores together, so that a slow one does not hold up this deletion.
+_ASKING_SECONDS = 5
+# The providers of the operator that can reach the same server.
+_KINDRED = {"vault": {"vault", "openBao"}}
+
+
+class _Claim(NamedTuple):
+    namespace: str
+    remote: PushRef
+    # None if it does not exist, or not yet.
+    store: Store | None
+    # What the owner has recorded of this key.
+    record: Sequence[Entry]
+
+
+class Claims:
+    def __init__(self, claims: Sequence[_Claim], connector: Connector, local: Local) -> None:
+        self._claims = claims
+        self._connector = connector
+        self._local = local
+        self._seconds_left: float = _ASKING_SECONDS
+
+    @classmethod
+    async def read(cls, keys: set[str], connector: Connector, local: Local, *, except_uid: str) -> "Claims":
+        """The claims on whatever could be one of these remote keys."""
+        claimants = [
+            (obj, remotes)
+            async for obj in _listed(PUSH_SECRET, local)
+            if obj["metadata"]["uid"] != except_uid and (remotes := _wanted_by(obj, keys))
+        ]
+        stores = await _stores_for({Key.of(obj).namespace for obj, _ in claimants}, local)
+        claims = [claim for obj, remotes in claimants for claim in _claims_of(obj, remotes, stores)]
+        return cls(claims, connector, local)
+
+    async def properties_wanted(self, entry: Entry, store: Store, place: Place) -> set[str]:
+        """Of the secret at `place`, where the empty one is all of it. Raises `Left` if that cannot be told."""
+        wanted, is_in_doubt = set(), False
+        for claim in self._claims:
+            if not could_be_one(claim.remote.remote_key, entry.remote.remote_key):
+                continue
+            if (is_same := await self._is_on(claim, store, place)) is None:
+                is_in_doubt = True
+            elif is_same:
+                wanted.add(claim.remote.property)
+            if wanted & {"", entry.remote.property}:
+                return wanted
+        if is_in_doubt:
+            # It is not named, since it may be another tenant's.
+            raise Left("a PushSecret has a like key, and it is unknown where the store of that one leads")
+        return wanted
+
+    async def _is_on(self, claim: _Claim, store: Store, place: Place) -> bool | None:
+        if claim.store and not _have_kindred_providers(store, claim.store):
+            return False
+        notes = [
+            entry.note
+            for entry in claim.record
+            if entry.note and (claim.store is None or entry.note.store_revision == claim.store.revision)
+        ]
+        answers = {place.is_same(note.place) for note in notes}
+        if True in answers or answers == {False}:
+            return True in answers
+        # The credentials of another class's store are not ours to use.
+        if claim.store and claim.store.controller == store.controller and self._seconds_left > 0:
+            with suppress(Failure, ApiError, TimeoutError):
+                return place.is_same(await self._ask(claim.store, claim))
+        return None
+
+    async def _ask(self, store: Store, claim: _Claim) -> Place:
+        started = time.monotonic()
+        try:
+            async with (
+                asyncio.timeout(self._seconds_left),
+                self._connector.connections(claim.namespace, self._local) as connections,
+                connections.to(store) as provider,
+            ):
+                return await provider.locate(claim.remote.remote_key)
+        finally:
+            self._seconds_left -= time.monotonic() - started
+
+
+async def _listed(resource: Resource, local: Local) -> AsyncIterator[Object]:
+    async for objects, _ in local.context.client.pages(resource, local.context.namespace):
+        for obj in objects:
+            yield obj
+
+
+async def _stores_for(namespaces: set[str], local: Local) -> StoredFacts:
+    stores = []
+    if namespaces:
+        stores += [obj async for obj in _listed(SECRET_STORE, local) if Key.of(obj).namespace in namespaces]
+    if namespaces and CLUSTER_STORES.is_on(local.context.settings):
+        stores += [obj async for obj in _listed(CLUSTER_SECRET_STORE, local)]
+    return StoredFacts.of(STORES.values(), stores, complete=True)
+
+
+def _wanted_by(obj: Object, keys: set[str]) -> set[PushRef]:
+    spec = Field(obj)["spec"]
+    try:
+        has_no_source = condition(obj, "Ready")["reason"].text() == SOURCE_DELETED and not pushed(obj)
+        is_over = marks.is_deleted(obj) or has_no_source
+        if is_over and spec["deletionPolicy"].text() == "Delete" and not (is_kept(obj) or is_ignored(obj)):
+            return set()
+        remotes = [match_of(item).remote_ref for item in spec["data"].items()]
+        # The keys that `dataTo` makes show only in the status.
+        remotes += [entry.remote for entry in record_of(obj)] if spec["dataTo"].present else []
+    except Malformed:
+        return set()
+    return {remote for remote in remotes if any(could_be_one(remote.remote_key, key) for key in keys)}
+
+
+def _claims_of(obj: Object, remotes: set[PushRef], stores: StoredFacts) -> Iterator[_Claim]:
+    with suppress(Malformed):
+        namespace, record = Key.of(obj).namespace, record_of(obj)
+        for store in push_stores(obj, stores):
+            there = [each for each in record if store is None or each.store_id == store.id]
+            for remote in remotes:
+                yield _Claim(namespace, remote, store, [each for each in there if each.remote == remote])
+
+
+def _have_kindred_providers(ours: Store, other: Store) -> bool:
+    def providers(store: Store) -> set[str]:
+        named = msgspec.json.decode(store.spec_json).get("provider")
+        return set(named) if isinstance(named, dict) else set()
+
+    return any(_KINDRED.get(name, {name}) & providers(other) for name in providers(ours))
