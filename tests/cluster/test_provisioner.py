@@ -11,9 +11,10 @@ import pytest
 
 from tests.support.installation import Installation
 from tests.support.objects import CLASSES, CONNECTORS, condition, tailscale
+from tests.support.paths import ROOT
 from tests.support.proxy import Proxy
 from tests.support.stories import events_about, set_condition, wait_for_condition, wait_for_rounds
-from tests.support.tailscale_api import CLIENT_ID, CLIENT_SECRET, TailscaleApi
+from tests.support.tailscale_api import CLIENT_ID, CLIENT_SECRET, TailscaleApi, key, key_id
 from tools.processes import wait_for
 
 NAMESPACE = "gatehouse-proxies"
@@ -83,6 +84,20 @@ class World:
         state = {"device_id": device, "device_fqdn": f"{device}.example.ts.net.", "device_ips": '["100.64.0.1"]'}
         self.cluster.patch(self.path_of("Secret", ordinal), {"stringData": state})
 
+    def as_pod(self, ordinal=0, **state):
+        """Writes to a Secret as its pod does. None removes an entry."""
+        data = {name: value and base64.b64encode(value.encode()).decode() for name, value in state.items()}
+        self.cluster.patch(self.path_of("Secret", ordinal), {"data": data})
+
+    def take_new_key(self):
+        self.as_pod(reissue_authkey=None, device_id=None, device_fqdn=None, device_ips=None)
+
+    def wait_for_keys(self, *numbers):
+        wait_for(lambda: self.api.keys == set(map(key_id, numbers)), f"only the keys {numbers} to be valid")
+
+    def wait_for_key_in_secret(self, expected):
+        wait_for(lambda: self.config().get("AuthKey") == expected, "the Secret's key")
+
     def make_class(self, name, spec, *, ready=True):
         self.cluster.create(CLASSES, tailscale("ProxyClass", name, spec))
         if ready:
@@ -130,7 +145,7 @@ def test_the_story_of_a_connectors_routes(world):
         "Version": "alpha0",
         "Locked": False,
         "ServerURL": world.api.url,
-        "AuthKey": "tskey-auth-1",
+        "AuthKey": key(1),
         "Hostname": "test-connector",
         "acceptDNS": False,
         "acceptRoutes": False,
@@ -141,7 +156,7 @@ def test_the_story_of_a_connectors_routes(world):
 
     for routes in (["10.40.0.0/14", "10.44.0.0/20"], ["10.44.0.0/20"], [], ["10.44.0.0/20"]):
         world.edit(subnetRouter={"advertiseRoutes": routes} if routes else None)
-        assert (world.config()["AdvertiseRoutes"], world.config()["AuthKey"]) == (EXIT + routes, "tskey-auth-1")
+        assert (world.config()["AdvertiseRoutes"], world.config()["AuthKey"]) == (EXIT + routes, key(1))
         assert world.cluster.get(world.path)["status"]["subnetRoutes"] == ",".join(routes)
     assert world.children("StatefulSet") == [stateful_set]
     assert world.api.minted == [{"reusable": False, "ephemeral": False, "preauthorized": True, "tags": ["tag:k8s"]}]
@@ -204,7 +219,7 @@ def test_scaling_drift_and_rest(world):
     world.create("scaled", ROUTER | {"replicas": 3, "hostnamePrefix": "edge", "tags": ["tag:edge"]})
     world.reaches("ConnectorCreated")
     assert [world.config(ordinal)["Hostname"] for ordinal in range(3)] == ["edge-0", "edge-1", "edge-2"]
-    assert [key["tags"] for key in world.api.minted] == [["tag:edge"]] * 3
+    assert [each["tags"] for each in world.api.minted] == [["tag:edge"]] * 3
     world.join(0)
     world.join(2)
     world.edit(replicas=1)
@@ -247,11 +262,125 @@ def test_corrected_tags_get_a_new_key_until_the_pod_has_joined(world):
     world.join(0)
     world.edit(tags=["tag:a", "tag:b"])
     world.edit(tags=["tag:b", "tag:a"])
-    assert [key["tags"] for key in world.api.minted] == [["tag:wrong"], ["tag:wrong"], ["tag:a", "tag:b"]]
-    assert ("AuthKey" in world.config(0), world.config(1)["AuthKey"]) == (False, "tskey-auth-3")
+    assert [each["tags"] for each in world.api.minted] == [["tag:wrong"], ["tag:wrong"], ["tag:a", "tag:b"]]
+    assert ("AuthKey" in world.config(0), world.config(1)["AuthKey"]) == (False, key(3))
+    world.wait_for_keys(3)
     world.edit(tags=None)
-    assert (world.api.minted[3]["tags"], world.config(1)["AuthKey"]) == (["tag:k8s"], "tskey-auth-4")
+    assert (world.api.minted[3]["tags"], world.config(1)["AuthKey"]) == (["tag:k8s"], key(4))
+    world.wait_for_keys(4)
     world.delete()
+
+
+def test_a_key_is_revoked_however_it_leaves_its_secret(world):
+    world.start()
+    world.create("revoking", ROUTER | {"replicas": 3, "hostnamePrefix": "revoking"})
+    world.reaches("ConnectorCreated")
+    world.edit(replicas=2)
+    world.wait_for_keys(1, 2)
+    world.cluster.delete(world.path_of("Secret", 1))
+    world.wait_for_keys(1, 4)
+
+    # The second replica's failure does not keep the first one's old key valid.
+    world.api.quota = 5
+    world.cluster.patch(world.path, {"spec": {"tags": ["tag:other"]}})
+    world.wait_for_keys(4, 5)
+    world.api.quota = None
+    world.wait_for_keys(5, 6)
+
+    world.reaches("ConnectorCreated")
+    world.api.failing = 500
+    world.join(0)
+    assert "could not revoke an auth key" in world.reaches("ConnectorCreationFailed")["message"]
+    world.gatehouse.kill()
+    world.api.failing = None
+    world.start()
+    world.wait_for_keys(6)
+
+    # A key that was minted and could not be stored is used again, or revoked once it no longer fits.
+    world.reaches("ConnectorCreated")
+    world.cluster.patch(world.path_of("Secret", 1), {"immutable": True})
+    for tag, valid in ("tag:a", 7), ("tag:b", 8):
+        world.cluster.patch(world.path, {"spec": {"tags": [tag]}})
+        wait_for_rounds(world.gatehouse, "Connector", 2)
+        world.wait_for_keys(6, valid)
+    world.delete()
+    assert (world.api.keys, len(world.api.minted)) == (set(), 8)
+
+
+def test_a_proxy_that_asks_for_a_new_key_gets_one(world):
+    def rests():
+        wait_for_rounds(world.gatehouse, "Connector", 2)
+        return world.config().get("AuthKey")
+
+    world.start("--requeue-interval=1s")
+    world.create("asking", ROUTER)
+    world.reaches("ConnectorCreated")
+    world.as_pod(reissue_authkey=key(1))
+    world.wait_for_keys(2)
+    assert rests() == key(2)
+    world.take_new_key()
+    world.join(0, "first")
+    world.wait_for_keys()
+
+    # A pod that has joined has no key, so it names none. It may also have recovered since, so its device stays.
+    world.as_pod(reissue_authkey="")
+    world.wait_for_keys(3)
+    assert (rests(), world.api.devices) == (key(3), {"first"})
+    # When it restarts, it takes back the request before it tries the new key.
+    world.as_pod(reissue_authkey=None)
+    assert (rests(), world.api.devices) == (key(3), {"first"})
+    world.as_pod(reissue_authkey=key(3))
+    world.wait_for_keys(4)
+    world.take_new_key()
+    wait_for(lambda: not world.api.devices, "the old device to go")
+    assert rests() == key(4)
+    world.join(0, "second")
+    world.wait_for_keys()
+    assert (rests(), world.api.devices, events_about(world.cluster, "asking")) == (None, {"second"}, [])
+    world.delete()
+
+
+def test_a_shared_key_that_is_refused_is_reported_and_replaced_but_never_revoked(world):
+    secret = {"metadata": {"name": "shared"}, "stringData": {"authkey": key(8)}}
+    world.cluster.create(COLLECTIONS["Secret"], secret)
+    world.api.keys |= {key_id(8), key_id(9)}
+    world.start("--auth-key-secret=shared", "--oauth-client-id-file=", "--oauth-client-secret-file=")
+    world.create("sharing", ROUTER)
+    world.reaches("ConnectorCreated")
+    world.join()
+    world.wait_for_devices(1)
+    world.as_pod(reissue_authkey="")
+    world.wait_for_key_in_secret(key(8))
+    world.as_pod(reissue_authkey=key(8))
+    assert f"Secret {NAMESPACE}/shared" in world.reaches("AuthKeyRefused")["message"]
+    world.cluster.patch(f"{COLLECTIONS['Secret']}/shared", {"stringData": {"authkey": key(9)}})
+    world.wait_for_key_in_secret(key(9))
+    world.take_new_key()
+    world.wait_for_event('has given up device "device-sharing-0"')
+
+    world.gatehouse.kill()
+    world.start()
+    world.wait_for_key_in_secret(key(1))
+    world.delete()
+    world.wait_for_keys(8, 9)
+
+
+def test_what_the_last_release_wrote_is_adopted_and_its_key_can_be_revoked(world):
+    released = json.loads((ROOT / "tests/released/6640295/connector.json").read_text())
+    for child in released["children"]:
+        world.cluster.create(COLLECTIONS[child["kind"]], child)
+    world.create("released", released["connector"]["spec"], finalizers=released["connector"]["metadata"]["finalizers"])
+    world.api.keys.add("old2CNTRL")
+    world.api.devices.add("device-released-0")
+    before = [world.config(ordinal) | {"ServerURL": world.api.url} for ordinal in range(2)]
+    world.start()
+    world.reaches("ConnectorCreated")
+    assert [world.config(ordinal) for ordinal in range(2)] == before and "AuthKey" in before[1]
+    assert (world.api.minted, world.api.keys, world.api.devices) == ([], {"old2CNTRL"}, {"device-released-0"})
+    world.edit(tags=["tag:other"])
+    world.wait_for_keys(1)
+    world.delete()
+    assert (world.census(), world.api.keys, world.api.devices) == ([0, 0, 0], set(), set())
 
 
 def test_the_device_of_a_deleted_secret_is_reported_and_removed(world):
@@ -292,7 +421,7 @@ def test_children_without_records_are_taken_over_and_a_device_lost_with_its_reco
     assert (world.children("StatefulSet"), [secret["data"] for secret in world.children("Secret")]) == before
     assert (len(world.api.minted), events_about(world.cluster, "older")) == (2, [])
     world.edit(tags=["tag:other"])
-    assert world.config(1)["AuthKey"] == "tskey-auth-3"
+    assert world.config(1)["AuthKey"] == key(3)
 
     world.gatehouse.kill()
     for kind in ("Service", "Secret"):
@@ -396,7 +525,7 @@ def test_dying_after_every_single_write_leaks_nothing_and_ends_the_same(world):
     world.create("fragile", ROUTER | {"replicas": 2, "hostnamePrefix": "fragile"})
     despite_deaths(is_created)
     assert (world.census(), len(world.api.minted)) == ([1, 2, 1], 2)
-    assert [world.config(ordinal)["AuthKey"] for ordinal in range(2)] == ["tskey-auth-1", "tskey-auth-2"]
+    assert [world.config(ordinal)["AuthKey"] for ordinal in range(2)] == [key(1), key(2)]
 
     world.join(1)
     world.make_class("fragile", {"metrics": {"enable": True}})
@@ -407,5 +536,5 @@ def test_dying_after_every_single_write_leaks_nothing_and_ends_the_same(world):
     world.join(0)
     world.cluster.delete(world.path)
     despite_deaths(lambda: world.cluster.get(world.path) is None)
-    assert (world.census(), world.api.devices, len(world.api.minted)) == ([0, 0, 0], set(), 2)
+    assert (world.census(), world.api.devices, world.api.keys, len(world.api.minted)) == ([0, 0, 0], set(), set(), 2)
     assert len(world.network.writes) >= 15

@@ -73,7 +73,8 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gatehouse}
 {{ include "gatehouse.subjects" . }}
 {{- range $namespaced }}
 {{- $name := .account | default "gatehouse" }}
-{{- $metadata := dict "name" $name "namespace" .namespace | toJson }}
+{{- $kept := ternary (dict "annotations" (include "gatehouse.kept" $ | fromJson)) dict (hasKey . "account") }}
+{{- $metadata := merge (dict "name" $name "namespace" .namespace) $kept | toJson }}
 {{- if .account }}
 ---
 apiVersion: v1

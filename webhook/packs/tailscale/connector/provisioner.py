@@ -1,6 +1,7 @@
 """Brings a Connector's children in line with it, and takes them away in order."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from webhook.controller.adapter import Condition, Outcome, ProvisioningFailed
@@ -9,8 +10,11 @@ from webhook.controller.context import Context
 from webhook.engine.errors import InputError
 from webhook.engine.model import Key, Object
 from webhook.engine.resources import SECRET
+from webhook.kube.client import ApiError
 from webhook.packs.tailscale.connector import layout, node_secret, overlay
+from webhook.packs.tailscale.connector.auth_keys import AuthKeys
 from webhook.packs.tailscale.connector.devices import Devices
+from webhook.packs.tailscale.connector.records import Records
 from webhook.packs.tailscale.connector.resources import SERVICE_MONITOR, STATEFUL_SET
 from webhook.packs.tailscale.connector.tailnet import SharedKey, Tailnet, TailscaleApi
 from webhook.packs.tailscale.resources import PROXY_CLASS, SERVICE
@@ -21,6 +25,8 @@ from webhook.syntax.text import quote
 # Each replica is a Secret, a volume and a device, and the CRD sets no upper bound.
 MAX_REPLICAS = 100
 _CLEANUP_POLL_SECONDS = 5
+# The shared key's Secret is not watched, and a corrected key must reach the pods that are waiting for one.
+_SHARED_KEY_POLL_SECONDS = 10
 
 
 class ConnectorProvisioner:
@@ -37,8 +43,7 @@ class ConnectorProvisioner:
                 settings.login_server, Path(settings.oauth_client_id_file), Path(settings.oauth_client_secret_file)
             )
         )
-        # While a Secret cannot be written, each retry would otherwise mint another key.
-        self._unstored_keys: dict[tuple[str, int, str], str] = {}
+        self._keys = AuthKeys(self._tailnet)
 
     async def provision(self, obj: Object, children: Children) -> Outcome:
         class_spec: Object = {}
@@ -60,44 +65,72 @@ class ConnectorProvisioner:
         # The API server refuses pod settings that no CRD checks. Find out before a key is minted.
         await children.apply(STATEFUL_SET, stateful_set, stored, dry_run=True)
 
-        devices = Devices(self._client, self._tailnet, obj, children)
-        record = await devices.ensure_service()
-        names = layout.secret_names(obj)
-        secrets = [await self._ensure_secret(obj, children, class_spec, *each) for each in enumerate(names)]
-        await children.apply(STATEFUL_SET, stateful_set, stored)
-        await _ensure_metrics(obj, children, class_spec)
-        # A pod that is still running would write its Secret again. Its end changes the StatefulSet, which wakes us.
-        scaled_down = (stored or {}).get("status", {}).get("replicas", 0) <= len(secrets)
-        await devices.keep_track(record, remove_surplus=scaled_down)
-        return Outcome(Condition(True, "ConnectorCreated", "ConnectorCreated"), _status(obj, secrets))
+        records = Records(obj, children, await children.find(SERVICE, layout.base_name(obj)))
+        # Before a Secret is changed, so that the id of a key that is replaced outlives this process.
+        records.note_keys(await children.owned(SECRET))
+        await records.save()
+        try:
+            names = enumerate(layout.secret_names(obj))
+            secrets = [await self._ensure_secret(obj, children, records, class_spec, *each) for each in names]
+            await children.apply(STATEFUL_SET, stateful_set, stored)
+            await _ensure_metrics(obj, children, class_spec)
+            # A pod that is still running would write its Secret again. Its end changes the StatefulSet, which wakes us.
+            scaled_down = (stored or {}).get("status", {}).get("replicas", 0) <= len(secrets)
+            devices = Devices(self._client, self._tailnet, obj, children)
+            await devices.keep_track(records, remove_surplus=scaled_down)
+        except (ApiError, ProvisioningFailed):
+            # A failure that lasts must not keep a replaced key valid.
+            with suppress(ApiError, ProvisioningFailed):
+                await self._revoke_unused_keys(obj, children, records)
+            raise
+        await self._revoke_unused_keys(obj, children, records)
+        return self._outcome(obj, secrets)
 
     async def clean_up(self, obj: Object, children: Children) -> Outcome:
         # The pods go first: while one runs, it can rejoin the tailnet.
         if stateful_set := await children.get(STATEFUL_SET, layout.base_name(obj)):
             await children.delete(STATEFUL_SET, stateful_set, foreground=True)
             return Outcome(again_after=_CLEANUP_POLL_SECONDS)
-        await Devices(self._client, self._tailnet, obj, children).remove_all()
+        service = await children.get(SERVICE, layout.base_name(obj))
+        records = Records(obj, children, service)
+        records.note_keys(await children.owned(SECRET))
+        await self._keys.revoke(obj, records, keep=[])
+        await Devices(self._client, self._tailnet, obj, children).remove_all(records)
+        if service:
+            await children.delete(SERVICE, service)
         await _ensure_metrics(obj, children, {})
         return Outcome()
 
     async def _ensure_secret(
-        self, connector: Object, children: Children, class_spec: Object, ordinal: int, name: str
-    ) -> Object | None:
-        auth_key, attempt = "", (connector["metadata"]["uid"], connector["metadata"]["generation"], name)
+        self, connector: Object, children: Children, records: Records, class_spec: Object, ordinal: int, name: str
+    ) -> Object:
         stored = await children.find(SECRET, name)
-        tags = connector["spec"].get("tags") or self._settings.tags
-        # Once the pod has joined, its key is of no more use and is dropped.
-        if not node_secret.device(stored):
-            if self._tailnet.mints_keys:
-                auth_key = node_secret.unused_auth_key(stored, tags) or self._unstored_keys.get(attempt, "")
-            auth_key = self._unstored_keys[attempt] = auth_key or await self._tailnet.auth_key(tags)
+        key = await self._keys.key_for(connector, name, stored, connector["spec"].get("tags") or self._settings.tags)
         config = node_secret.config(
-            connector, class_spec, ordinal, server=self._settings.login_server, auth_key=auth_key
+            connector, class_spec, ordinal, server=self._settings.login_server, auth_key=key.secret if key else ""
         )
-        minted_for = tags if auth_key and self._tailnet.mints_keys else ()
-        await children.apply(SECRET, node_secret.secret(connector, name, config, stored, minted_for), stored)
-        self._unstored_keys.pop(attempt, None)
-        return stored
+        secret = node_secret.secret(connector, name, config, stored, key)
+        await children.apply(SECRET, secret, stored)
+        self._keys.hand_over(connector, name, records)
+        return secret
+
+    async def _revoke_unused_keys(self, connector: Object, children: Children, records: Records) -> None:
+        await self._keys.revoke(connector, records, keep=await children.owned(SECRET))
+        await records.save()
+
+    def _outcome(self, connector: Object, secrets: Sequence[Object]) -> Outcome:
+        created = Outcome(Condition(True, "ConnectorCreated", "ConnectorCreated"), _status(connector, secrets))
+        if self._tailnet.mints_keys:
+            return created
+        for secret in secrets:
+            if (key := node_secret.auth_key(secret)) and key.secret == node_secret.refused_key(secret):
+                message = (
+                    f"the pod {Key.of(secret).name} cannot log in with the authkey in Secret "
+                    f"{self.namespace}/{self._settings.auth_key_secret}: put a new one there"
+                )
+                return Outcome(Condition(False, "AuthKeyRefused", message), created.status, _SHARED_KEY_POLL_SECONDS)
+        all_joined = all(map(node_secret.device, secrets))
+        return created if all_joined else created._replace(again_after=_SHARED_KEY_POLL_SECONDS)
 
 
 async def _check_provisionable(connector: Object, children: Children) -> None:
@@ -117,7 +150,7 @@ async def _ensure_metrics(connector: Object, children: Children, class_spec: Obj
     await children.ensure(SERVICE_MONITOR, name, overlay.service_monitor(connector, class_spec))
 
 
-def _status(connector: Object, secrets: Sequence[Object | None]) -> Object:
+def _status(connector: Object, secrets: Sequence[Object]) -> Object:
     spec = connector["spec"]
     devices = [device for secret in secrets if (device := node_secret.device(secret))]
     return {

@@ -18,6 +18,7 @@ from webhook.kube.outbound import proxy_for, session_for
 from webhook.kube.pacing import retry_after
 from webhook.loader.encoding import read_text
 from webhook.packs.tailscale.connector import node_secret
+from webhook.packs.tailscale.connector.node_secret import AuthKey
 from webhook.syntax.text import printable, shorten
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30)
@@ -28,7 +29,9 @@ class Tailnet(Protocol):
     # Whether a key that was handed out is kept until its proxy has joined, or asked for anew each time.
     mints_keys: bool
 
-    async def auth_key(self, tags: Sequence[str]) -> str: ...
+    async def auth_key(self, tags: Sequence[str]) -> AuthKey: ...
+
+    async def revoke_key(self, key_id: str) -> None: ...
 
     async def delete_device(self, device_id: str) -> None: ...
 
@@ -42,10 +45,13 @@ class SharedKey:
         self._client = client
         self._secret = secret
 
-    async def auth_key(self, tags: Sequence[str]) -> str:
+    async def auth_key(self, tags: Sequence[str]) -> AuthKey:
         if key := node_secret.text(await self._client.get(SECRET, self._secret), "authkey"):
-            return key
+            return AuthKey(key)
         raise ProvisioningFailed(f"Secret {self._secret.namespace}/{self._secret.name} is missing or has no authkey")
+
+    async def revoke_key(self, key_id: str) -> None:
+        """An auth key gives no access to the control server's API, so a key that was minted earlier has to expire."""
 
     async def delete_device(self, device_id: str) -> None:
         """An auth key gives no access to the control server's API, so the device stays listed there."""
@@ -65,18 +71,25 @@ class TailscaleApi:
         self._token_expires = 0.0
         self._throttled: tuple[float, str] = (0, "")
 
-    async def auth_key(self, tags: Sequence[str]) -> str:
+    async def auth_key(self, tags: Sequence[str]) -> AuthKey:
         create = {"reusable": False, "ephemeral": False, "preauthorized": True, "tags": list(tags)}
         body = {"capabilities": {"devices": {"create": create}}, "expirySeconds": 0, "description": ""}
         minted = await self._authorized("mint an auth key", "POST", "tailnet/-/keys", json=body)
-        return _field(minted, "key")
+        key = _field(minted, "key")
+        return AuthKey(key, str(minted.get("id") or node_secret.id_in(key)), node_secret.listed(tags))
+
+    async def revoke_key(self, key_id: str) -> None:
+        await self._delete("revoke an auth key", "tailnet/-/keys", key_id)
 
     async def delete_device(self, device_id: str) -> None:
-        # The id was written by a pod, so it must not be able to name another path.
-        if not device_id.strip("."):
+        await self._delete("delete the device", "device", device_id)
+
+    async def _delete(self, purpose: str, collection: str, id_: str) -> None:
+        # The id comes from a Secret that a pod can write, so it must not be able to name another path.
+        if not id_.strip("."):
             return
         try:
-            await self._authorized("delete the device", "DELETE", f"device/{quote(device_id, safe='')}")
+            await self._authorized(purpose, "DELETE", f"{collection}/{quote(id_, safe='')}")
         except _Refused as refused:
             if refused.status != 404 or refused.path.startswith("oauth"):
                 raise
