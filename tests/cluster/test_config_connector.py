@@ -211,6 +211,17 @@ def test_a_fence_written_as_a_label_is_pointed_out(cluster):
     assert "[kcc.namespace]" in cluster.kubectl("label", "namespace", "mislabelled", f"{ALLOWED}=shop-prod").stderr
 
 
+def test_a_fenced_team_owns_a_folder_only_once_it_is_listed(cluster):
+    cluster.create_namespace("team", {PROJECT: "acme-dev-1", ALLOWED: "acme-dev-*"})
+    folder = {"kind": "Folder", "external": "folders/123"}
+    spec = {"resourceRef": folder, "role": "roles/owner", "member": "group:team@example.com"}
+    owner = resource("IAMPolicyMember", spec=spec, namespace="team")
+    assert 'this is in folder "123"' in cluster.kubectl("create", "-f", "-", stdin=owner, check=False).stderr
+    listed = cluster.kubectl("annotate", "--overwrite", "namespace", "team", f"{ALLOWED}=acme-dev-*, folders/123")
+    assert listed.stderr == ""
+    assert "created" in cluster.kubectl("create", "-f", "-", stdin=owner).stdout
+
+
 def test_an_update_that_changes_nothing_a_rule_reads_is_not_sent(cluster, gatehouse):
     cluster.create(TOPICS.format("shop"), resource(name="quiet"))
     path, updates = TOPICS.format("shop") + "/quiet", {"operation": "UPDATE", "kind": "PubSubTopic"}

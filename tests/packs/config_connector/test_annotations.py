@@ -111,7 +111,8 @@ def test_a_namespace_is_refused_only_for_its_policy():
     assert [warning.partition("]: ")[2] for warning in outcome.warnings] == [
         'a namespace does not pass this on, so "abandon" has no effect; set it on each resource',
         '"Shop" cannot name a project; use its number, or its id of 6 to 30 lower-case letters, digits and hyphens',
-        '"a_b" matches no project; list project ids, and at most 100 globs such as team-*',
+        '"a_b" matches no project; list project ids, folders/NUMBER, organizations/NUMBER or billingAccounts/ID, '
+        "and at most 100 globs such as team-*",
         'the namespace\'s own project "Shop" is not listed; add it',
         f"Gatehouse does not read this key; write {ALLOWED}",
     ]

@@ -41,6 +41,34 @@ def test_a_new_kind_is_checked_by_what_its_crd_says(tmp_path):
     assert {finding["rule"] for finding in findings} == {f"kcc.{rule}" for rule in rules}
 
 
+def reference(kind):
+    return {"properties": {"name": {}, "external": text(f"A reference to an externally managed {kind} resource.")}}
+
+
+def test_a_new_kind_without_a_project_is_inside_what_it_refers_to_in_its_own_service():
+    part = GADGET._replace(kind="GadgetPart", plural="gadgetparts")
+    crds = [
+        crd(part, holderRef=reference("Gadget"), keyRef=reference("KMSCryptoKey"), otherRef=reference("Unheard")),
+        crd(GADGET, folderRef=reference("Folder"), spareRef=reference("GadgetPart")),
+    ]
+    gadget, built = gatehouse("catalog", write("crds.yaml", *crds)).json["kinds"]
+    assert built["refKinds"] == {"holderRef": "Gadget", "keyRef": "KMSCryptoKey"}
+    assert (built["placedBy"], "aboveProjects" in built) == ({"holderRef": "any"}, False)
+    assert (gadget["placedBy"], gadget["aboveProjects"]) == ({"folderRef": "folder"}, "folder")
+
+
+@pytest.mark.parametrize("field", ["projectRef", "folderRef", "parentRef"])
+def test_a_kind_that_only_an_earlier_catalog_knows_is_placed_by_the_usual_fields(field, tmp_path):
+    kinds = [{"group": GADGET.group, "kind": "Gadget", "plural": "gadgets", "versions": ["v1beta1"]}]
+    (path := tmp_path / "old.json").write_text(json.dumps({"format": 1, "revision": 2, "kinds": kinds}))
+    gadget = {"apiVersion": GADGET.api_version, "kind": "Gadget", "metadata": {"name": "a", "namespace": "shop"}}
+    gadget["spec"] = {field: {"external": "123" if field == "folderRef" else "projects/123"}}
+    file = write("all.yaml", namespace("shop", {"gatehouse.internal/allowed-projects": "shop-*"}), gadget)
+    assert (
+        f"[kcc.allowed-projects] spec.{field}.external: this is in" in gatehouse("check", file, f"--catalog={path}").out
+    )
+
+
 @pytest.mark.parametrize(
     "description", ["Possible values include A, B.", "Valid values are A, or a number.", "For example A or B."]
 )

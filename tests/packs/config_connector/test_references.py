@@ -4,7 +4,7 @@ import pytest
 
 from tests.packs.config_connector.outcomes import admit, said
 from tests.support.objects import ALLOWED, PROJECT, namespace, resource
-from webhook.packs.config_connector.rules.project_patterns import admits
+from webhook.packs.config_connector.rules.project_patterns import AllowList
 
 FULL_NAME = "cloudresourcemanager.googleapis.com"
 
@@ -128,7 +128,7 @@ def test_a_resource_from_before_the_fence_can_be_edited_even_when_its_namespace_
     ],
 )
 def test_project_globs(patterns, project, admitted):
-    assert admits(patterns, project) is admitted
+    assert AllowList(patterns).admits("project", project) is admitted
 
 
 def test_a_parent_in_another_namespace_is_refused():

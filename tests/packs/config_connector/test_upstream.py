@@ -7,13 +7,14 @@ import subprocess
 import yaml
 
 from tests.packs.config_connector.outcomes import ENGINE, admit
-from tests.support.objects import KINDS, PROJECT, namespace, resource
+from tests.support.objects import ALLOWED, KINDS, PROJECT, namespace, resource
 from tests.support.paths import ROOT
 from tools.replica import GATEHOUSE
 from webhook.engine.facts import StoredFacts
 from webhook.engine.model import Change, Key
 from webhook.loader.reader import read_tree
 from webhook.packs.config_connector.catalog import SHIPPED
+from webhook.packs.config_connector.rules.values import Paths
 
 REALLY_WRONG = {
     "backupdrbackupplanassociation/dependencies.yaml": 'its deletion-policy is "deletion", which is no policy',
@@ -64,22 +65,59 @@ def ways_to_name_a_project(kind, spec):
                 yield name, {"projectRef": {"external": text}}
 
 
-def is_confined(kind, annotations=None, spec=None):
-    denials = admit(resource(kind, annotations, spec, namespace="fenced", name="shop-a")).denials
+def is_confined(kind, spec):
+    denials = admit(resource(kind, spec=spec, namespace="fenced", name="shop-a")).denials
     return any('this is in project "other-prod"' in denial for denial in denials)
 
 
-def test_every_kind_is_inside_the_fence_or_listed_as_outside(upstream):
+def test_every_way_in_which_a_crd_names_a_project_is_confined(upstream):
     crds = [yaml.load(file.read_bytes(), yaml.CSafeLoader) for file in (upstream / "config-connector/crds").iterdir()]
     assert len(crds) == 613
-    outside = set()
     for crd in crds:
         kind = crd["spec"]["names"]["kind"]
         specs = [each["schema"]["openAPIV3Schema"]["properties"].get("spec", {}) for each in crd["spec"]["versions"]]
         ways = [way for spec in specs for way in ways_to_name_a_project(kind, spec)]
         confined = {name for name, value in ways if is_confined(kind, spec={name: value})}
         assert {name for name, _ in ways} & {"project", "projectRef"} <= confined, kind
-        if not confined and not ("project" in KINDS[kind].containers and is_confined(kind, {PROJECT: "other-prod"})):
-            outside.add(kind)
-    section = (ROOT / "docs/config-connector.md").read_text().split("## Kinds outside the fence")[1].split("\n## ")[0]
-    assert outside == KINDS.keys() & re.findall(r"\w+", section)
+
+
+def test_the_catalog_says_what_places_every_kind():
+    placed = {name for name, kind in KINDS.items() if kind.placed_by or kind.project_in or kind.containers}
+    # The first is outside Google Cloud's hierarchy. The second reads its organization from an annotation.
+    assert KINDS.keys() - placed == {"AnalyticsAccount", "AssuredWorkloadsWorkload"}
+
+
+def test_in_a_fence_the_samples_are_refused_only_for_an_owner_that_they_name(upstream):
+    samples = [manifest.object for manifest in read_tree([str(upstream / "config-connector/samples")]).manifests]
+    fence = namespace("shop", {PROJECT: "shop-prod", ALLOWED: "*, folders/*, organizations/*, billingAccounts/*"})
+    narrow = namespace("shop", {PROJECT: "shop-prod", ALLOWED: "shop-prod, organizations/1"})
+    refusals = 0
+    for sample in samples:
+        change = Change.of(sample | {"metadata": sample["metadata"] | {"namespace": "shop"}})
+        assert fence_findings(change, fence) == []
+        for finding in fence_findings(change, narrow):
+            named = re.match('this is in [a-z ]+ "([^"]+)"', finding.message)
+            assert not finding.denies or (named and named[1] in json.dumps(sample)), str(finding)
+            refusals += finding.denies
+    assert refusals > 100
+
+
+def fence_findings(change, fence):
+    findings = ENGINE.admit(change, StoredFacts.of(ENGINE.sources, [fence], complete=True)).findings
+    return [each for each in findings if each.rule == "kcc.allowed-projects"]
+
+
+def test_a_reference_has_the_kind_of_the_object_that_it_names_in_the_samples(upstream):
+    folders = {}
+    for manifest in read_tree([str(upstream / "config-connector/samples")]).manifests:
+        folders.setdefault(manifest.file.rpartition("/")[0], []).append(manifest.object)
+    compared = 0
+    for objects in folders.values():
+        defined = {(obj["kind"], Key.of(obj).name) for obj in objects}
+        for obj in (each for each in objects if each["kind"] in KINDS):
+            ref_kinds = KINDS[obj["kind"]].ref_kinds
+            for path, reference in Paths(ref_kinds).find(obj):
+                if kinds := {kind for kind, name in defined if name == reference["name"].text()}:
+                    assert (reference["kind"].text() or ref_kinds[path]) in kinds, (obj["kind"], path)
+                    compared += 1
+    assert compared > 500

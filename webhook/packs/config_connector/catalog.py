@@ -12,12 +12,14 @@ from webhook.loader.encoding import read_text
 
 FORMAT = 1
 # Grows when kinds gain fields. Readers pass over fields that they do not know, so the format stays.
-REVISION = 2
+REVISION = 3
 GROUP_SUFFIX = ".cnrm.cloud.google.com"
 SHIPPED = Path(__file__).with_name("catalog.json")
 
 Container = Literal["project", "folder", "organization"]
 ParentType = Literal["project", "folder", "organization", "billingAccount"]
+# The lowest level first.
+ABOVE_PROJECTS: tuple[ParentType, ...] = ("folder", "organization", "billingAccount")
 # What a kind's IAM can do. `refused` and `absent` have none, but Config Connector's webhook admits the latter.
 # From `bindings` on, each level includes those before it.
 Iam = Literal["unknown", "refused", "absent", "bindings", "policyConditions", "conditions", "auditConfigs"]
@@ -25,6 +27,10 @@ Location = Literal["global", "regional", "zonal"]
 NameFormat = Literal["", "bucket", "compute", "customRole", "dataset", "project", "serviceAccount"]
 # How a field names a project: as its whole value, or in a path after this collection.
 ProjectForm = Literal["id", "projects", "organizations", "metricsScopes"]
+# Where a field puts the resource when its value names no project, folder, organization or billing account. It is either
+# the bare id of one of those, or the name of something in the object's `own` project, or of something in `any`.
+Scope = Literal["project", "folder", "organization", "billingAccount", "own", "any"]
+_ShortName = Annotated[str, msgspec.Meta(max_length=40, pattern=r"\A\{project\}(?:[/:.]\*)+\Z")]
 _Name = Annotated[str, msgspec.Meta(max_length=253, pattern=r"\A[a-z0-9][a-z0-9.-]*\Z")]
 
 
@@ -67,13 +73,22 @@ class KindFacts(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, r
     # Fields whose description lists the wrong values, or not all.
     mislisted: tuple[str, ...] = ()
 
-    # For the next three, the CRD supplies what is not stated.
+    # The forms of its name that start with the bare project, such as `{project}/*/*`.
+    short_names: tuple[_ShortName, ...] = ()
+
+    # For the rest, the CRD supplies what is not stated.
     # The fields that, with the parent, tell one cloud resource from another.
     identity: tuple[str, ...] = ()
     # The fields that hold a number of seconds, such as `3.5s`.
     durations: tuple[str, ...] = ()
     # The fields other than `projectRef` that name the resource's project. Of a reference, its `external` does.
     project_in: dict[str, ProjectForm] = {}
+    # The other fields that say where the resource is: its parent, or the resource that it is inside of.
+    placed_by: dict[str, Scope] = {}
+    # Set for a kind that is never in a project, to the lowest level that it can be at.
+    above_projects: ParentType | None = None
+    # The kind that each reference names. A `kind` in the reference overrides it. A kind without a CRD is left out.
+    ref_kinds: dict[str, str] = {}
 
 
 class Kind(KindFacts, frozen=True, kw_only=True):
@@ -113,6 +128,17 @@ FIRST_FIELDS = frozenset(
     {"kind", "group", "engine", "containers", "references", "leasing", "state_merge"}
     | {"plural", "versions", "requires_project", "fixed"}
 )
+_THIRD_FIELDS = frozenset({"short_names", "placed_by", "above_projects", "ref_kinds"})
+# The fields that place a resource by convention. They serve where neither the file nor the shipped catalog says.
+_USUALLY_PLACED_BY: dict[str, Scope] = {
+    "folderRef": "folder",
+    "organizationRef": "organization",
+    "parent": "any",
+    "parent.projectRef": "project",
+    "parentRef": "any",
+    "project": "project",
+    "projectRef": "project",
+}
 
 
 class _Header(msgspec.Struct):
@@ -141,11 +167,19 @@ class Catalog:
             file = msgspec.json.decode(content, type=_File)
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{path} is not a catalog as `gatehouse catalog` writes it: {error}") from error
-        return cls(file.kinds if file.revision >= REVISION else map(cls.load()._completed, file.kinds))
+        if file.revision >= REVISION:
+            return cls(file.kinds)
+        shipped = cls.load()
+        return cls(shipped._completed(kind, file.revision) for kind in file.kinds)
 
-    def _completed(self, kind: Kind) -> Kind:
-        known = self.get(kind.group, kind.kind)
-        return msgspec.structs.replace(known, **{name: getattr(kind, name) for name in FIRST_FIELDS}) if known else kind
+    def _completed(self, kind: Kind, revision: int) -> Kind:
+        if known := self.get(kind.group, kind.kind):
+            lacking = _THIRD_FIELDS if revision == 2 else set(Kind.__struct_fields__) - FIRST_FIELDS
+            kind = msgspec.structs.replace(kind, **{name: getattr(known, name) for name in lacking})
+        # The file may describe a newer release, in which a known kind has gained a `projectRef`.
+        usual = {"projectRef": _USUALLY_PLACED_BY["projectRef"]} if known else _USUALLY_PLACED_BY
+        placed_by = {path: scope for path, scope in (usual | kind.placed_by).items() if path not in kind.project_in}
+        return msgspec.structs.replace(kind, placed_by=placed_by)
 
     def dump(self) -> str:
         """JSON with one kind a line, so that a diff names the kinds that changed."""

@@ -1,16 +1,16 @@
 """Builds a catalog from Config Connector's CRDs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import msgspec
 
 from webhook.engine.errors import InputError
 from webhook.engine.fields import Field, Malformed
-from webhook.engine.model import Object, metadata_text
+from webhook.engine.model import Object, metadata_text, value_at
 from webhook.loader.encoding import read_text
 from webhook.packs.config_connector import schemas
-from webhook.packs.config_connector.catalog import FIRST_FIELDS, GROUP_SUFFIX, Catalog, Kind, KindFacts
+from webhook.packs.config_connector.catalog import ABOVE_PROJECTS, FIRST_FIELDS, GROUP_SUFFIX, Catalog, Kind, KindFacts
 from webhook.syntax.text import format_path, quote
 
 # These configure Config Connector itself and stand for no cloud resource.
@@ -20,15 +20,19 @@ _OWN_GROUPS = ("core" + GROUP_SUFFIX, "customize.core" + GROUP_SUFFIX)
 def build_catalog(objects: Iterable[Object], facts: Iterable[KindFacts]) -> Catalog:
     """Objects other than Config Connector's CRDs are passed over. Of two facts about one kind the later counts."""
     facts_by_type = {(each.group, each.kind): each for each in facts}
+    crds = [each for each in objects if each.get("kind") == "CustomResourceDefinition"]
+    # A reference may name a kind whose CRD comes later in the input, or is not in it.
+    group_of = {
+        name: group for group, name in (*facts_by_type, *map(_defined_type, crds)) if group.endswith(GROUP_SUFFIX)
+    }
     kinds = []
-    for crd in objects:
-        if crd.get("kind") != "CustomResourceDefinition":
-            continue
+    for crd in crds:
         try:
             spec = Field(crd)["spec"]
             group, name = spec["group"].text(), spec["names"]["kind"].text()
             if group.endswith(GROUP_SUFFIX) and group not in _OWN_GROUPS:
-                kinds.append(_kind(spec, facts_by_type.get((group, name)) or KindFacts(group=group, kind=name)))
+                stated = facts_by_type.get((group, name)) or KindFacts(group=group, kind=name)
+                kinds.append(_kind(spec, stated, group_of))
         except Malformed as error:
             field = format_path(error.finding.path)
             raise InputError(f"CRD {quote(metadata_text(crd, 'name'))}: {field} {error}") from error
@@ -62,7 +66,11 @@ def _stated(line: str, known: Catalog) -> KindFacts:
     return msgspec.structs.replace(facts, **{name: getattr(kind, name) for name in lacking if name not in FIRST_FIELDS})
 
 
-def _kind(spec: Field, facts: KindFacts) -> Kind:
+def _defined_type(crd: Object) -> tuple[str, str]:
+    return str(value_at(crd, ("spec", "group"))), str(value_at(crd, ("spec", "names", "kind")))
+
+
+def _kind(spec: Field, facts: KindFacts, group_of: Mapping[str, str]) -> Kind:
     served = [version for version in spec["versions"].items() if version["served"].flag()]
     if not served:
         raise Malformed(spec["versions"].finding("serves no version", "serve one"))
@@ -89,5 +97,20 @@ def _kind(spec: Field, facts: KindFacts) -> Kind:
         durations=tuple(sorted({*facts.durations, *schemas.durations(stored)})),
         project_in=dict(sorted((dict(schemas.project_fields(stored, kind)) | named).items())),
     )
+    kind = _with_references(kind, stored, group_of)
     # Only decoding checks the constraints, and what is written must load again.
     return msgspec.json.decode(msgspec.json.encode(kind), type=Kind)
+
+
+def _with_references(kind: Kind, spec: Field, group_of: Mapping[str, str]) -> Kind:
+    """Adds what the schema shows to what is stated about the kind's references. What is stated prevails."""
+    paths = schemas.field_paths(spec)
+    ref_kinds = dict(schemas.referenced_kinds(spec, {name.lower(): name for name in group_of})) | kind.ref_kinds
+    kind = msgspec.structs.replace(kind, ref_kinds={path: ref_kinds[path] for path in sorted(ref_kinds.keys() & paths)})
+
+    scopes = schemas.placing_fields(spec, kind, group_of) | kind.placed_by
+    placed_by = {path: scopes[path] for path in sorted((scopes.keys() & paths) - kind.project_in.keys())}
+    parents = {*placed_by.values(), *kind.containers}
+    levels = [level for level in ABOVE_PROJECTS if level in parents]
+    lowest = levels[0] if levels and len(levels) == len(parents) and not kind.project_in else None
+    return msgspec.structs.replace(kind, placed_by=placed_by, above_projects=kind.above_projects or lowest)

@@ -1,10 +1,10 @@
 """Reads what the catalog needs from the schema of a kind's `spec`, much of it from the fields' descriptions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from webhook.engine.fields import Field
-from webhook.packs.config_connector.catalog import Kind, ProjectForm
+from webhook.packs.config_connector.catalog import Kind, ProjectForm, Scope
 
 _IN_SECONDS = re.compile(r"""(?:terminated by|end(?:s|ing) with) ['"`]s['"`]""")
 _LIST_OPENING = re.compile(
@@ -16,6 +16,13 @@ _VALUE = re.compile(r"""["'`]([\w./-]*+)["'`]|\b([A-Z][A-Z0-9_]*+)\b""")
 _LIST = re.compile(rf" ?\[?((?:(?:{_VALUE.pattern}),? ?(?:or |and )?)++)(?:\]|\.(?: |$)|$)")
 _PLACES = ("location", "region", "zone", "parent", "project")
 _PROSE = ("displayName", "description")
+# The ways in which a reference's `external` and `name` mention the kind that they stand for.
+_KIND_MENTION = re.compile(r"(?:externally managed|(?:field|name) of an?|Name of an?) [`']?([A-Z]\w+)")
+_PARENT_REFERENCES: dict[str, Scope] = {
+    "projectRef": "project",
+    "folderRef": "folder",
+    "organizationRef": "organization",
+}
 
 
 def fixed_paths(schema: Field, prefix: str = "") -> Iterator[str]:
@@ -89,6 +96,49 @@ def project_fields(spec: Field, kind: Kind) -> Iterator[tuple[str, ProjectForm]]
             yield name, "id"
         elif not placed and "projects/" in text and (name == "parent" or (name in required and _marked_fixed(field))):
             yield name, "projects"
+
+
+def referenced_kinds(spec: Field, kinds: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Each reference whose descriptions mention one of `kinds`, which are keyed by their names in lower case."""
+    for path, _, schema in _fields(spec):
+        keys = schema["properties"]
+        if keys["name"].present and (keys["external"].present or path.endswith("Ref")):
+            mentions = _KIND_MENTION.findall(f"{_description(keys['external'])} {_description(keys['name'])}")
+            found = {kinds[each.lower()] for each in mentions if each.lower() in kinds}
+            # Where `kind` may be stated, a mention is only an example, except that Project is the default.
+            if len(found) == 1 and (found == {"Project"} or not keys["kind"].present):
+                yield path, found.pop()
+
+
+def placing_fields(spec: Field, kind: Kind, group_of: Mapping[str, str]) -> dict[str, Scope]:
+    """The references that place the resource, as far as the schema leaves no doubt. `group_of` is keyed by kind."""
+    fields = spec["properties"]
+    required = [name.text() for name in spec["required"].items()]
+    found = {name: scope for name, scope in _PARENT_REFERENCES.items() if fields[name].present}
+    if fields["parent"]["properties"]["projectRef"].present:
+        found["parent.projectRef"] = "project"
+    # Where it is optional and no parent, a billing account only pays.
+    if "billingAccount" in kind.references or "billingAccountRef" in required:
+        found["billingAccountRef"] = "billingAccount"
+    has_place = bool(found or kind.containers or kind.project_in)
+
+    if kind.engine == "iam":
+        found["resourceRef"] = "any"
+    elif fields["parentRef"].present:
+        found["parentRef"] = "own" if has_place else "any"
+    elif not has_place:
+        # With no project of its own, it can only be inside something of its own service that it refers to.
+        relatives = [name for name in fields.mapping() if group_of.get(kind.ref_kinds.get(name, "")) == kind.group]
+        needed = [name for name in relatives if name in required]
+        # A child is often named after its parent, as a GKEHubMembershipBinding is after its GKEHubMembership.
+        namesakes = [name for name in needed if kind.kind.startswith(kind.ref_kinds[name])]
+        if len(holders := namesakes or needed or relatives) == 1:
+            found[holders[0]] = "any"
+    return found
+
+
+def field_paths(spec: Field) -> set[str]:
+    return {path for path, _, _ in _fields(spec)}
 
 
 def _fields(schema: Field, prefix: str = "") -> Iterator[tuple[str, str, Field]]:

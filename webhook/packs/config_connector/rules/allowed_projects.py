@@ -1,202 +1,149 @@
 """One controller identity often reaches many projects, so any team can create a resource in another team's project.
 
-A Namespace annotated `gatehouse.internal/allowed-projects` confines where its resources are placed. The value is a
-comma-separated list of project ids and globs, such as `shop-*, shared-net-1`. An empty list allows no project.
+A Namespace annotated `gatehouse.internal/allowed-projects` confines where its resources are placed, and what they grant
+roles on. The value is a comma-separated list of ids and globs, such as `shop-*, shared-net-1, folders/123`. An entry
+names projects unless it starts with `folders/`, `organizations/` or `billingAccounts/`, so `*` allows every project and
+nothing above them. An empty list allows nothing.
 
-| checked | how |
+| an object that | is |
 | --- | --- |
-| the `project-id` annotation | where the kind reads it and no parent reference overrides it |
-| `projectRef` in `spec`, `spec.parent` or IAPSettings | `external` must be listed; a `name` must be in this namespace |
-| `spec.project` | must be listed; where it is optional and left out, there is a warning |
-| a parent given as a path in a plain field, such as `spec.parent` or `spec.cryptoKey` | its project must be listed |
-| `spec.parentRef`, an IAM policy's `spec.resourceRef` | like `projectRef`, where `external` names a project |
-| a kind whose name is its project, such as DialogflowAgent or Project | `resourceID` or else the name must be listed |
-| an Apigee organization, which is named after its project | must be listed |
+| names its project by annotation, `projectRef`, a plain field or its own name | refused unless that is listed |
+| is inside another resource, or grants on one, whose `external` names a project | refused unless that is listed |
+| is in a folder, an organization or a billing account, or grants on one | refused unless that is listed |
+| is inside an object of another namespace, or grants on one | refused |
+| is inside an object of its own namespace, or grants on one | admitted, since that object is confined |
+| is inside something whose project its name does not tell, such as a bucket | admitted with a warning |
 
-References that only read, such as a public image or a shared network, stay free.
+References that only read or use, such as a public image, a shared network or a KMS key, stay free. An update is judged
+only for a place that is new to the object, or for a role that it newly grants, so a grant can always be removed.
 
-**This is a guard rail, and no substitute for IAM.** It does not cover the following, and
-[the guide](config-connector.md#kinds-outside-the-fence) names the kinds:
-
-- resources and IAM policies on a folder, an organization or a billing account, or outside that hierarchy;
-- a resource that lives inside another one named by some other reference, such as a key in a `keyRingRef`;
-- an `external` that does not name its project, such as a bucket's name;
-- objects stored before the annotation was set, including a Project that later references may use;
-- kinds that the catalog does not know;
-- anyone who may edit the Namespace.
-
-A project's number is not matched with its id: list both if both are used.
+**This is a guard rail, and no substitute for IAM.** [The guide](config-connector.md#the-fence) has the details, and
+says what it does not cover.
 """
 
-import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+import msgspec
 
 from webhook.engine.facts import FactMissing, Facts, ReadNeeded
-from webhook.engine.fields import Field
-from webhook.engine.model import Change, Finding, Path
+from webhook.engine.model import Change, Finding
 from webhook.engine.namespaces import NAMESPACES, Namespace
 from webhook.engine.rule import Rule
-from webhook.packs.config_connector.catalog import Catalog, Kind, ProjectForm
-from webhook.packs.config_connector.rules import keys, placement, project_patterns
+from webhook.packs.config_connector.catalog import Catalog, Kind, ParentType
+from webhook.packs.config_connector.rules import keys
+from webhook.packs.config_connector.rules.added_grants import adds_a_grant
+from webhook.packs.config_connector.rules.places import RESOURCE_ID, Known, Place, Places, may_differ
+from webhook.packs.config_connector.rules.project_patterns import AllowList
 from webhook.syntax.text import quote
 
-_IN_PATH = {form: re.compile(rf"(?:^|/){form}/([^/]++)") for form in ("projects", "organizations", "metricsScopes")}
-_ABOVE_PROJECTS = ("organizations/", "folders/")
-_SERVICE_ACCOUNT_DOMAIN = ".iam.gserviceaccount.com"
-_APP_ENGINE_ACCOUNT = "@appspot.gserviceaccount.com"
-# A `projectRef` in one of these is the resource's parent. In any other map it is only read. The last three are IAP's.
-_HOLDERS_OF_A_PARENT = ("parent", "appEngineRef", "computeServiceRef", "projectWebRef")
-
-
-class _Target(NamedTuple):
-    """A project by id, or whatever an object in another namespace stands for. With neither, the namespace's project."""
-
-    path: Path
-    project: str = ""
-    other_namespace: str = ""
-    # Set when the field that should name the project does not.
-    unknown: bool = False
+# The list vouches for a Project by its id. To demand its folder as well would hand the team that whole folder, so each
+# parent of a Project is confined only once the list names one of these types.
+_CONFINES_A_PROJECTS: dict[ParentType, tuple[ParentType, ...]] = {
+    "folder": ("folder",),
+    "organization": ("folder", "organization"),
+    "billingAccount": ("billingAccount",),
+}
 
 
 def rule(catalog: Catalog) -> Rule:
+    places = Places(catalog)
     return Rule(
         id="kcc.allowed-projects",
-        summary="Confines a namespace's resources to the projects that its annotation lists.",
+        summary="Confines a namespace's resources and grants to the projects and folders that its annotation lists.",
         description=__doc__,
         resources=catalog.resources,
         reads=("spec", "metadata.annotations"),
         needs=(NAMESPACES,),
-        check=lambda change, facts: _check(change, catalog[change], facts),
+        check=lambda change, facts: _check(change, catalog, places, facts),
     )
 
 
-def _check(change: Change, kind: Kind, facts: Facts) -> Iterator[Finding]:
+def _check(change: Change, catalog: Catalog, places: Places, facts: Facts) -> Iterator[Finding]:
     # Most namespaces have no fence, so the namespace is asked for first and the object is read only if it has one.
     try:
         namespace = facts.require(NAMESPACES, change.namespace)
     except (FactMissing, ReadNeeded) as lack:
         # A create reads its namespace anyway. Any other write needs it only to place something anew: it may be gone.
         creates = change.old is None and not change.stored
-        if (creates and isinstance(lack, ReadNeeded)) or _new_targets(change, kind):
+        if (creates and isinstance(lack, ReadNeeded)) or _new_places(change, catalog[change], places):
             raise
         return
     if keys.ALLOWED_PROJECTS not in namespace.annotations:
         return
-    targets = _new_targets(change, kind)
+    kind = catalog[change]
+    new = _new_places(change, kind, places)
     # What `require` gave may be a cached copy, which is not enough to refuse: the list may have just been extended.
-    if any(_outside(targets, namespace)):
-        yield from _outside(targets, facts.require(NAMESPACES, change.namespace, live=True))
+    if any(_outside(new, kind, namespace)):
+        # The engine drops a finding that the stored object has too, which would let one more grant through.
+        occasion = "new grant" if adds_a_grant(change) else ""
+        for finding in _outside(new, kind, facts.require(NAMESPACES, change.namespace, live=True)):
+            yield msgspec.structs.replace(finding, value=(finding.value, occasion))
 
 
-def _new_targets(change: Change, kind: Kind) -> list[_Target]:
-    stored = set(_targets(change.as_stored(change.old), kind)) if change.old is not None else set()
-    return [target for target in _targets(change, kind) if target not in stored]
+def _new_places(change: Change, kind: Kind, places: Places) -> list[Place]:
+    if change.stored and kind.generated_id:
+        # The controller writes the id of what it has created, such as a new folder, which no list could have named.
+        return [place for place in places.of(change) if place.path != RESOURCE_ID]
+    if change.old is None or adds_a_grant(change):
+        return places.of(change)
+    old = change.as_stored(change.old)
+    if not may_differ(change, old, kind):
+        return []
+    # A place is not new for being named in another field, as when a reference replaces an annotation.
+    stored = {place._replace(path=()) for place in places.of(old)}
+    return [place for place in places.of(change) if place._replace(path=()) not in stored]
 
 
-def _outside(targets: list[_Target], namespace: Namespace) -> Iterator[Finding]:
-    allowed = namespace.annotations.get(keys.ALLOWED_PROJECTS)
-    if allowed is None:
+def _outside(places: list[Place], kind: Kind, namespace: Namespace) -> Iterator[Finding]:
+    annotation = namespace.annotations.get(keys.ALLOWED_PROJECTS)
+    if annotation is None or not places:
         return
-    fence = f"namespace {quote(namespace.name)} allows only {quote(allowed)}"
-    for target in targets:
-        project = target.project or namespace.annotations.get(keys.PROJECT_ID) or namespace.name
-        if target.unknown:
-            if not project_patterns.admits_all(allowed):
-                message = f"this names no project, so the controller may use any that it reaches, and {fence}"
-                yield Finding(target.path, target, message, "name the project here", advisory=True)
-        elif target.other_namespace:
-            message = f"an object in namespace {quote(target.other_namespace)} may be in any project, and {fence}"
-            yield Finding(target.path, target, message, "refer to it with `external`, which names its project")
-        elif not project_patterns.admits(allowed, project):
-            remedy = f"use one of those, or have it added to the namespace's {keys.ALLOWED_PROJECTS}"
-            yield Finding(target.path, target, f"this is in project {quote(project)}, and {fence}", remedy)
+    allowed = AllowList(annotation)
+    for place in places:
+        if place.known is Known.AS_THE_NAMESPACES:
+            place = Place(place.path, "project", namespace.annotations.get(keys.PROJECT_ID) or namespace.name)
+        if not _admitted(place, kind, allowed):
+            # What is above projects is surely outside a list that names neither its level nor an organization.
+            may_be_inside = place.type == "project" or allowed.names_any(place.type, "organization")
+            in_doubt = place.known is Known.NOT_AT_ALL and may_be_inside
+            fault, remedy = _doubt(place) if in_doubt else _fault(place)
+            message = f"{fault}, and namespace {quote(namespace.name)} allows only {quote(annotation)}"
+            yield Finding(place.path, place, message, remedy, advisory=in_doubt)
 
 
-def _targets(change: Change, kind: Kind) -> Iterator[_Target]:
-    spec = Field(change.new)["spec"]
-    fields = spec.mapping()
-    for name, form in kind.project_in.items():
-        yield from _plain_field(change, kind, spec[name], form)
-    if fields.get("projectRef") is not None:
-        yield from _project_reference(spec["projectRef"], change)
-    if (project := change.annotations.get(keys.PROJECT_ID, "")) and _annotation_counts(change, kind):
-        yield _Target(keys.path(keys.PROJECT_ID), placement.bare_id("project", project))
-
-    if kind.engine == "iam":
-        yield from _iam_reference(spec["resourceRef"], change)
-    # A catalog of the first revision does not list these two for a kind that only it knows.
-    if isinstance(project := fields.get("project", ""), str) and project and "project" not in kind.project_in:
-        yield _Target(("spec", "project"), placement.bare_id("project", project))
-    if isinstance(fields.get("parent"), str) and "parent" not in kind.project_in:
-        yield from _projects_in(spec["parent"])
-    for holder in _HOLDERS_OF_A_PARENT:
-        if isinstance(fields.get(holder), dict):
-            yield from _project_reference(spec[holder]["projectRef"], change)
-    if "parentRef" in fields:
-        yield from _projects_in(spec["parentRef"]["external"])
-        yield from _other_namespace(spec["parentRef"], change)
+def _admitted(place: Place, kind: Kind, allowed: AllowList) -> bool:
+    is_a_projects_parent = kind.name_format == "project" and place.type != "project"
+    if is_a_projects_parent and not allowed.names_any(*_CONFINES_A_PROJECTS[place.type]):
+        return True
+    if place.known is Known.BY_ID:
+        return allowed.admits(place.type, place.name)
+    return place.known is not Known.BY_CLIMBING_PATH and allowed.admits_all(place.type)
 
 
-def _plain_field(change: Change, kind: Kind, field: Field, form: ProjectForm) -> Iterator[_Target]:
-    if isinstance(field.value, dict):
-        yield from _other_namespace(field, change)
-        if not (field := field["external"]).present:
-            return
-    text, path = field.text(), field.path
-    if path[-1] == "resourceID" and not text:
-        # A reference to the project overrides the name. A generated name is not known yet in /mutate.
-        if kind.inherits_project or not change.name:
-            return
-        text, path = change.name, ("metadata", "name")
-    if form != "id" and (projects := _IN_PATH[form].findall(text)):
-        yield from (_Target(path, project) for project in projects)
-    elif text and (form == "id" or (form != "projects" and "/" not in text)):
-        yield _Target(path, placement.bare_id("project", text))
-    elif not text.startswith(_ABOVE_PROJECTS):
-        yield _Target(path, unknown=True)
+def _fault(place: Place) -> tuple[str, str]:
+    """What is wrong with a place that is refused, and the remedy."""
+    noun = "billing account" if place.type == "billingAccount" else place.type
+    added = f"added to the namespace's {keys.ALLOWED_PROJECTS}"
+    if place.known is Known.BY_OTHER_NAMESPACE:
+        fault = f"an object in namespace {quote(place.name)} may be in any {noun}"
+        return fault, f"refer to it with `external`, which names its {noun}"
+    if place.known is Known.BY_CLIMBING_PATH:
+        return f'{quote(place.name)} may lead anywhere through its ".."', "write the resource's own name"
+    if place.known is Known.NOT_AT_ALL:
+        return "this lies above projects", f"have its {noun} {added}, as {place.type}s/ID"
+    fault = f"this is in {noun} {quote(place.name)}"
+    if place.type != "project":
+        return fault, f"use one of those, or have {quote(f'{place.type}s/{place.name}')} {added}"
+    if place.name.isdigit():
+        return fault, f"use the project's id, or have its number {added}"
+    return fault, f"use one of those, or have it {added}"
 
 
-def _annotation_counts(change: Change, kind: Kind) -> bool:
-    if kind.containers and not kind.references:
-        return "project" in kind.containers
-    # The catalog does not say which `direct` controllers fall back on the annotation, so any may.
-    if "project" not in kind.containers and kind.engine != "direct":
-        return False
-    parent = placement.parent_of(change, kind)
-    return parent is None or parent.path[0] != "spec" or not parent.id
-
-
-def _project_reference(reference: Field, change: Change) -> Iterator[_Target]:
-    if external := reference["external"].text():
-        yield _Target(reference["external"].path, placement.bare_id("project", external) or external)
-    yield from _other_namespace(reference, change)
-
-
-def _iam_reference(reference: Field, change: Change) -> Iterator[_Target]:
-    kind = reference["kind"].text()
-    if kind == "Project":
-        yield from _project_reference(reference, change)
-        if not reference["external"].text() and not reference["name"].text():
-            yield _Target(reference.path)
-    elif kind not in ("Folder", "Organization", "BillingAccount"):
-        yield from _projects_in(reference["external"])
-        yield from _other_namespace(reference, change)
-
-
-def _other_namespace(reference: Field, change: Change) -> Iterator[_Target]:
-    namespace = reference["namespace"]
-    if namespace.text() not in ("", change.namespace):
-        yield _Target(namespace.path, reference["name"].text(), namespace.text())
-
-
-def _projects_in(resource_name: Field) -> Iterator[_Target]:
-    text = resource_name.text()
-    # "-" and "_" stand for "whichever project holds it".
-    if (found := _IN_PATH["projects"].search(text)) and found[1] not in ("-", "_"):
-        yield _Target(resource_name.path, found[1])
-    if text.endswith(_APP_ENGINE_ACCOUNT):
-        yield _Target(resource_name.path, text.removesuffix(_APP_ENGINE_ACCOUNT).rpartition("/")[2])
-    if "@" in text and text.endswith(_SERVICE_ACCOUNT_DOMAIN):
-        project, _, domain = text.removesuffix(_SERVICE_ACCOUNT_DOMAIN).rpartition("@")[2].partition(".")
-        yield _Target(resource_name.path, f"{domain}:{project}" if domain else project)
+def _doubt(place: Place) -> tuple[str, str]:
+    """What is unknown about a place that gets a warning, and the remedy."""
+    if not place.name:
+        fault = f"this names no {place.type}, so the controller may use any that it reaches"
+        return fault, f"name the {place.type} here"
+    by_name = ", or refer by `name` to an object of this namespace" if place.path[-1] == "external" else ""
+    fault = f"{quote(place.name)} does not show which {place.type} it is in"
+    return fault, f"make sure that it is in one of those{by_name}"

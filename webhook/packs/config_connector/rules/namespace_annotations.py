@@ -79,12 +79,16 @@ def _concerns(change: Change) -> bool:
 
 def _allowed_projects(allowed: str, own_project: str | None) -> Iterator[Finding]:
     path = keys.path(keys.ALLOWED_PROJECTS)
-    for entry in project_patterns.unusable(allowed):
-        remedy = f"list project ids, and at most {project_patterns.MAX_GLOBS} globs such as team-*"
+    listed = project_patterns.AllowList(allowed)
+    for entry in listed.unusable():
+        remedy = (
+            "list project ids, folders/NUMBER, organizations/NUMBER or billingAccounts/ID, "
+            f"and at most {project_patterns.MAX_GLOBS} globs such as team-*"
+        )
         yield Finding(path, entry, f"{quote(entry)} matches no project", remedy)
-    if not project_patterns.entries(allowed):
+    if not listed.entries:
         yield Finding(path, allowed, "an empty list allows no project", "list some, or remove the annotation")
-    elif own_project and not project_patterns.admits(allowed, own_project):
+    elif own_project and not listed.admits("project", own_project):
         message = f"the namespace's own project {quote(own_project)} is not listed"
         yield Finding(path, [allowed, own_project], message, "add it")
 
