@@ -37,12 +37,7 @@ async def in_a_child(work: Callable[[], T], sources: Iterable[Source[Any]]) -> T
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
-            try:
-                pid = os.fork()
-            except OSError as error:
-                raise ChildFailed(f"no process could be started: {error.strerror}") from error
-            if pid == 0:
-                _be_the_child(work, theirs.fileno())
+            pid = _start(work, theirs.fileno())
         ours.setblocking(False)
         received = io.BytesIO()
         try:
@@ -53,6 +48,34 @@ async def in_a_child(work: Callable[[], T], sources: Iterable[Source[Any]]) -> T
             raise
         finally:
             code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    _check_end(code)
+    received.seek(0)
+    result: T = _Unpickler(received, sources).load()
+    return result
+
+
+def try_in_a_child(work: Callable[[], object]) -> None:
+    """Waits to see that the work ends within the limits, and drops its result."""
+
+    def without_result() -> None:
+        work()
+
+    with Path(os.devnull).open("wb") as nowhere:
+        pid = _start(without_result, nowhere.fileno())
+    _check_end(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+
+
+def _start(work: Callable[[], object], output: int) -> int:
+    try:
+        pid = os.fork()
+    except OSError as error:
+        raise ChildFailed(f"no process could be started: {error.strerror}") from error
+    if pid == 0:
+        _be_the_child(work, output)
+    return pid
+
+
+def _check_end(code: int) -> None:
     if code == -signal.SIGPROF:
         raise TooCostly(f"more than {CHILD_CPU_SECONDS} s of CPU time")
     # A library in C++ aborts when it gets no memory.
@@ -60,9 +83,6 @@ async def in_a_child(work: Callable[[], T], sources: Iterable[Source[Any]]) -> T
         raise TooCostly(f"more than {CHILD_MEMORY_MIB} MiB of memory")
     if code:
         raise ChildFailed(f"the process that did the work ended with {code}")
-    received.seek(0)
-    result: T = _Unpickler(received, sources).load()
-    return result
 
 
 def _be_the_child(work: Callable[[], object], output: int) -> NoReturn:

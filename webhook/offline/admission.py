@@ -10,6 +10,7 @@ from webhook.engine.engine import Engine
 from webhook.engine.model import Change, Edit, Finding
 from webhook.offline.apiserver import POLICY, SCHEMA
 from webhook.offline.clusters import Cluster
+from webhook.offline.costs import Costs
 from webhook.packs.config_connector.explanation import is_about_the_parent, names_the_parent
 
 
@@ -30,9 +31,11 @@ class Admission(NamedTuple):
     has_schema: bool = False
 
 
-def admit(engine: Engine, change: Change, cluster: Cluster, doubts: Doubts, *, off: Sequence[str]) -> Admission:
-    """Unlike a cluster it goes on after a denial, so that every problem is reported at once."""
-    mutation = engine.mutate(change, cluster.facts)
+def admit(
+    engine: Engine, costs: Costs, change: Change, cluster: Cluster, doubts: Doubts, *, off: Sequence[str]
+) -> Admission:
+    """Unlike a cluster it goes on after a denial, so that every problem is reported at once. Raises `NotJudged`."""
+    mutation = costs.bounded(engine.mutate, change, cluster.facts)
     edits = [each for each in mutation.edits if not names_the_parent(each.path)] if doubts.parent else mutation.edits
     final = change.with_object(patch.apply(change.new, edits)) if edits else change
     ours, theirs = list(mutation.findings), []
@@ -43,7 +46,7 @@ def admit(engine: Engine, change: Change, cluster: Cluster, doubts: Doubts, *, o
         theirs = [*theirs, *cluster.api_server.policies(final)]
     # When it denies, `mutate` has run the checks too.
     if mutation.allowed:
-        ours += engine.validate(final, cluster.facts).findings
+        ours += costs.bounded(engine.validate, final, cluster.facts).findings
     if any(doubts):
         ours = [each for each in ours if each.error or not _rests_on(doubts, each, engine)]
     # A parent that we could not fill in is one fault, and not another for the schema that requires it.

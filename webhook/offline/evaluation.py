@@ -15,6 +15,7 @@ from webhook.loader.reader import Tree
 from webhook.offline.admission import Admission, Doubts, admit
 from webhook.offline.apiserver import POLICY, SCHEMA, ApiServer
 from webhook.offline.clusters import NAMESPACE_KIND, Cluster, Withholding, with_borrowed
+from webhook.offline.costs import Costs, NotJudged
 from webhook.offline.history import History
 from webhook.offline.inventory import Entry, Identity, Inventory, Placing
 from webhook.offline.lines import Lines, unreadable
@@ -65,6 +66,7 @@ def evaluate(engine: Engine, catalog: Catalog, trees: Trees, options: Options) -
 class _Judge:
     def __init__(self, engine: Engine, catalog: Catalog, trees: Trees, options: Options) -> None:
         self._engine, self._catalog = engine, catalog
+        self._costs = Costs()
         placing = _placing(engine, trees, options)
         self.inputs, old = ([Inventory(tree, placing) for tree in each] for each in (trees.inputs, trees.old))
         self._facts = Inventory(trees.facts, placing)
@@ -129,13 +131,17 @@ class _Judge:
         if rivals and (is_ruled or any(self._is_ruled(each.change()) for each in rivals)):
             lines += self._lines.duplicate(entry, rivals, cluster)
         doubts = Doubts(not old_is_known, any(may_change_the_parent(each.path) for each in entry.rewrites))
-        if malformed := self._engine.undecodable(entry.object):
-            admission = Admission((), malformed, change)
+        if unjudged := self._engine.undecodable(entry.object):
+            admission = Admission((), unjudged, change)
         else:
             off = [each for each in (SCHEMA, POLICY) if not self._lines.is_on(each, entry, cluster)]
-            admission = admit(self._engine, change, cluster, doubts, off=off)
+            try:
+                admission = admit(self._engine, self._costs, change, cluster, doubts, off=off)
+            except NotJudged as error:
+                unjudged = [error.finding]
+                admission = Admission((), unjudged, change)
         findings = admission.findings
-        if self._completeness and not malformed:
+        if self._completeness and not unjudged:
             findings = [*findings, *self._completeness.findings(admission.final, findings)]
         if findings:
             lines += self._lines.of(entry, findings, cluster)
@@ -145,7 +151,7 @@ class _Judge:
             change,
             admission.edits,
             lines,
-            by_rule=is_ruled and not malformed,
+            by_rule=is_ruled and not unjudged,
             by_schema=admission.has_schema,
             lacks_namespace=any(isinstance(each.error, FactMissing) for each in findings) or not old_is_known,
             rewritten=[each.path for each in entry.rewrites] or (),

@@ -12,6 +12,7 @@ from webhook.engine.errors import InputError
 from webhook.engine.facts import Store, StoredFacts
 from webhook.engine.model import Change, Finding, Key, Object, Resource
 from webhook.engine.resources import NAMESPACE
+from webhook.offline.costs import Costs, NotJudged
 from webhook.offline.results import UNREADABLE, Outcome, ReportLine, Run, Severity, Subject
 from webhook.runtime.listing import Lister, connect
 from webhook.syntax.text import format_path, printable, quote
@@ -43,6 +44,7 @@ class _Survey:
 
     def __init__(self, engine: Engine, lister: Lister, namespace: str) -> None:
         self._engine = engine
+        self._costs = Costs()
         self._lister = lister
         self._namespace = namespace
         self._facts = StoredFacts(map(Store, engine.sources))
@@ -102,8 +104,12 @@ class _Survey:
     def _outcome(self, obj: Object) -> Outcome:
         change = Change.of(obj)
         subject = Subject(obj["apiVersion"], change.kind, change.namespace, self._engine.display_name(obj))
+        try:
+            assessed = self._costs.bounded(self._engine.assess, obj, self._facts)
+        except NotJudged as error:
+            assessed = [error.finding]
         # A rule that lacks a fact has found no fault. Why it is lacking has a line of its own.
-        findings = [each for each in self._engine.assess(obj, self._facts) if each.error is None or each.crashed]
+        findings = [each for each in assessed if each.error is None or each.crashed]
         return Outcome(None, subject, change.with_object({}), (), [_line(each, subject) for each in findings])
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from webhook.engine.model import Object, metadata_map
-from webhook.engine.verdict import MALFORMED
+from webhook.engine.verdict import MALFORMED, TOO_COSTLY
 from webhook.offline.escaping import as_json
 from webhook.offline.reports.json import VERSION, finding, place, reference
 from webhook.offline.reports.text import table
@@ -75,7 +75,7 @@ def _certain(outcome: Outcome, kind: Kind, *, is_gone: bool) -> Explanation:
     denied, rules = {line.field for line in denials}, {line.rule for line in denials}
     if (
         (parent and format_path(parent.path) in denied)
-        or rules & {MALFORMED, "kcc.parent", "kcc.parent-change"}
+        or rules & {MALFORMED, TOO_COSTLY, "kcc.parent", "kcc.parent-change"}
         or any(map(explanation.may_change_the_parent, outcome.rewritten))
     ):
         parent, parent_source = None, ""

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from webhook.engine.model import Object
-from webhook.engine.verdict import MALFORMED
+from webhook.engine.verdict import MALFORMED, TOO_COSTLY
 from webhook.offline.apiserver import POLICY, SCHEMA
 from webhook.offline.escaping import as_json
 from webhook.offline.reports import Paint
@@ -23,6 +23,7 @@ from webhook.offline.results import (
 
 _BUILT_IN = {
     MALFORMED: "The API server could not decode the object's metadata.",
+    TOO_COSTLY: "Judging the object takes more time or memory than the webhook allows.",
     UNREADABLE: "A file, a document or a kind in a cluster cannot be read.",
     DUPLICATE: "Two different documents define one object.",
     NO_OBJECTS: "The input holds no object.",
