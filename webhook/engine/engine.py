@@ -17,6 +17,7 @@ from webhook.engine.model import Change, Edit, Finding, Object, Resource, metada
 from webhook.engine.modes import resolve_modes
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.rule import Hook, Mode, Rule, RuleSet
+from webhook.engine.secret_fields import BUILT_IN, Redactor
 from webhook.engine.secret_names import PUBLIC, Secrecy
 from webhook.engine.verdict import MALFORMED, Verdict
 from webhook.syntax.text import quote
@@ -53,6 +54,7 @@ class Engine:
         self.rule_sets = tuple(rule_sets)
         check_rule_sets(self.rule_sets)
         self.rules = tuple(rule for rule_set in self.rule_sets for rule in rule_set.rules)
+        self.secret_fields = (*(each for rule_set in self.rule_sets for each in rule_set.secret_fields), *BUILT_IN)
         switched_off = (f"{rule_id}=off" for rule_set in self.rule_sets for rule_id in rule_set.switched_off)
         self.modes = resolve_modes(self.rules, [*mode_settings, *switched_off])
         self.active_rules = tuple(rule for rule in self.rules if self.modes[rule.id] is not Mode.OFF)
@@ -128,6 +130,10 @@ class Engine:
         versions = [obj] if old is None else [obj, old]
         return Secrecy.of(versions) if any(map(plan.hook.has_secret_name, versions)) else PUBLIC
 
+    def redactor(self, obj: Object) -> Redactor:
+        group, _, kind = type_of(obj)
+        return Redactor.of(self.secret_fields, group, kind)
+
     def display_name(self, obj: Object, old: Object | None = None) -> str:
         return self.secrecy(obj, old).name(metadata_text(obj, "name") or metadata_text(obj, "generateName"))
 
@@ -147,8 +153,9 @@ class Engine:
             return findings
         # The request states the kind, which a malformed object may not.
         typed = {**change.new, "apiVersion": f"{change.group}/{change.version}", "kind": change.kind}
-        secrecy = self.secrecy(typed, change.old)
-        return [secrecy.finding(finding, change.new) for finding in _distinct(findings)]
+        secrecy, redactor = self.secrecy(typed, change.old), self.redactor(typed)
+        redacted = (redactor.finding(finding, change.new, change.old) for finding in _distinct(findings))
+        return [secrecy.finding(finding, change.new) for finding in redacted]
 
     def _default(self, plan: Plan, facts: Facts, change: Change) -> tuple[list[Edit], list[Finding]]:
         edits: list[Edit] = []

@@ -45,7 +45,8 @@ class Finding(msgspec.Struct, frozen=True):
     """Something wrong with an object. A rule gives the first six fields, and the engine fills in the rest.
 
     `message` says what is wrong and `remedy` what to do, both as lower-case clauses. Text that the user wrote goes
-    into them only through `quote`, and is either the field at `path` or a part of `value`. For example:
+    into them only through `quote`, and is either the field at `path` or a part of `value`. The engine hides the
+    whole value of a field that may hold a credential, so never quote a part of one. For example:
 
         Finding(("spec", "refreshInterval"), "1d", '"1d" is not a Go duration', 'write "24h"')
 

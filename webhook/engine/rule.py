@@ -7,6 +7,7 @@ from typing import Any
 
 from webhook.engine.facts import Facts, Source
 from webhook.engine.model import Change, Edit, Finding, Object, Resource
+from webhook.engine.secret_fields import SecretFields
 
 
 class Mode(StrEnum):
@@ -69,3 +70,5 @@ class RuleSet:
     rules: tuple[Rule, ...]
     # The ids of rules that a setting of the pack has turned off, whatever their modes are.
     switched_off: tuple[str, ...] = ()
+    # They may be of kinds that no hook takes, since a schema or a policy can complain of any.
+    secret_fields: tuple[SecretFields, ...] = ()

@@ -14,6 +14,11 @@ _TIMEOUT_SECONDS = 300
 _FLAGS = {External.HELM: ["--enable-helm"], External.PLUGINS: ["--enable-alpha-plugins"]}
 # Warnings, the frame of kubectl's log line, and a quoted configuration.
 _NOISE = re.compile(r'^# Warning.*|^E\d{4} .* err=[<"]|^ >$|^[Ee]rror: | with config: `[^`]*`', re.MULTILINE)
+# What kustomize says of a generator's literals and env files repeats them, and they are often a Secret's.
+_GENERATOR_FAULTS = {
+    re.compile(r"literal sources \[.*"): "a generator's literal is not valid; write each as key=value",
+    re.compile(r"(env source files: \[[^]]*\]): (?!evalsymlink|open |read |security).*"): r"\1: a line is not valid",
+}
 _LEVEL = re.compile(r"recursed accumulation of (?:path|component) '([^']*)': ")
 _MEMBER = re.compile(r"accumulating resources from '([^']*)': (.*)")
 
@@ -68,5 +73,7 @@ def _failure(stderr: str) -> BuildFailed:
     if member := _MEMBER.search(text):
         # It tries each entry as a file and as a folder, and reports both attempts.
         text = member[2].partition("': must build at directory")[0]
+    for quoting, plain in _GENERATOR_FAULTS.items():
+        text = quoting.sub(plain, text)
     cause = re.split(r"\{|\[patch: ", text)[0].strip().removesuffix(" from")
     return BuildFailed(cause or "it gave no reason", levels[-1][1] if levels else "", member[1] if member else "")

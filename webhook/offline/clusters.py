@@ -38,6 +38,7 @@ class Cluster:
     def __init__(self, engine: Engine, entries: Mapping[Identity, Entry], *, complete: bool = False) -> None:
         self.entries = entries
         self._complete = complete
+        self._secret_fields = engine.secret_fields
         kinds = {NAMESPACE_KIND, *((source.resource.group, source.resource.kind) for source in engine.sources)}
         read = {identity: entry for identity, entry in entries.items() if identity[:2] in kinds}
         self.withheld = {identity: held for identity, entry in read.items() if (held := _withheld(entry, engine))}
@@ -47,7 +48,7 @@ class Cluster:
     @cached_property
     def api_server(self) -> ApiServer:
         usable = (each for key, each in self.entries.items() if key not in self.withheld or key[:2] == _CRD_KIND)
-        return ApiServer((entry.object for entry in usable), complete=self._complete)
+        return ApiServer((entry.object for entry in usable), self._secret_fields, complete=self._complete)
 
 
 def with_borrowed(inventories: Sequence[Inventory], facts: Mapping[Identity, Entry]) -> dict[Identity, Entry]:

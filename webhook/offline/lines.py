@@ -17,7 +17,7 @@ from webhook.offline import unknowns
 from webhook.offline.clusters import Cluster, Withholding
 from webhook.offline.inventory import Entry, Identity
 from webhook.offline.results import DUPLICATE, MISSING_NAMESPACE, UNREADABLE, ReportLine, Severity, Subject
-from webhook.syntax.text import format_path, printable, quote, shorten
+from webhook.syntax.text import HIDDEN, format_path, printable, quote, shorten, without_passwords
 
 _MAX_NAME = 253
 _MAX_ERROR = 500
@@ -73,6 +73,7 @@ class Lines:
             return
         severity = Severity.UNEVALUATED if finding.error else Severity.ERROR if finding.denies else Severity.WARNING
         obj = entry.object
+        finding = self._engine.redactor(obj).finding(finding, obj)
         finding = self._engine.secrecy(obj, self._with_secret_name.get(_name(entry))).finding(finding, obj)
         file, line = entry.manifest.locate(finding.path)
         yield ReportLine(
@@ -124,12 +125,16 @@ class Lines:
 
 def unreadable(tree: Tree, engine: Engine) -> Iterator[ReportLine]:
     secret = [each.object for each in tree.unbuilt if engine.secrecy(each.object)]
+    credentials = {value for each in tree.unbuilt for value in engine.redactor(each.object).values(each.object)}
     for file, line, message in tree.errors:
         # kustomize's errors name objects, and some names are secrets.
         for obj in secret:
             if name := metadata_text(obj, "name"):
                 message = message.replace(name, engine.display_name(obj, None))
-        message = printable(shorten(message, _MAX_ERROR))
+        # They may also repeat a whole object, or the URL of a remote base.
+        for value in sorted(credentials, key=len, reverse=True):
+            message = message.replace(value, HIDDEN)
+        message = printable(shorten(without_passwords(message), _MAX_ERROR))
         yield ReportLine(Severity.UNEVALUATED, UNREADABLE, message, "", printable(file), line)
 
 

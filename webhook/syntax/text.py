@@ -5,6 +5,20 @@ from collections.abc import Iterable
 
 MAX_QUOTED = 120
 _PLAIN_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,62}")
+HIDDEN = "(hidden)"
+# Longer than a token, and short enough to search.
+_MAX_SEARCHED = 4096
+_PASSWORD = re.compile(
+    r"""
+    # scheme://USER:PASSWORD@host or scheme://TOKEN@host. Digits and a slash after the colon are a port.
+      (?<=://) (?: [^/\s:]*+ : (?![0-9]++/) \S* | [^/@\s]++ ) (?=@)
+    # USER:PASSWORD@host:8200 or USER:PASSWORD@host/path. Without either, it could be an IAM member.
+    | (?<!\S) [^/@\s:]++ : (?!//) \S+ (?=@[\w.-]++ (?: / | :[0-9]{1,5}\b ))
+    # token=TOKEN, but not the words "key=value".
+    | (?P<name> (?:password|passwd|pwd|secret|token|key|sig|signature) = ) (?!value(?!\S)) [^\s&;=] [^\s&;]*+
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 def printable(text: str) -> str:
@@ -18,10 +32,18 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
+def without_passwords(text: str) -> str:
+    """Hides the credentials that a URL or a connection string carries, in whichever field it stands."""
+    if "@" not in text and "=" not in text:
+        return text
+    return _PASSWORD.sub(rf"\g<name>{HIDDEN}", shorten(text, _MAX_SEARCHED))
+
+
 def quote(value: object) -> str:
     """A value as a message shows it: strings in double quotes and cut short, maps and lists by name only."""
     if isinstance(value, str):
-        return '"' + printable(shorten(value, MAX_QUOTED).replace("\\", "\\\\").replace('"', '\\"')) + '"'
+        shown = shorten(without_passwords(value), MAX_QUOTED)
+        return '"' + printable(shown.replace("\\", "\\\\").replace('"', '\\"')) + '"'
     if isinstance(value, dict):
         return "a map"
     if isinstance(value, list):

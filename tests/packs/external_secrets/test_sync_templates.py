@@ -71,3 +71,10 @@ def test_fails_by_name_and_shows_no_value(template, said):
 def test_a_template_from_a_secret_is_not_quoted():
     with pytest.raises(Failure, match=r"^line 1, column 4: the template fails here$"):
         render("{{ hunter2 }}", DATA, is_secret=True)
+
+
+@pytest.mark.parametrize("text", ["{{hunter2}}", "{{$hunter2}}", "{{hunter2!}}", "{{$hunter2 = 1}}", "{{end hunter2}}"])
+def test_a_failure_does_not_quote_a_password_between_braces(text):
+    with pytest.raises(Failure, match="line 1, column") as failure:
+        render(text, DATA)
+    assert "hunter2" not in str(failure.value)

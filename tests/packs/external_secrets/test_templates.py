@@ -203,3 +203,10 @@ def test_another_type_for_the_same_secret_warns(before, after, warns):
 def test_a_key_that_is_a_placeholder_may_be_any(said):
     template = {"type": TLS, "mergePolicy": "Merge", "data": {"tls.crt": "{{ .chain }}"}}
     assert said(data=[item("${KEY}")], target={"template": template}) == []
+
+
+@pytest.mark.parametrize("text", ["{{ NAME }}", "{{ $NAME }}"])
+def test_a_fault_whose_name_is_not_shown_is_still_told_from_the_old_one(text):
+    old, new = (external_secret(target=rendering(text.replace("NAME", name))) for name in ("hunter2", "hunter3"))
+    assert judge.admit(old, old=old, complete=False) == []
+    assert verdicts(judge.admit(new, old=old, complete=False)) == ["deny template-syntax"]

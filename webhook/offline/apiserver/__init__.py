@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from webhook.engine.model import Change, Finding, Object
+from webhook.engine.secret_fields import BUILT_IN, SecretFields
 from webhook.offline.apiserver.contents import BINDING, Contents
 from webhook.offline.apiserver.contents import POLICY as POLICY_KIND
 
@@ -26,8 +27,10 @@ class ApiServer:
     `complete` says that there are no others, so a policy's parameter that is not among them does not exist.
     """
 
-    def __init__(self, objects: Iterable[Object], *, complete: bool = False) -> None:
-        self._contents = Contents(objects, complete=complete)
+    def __init__(
+        self, objects: Iterable[Object], secret_fields: tuple[SecretFields, ...] = BUILT_IN, *, complete: bool = False
+    ) -> None:
+        self._contents = Contents(objects, secret_fields, complete=complete)
 
     def namespaced(self, group: str, kind: str) -> bool | None:
         """None when no CRD defines the kind."""

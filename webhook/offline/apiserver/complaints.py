@@ -9,7 +9,7 @@ from jsonschema_rs import ValidationError
 
 from webhook.engine.model import Finding, Object, Path
 from webhook.offline.apiserver import formats
-from webhook.offline.apiserver.wording import field_with_value, shown
+from webhook.offline.apiserver.wording import field_with_value
 from webhook.syntax.text import count, either, quote
 
 _TYPES = {
@@ -34,7 +34,7 @@ def complaint(path: Path, keyword: str, schema: Object, error: ValidationError) 
         return Finding((*path, name), None, f"{quote(name)} is required", "add it")
     if keyword in ("oneOf", "anyOf", "not"):
         return _combination(path, keyword, schema, value)
-    message, remedy = _wording(shown(path, value), keyword, schema, value)
+    message, remedy = _wording(quote(value), keyword, schema, value)
     # A placeholder inside a map or a list does not make it any less of one, or any shorter.
     return Finding(path, len(value) if isinstance(value, dict | list) else value, message, remedy)
 
@@ -87,10 +87,10 @@ def _combination(path: Path, keyword: str, schema: Object, value: Any) -> Findin
         if keyword == "oneOf" and len(demands) > 1:
             remedy += ", but only one of these"
     if not isinstance(value, dict):
-        return Finding(path, value, f"{shown(path, value)} is not allowed", remedy)
+        return Finding(path, value, f"{quote(value)} is not allowed", remedy)
     named = _fields_named({keyword: schema[keyword]})
     present = [key for key in value if key in named]
-    fields = [field_with_value((*path, key), value[key]) if named[key] else quote(key) for key in present]
+    fields = [field_with_value(key, value[key]) if named[key] else quote(key) for key in present]
     found = f"has {_all_of(fields)}" if present else "has none of the fields that it needs"
     return Finding(path, [value[key] if named[key] else key for key in present], found, remedy)
 

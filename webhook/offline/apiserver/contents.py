@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from webhook.engine.model import DOMAIN, Key, Object, Resource, type_of
 from webhook.engine.resources import CRD
+from webhook.engine.secret_fields import Redactor, SecretFields
 from webhook.offline.apiserver.definitions import Definition, defined_kind, definition_of
 
 _ADMISSION = "admissionregistration.k8s.io"
@@ -20,7 +21,8 @@ ABRIDGED = f"{DOMAIN}/abridged"
 
 
 class Contents:
-    def __init__(self, objects: Iterable[Object], *, complete: bool) -> None:
+    def __init__(self, objects: Iterable[Object], secret_fields: tuple[SecretFields, ...], *, complete: bool) -> None:
+        self._secret_fields = secret_fields
         self.complete = complete
         self._by_kind: dict[tuple[str, str], list[Object]] = defaultdict(list)
         for obj in objects:
@@ -32,8 +34,14 @@ class Contents:
 
     def definition(self, group: str, kind: str) -> Definition | None:
         if (group, kind) not in self._definitions and (crd := self._crds.get((group, kind))):
-            self._definitions[group, kind] = definition_of(crd)
+            self._definitions[group, kind] = definition_of(crd, Redactor.of(self._secret_fields, group, kind))
         return self._definitions.get((group, kind))
+
+    def masked(self, obj: Object) -> Object:
+        """A copy without the credentials."""
+        group, _, kind = type_of(obj)
+        masked: Object = Redactor.of(self._secret_fields, group, kind).masked(obj)
+        return masked
 
     def holds(self, resource: Resource) -> bool:
         return bool(self._by_kind.get((resource.group, resource.kind)))

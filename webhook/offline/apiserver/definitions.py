@@ -10,6 +10,7 @@ import msgspec
 from webhook.engine.engine import MAX_FINDINGS_PER_RULE
 from webhook.engine.model import Change, Finding, Object, metadata_text, type_of
 from webhook.engine.resources import CRD
+from webhook.engine.secret_fields import Redactor
 from webhook.offline.apiserver.wording import NotEvaluated, sentence
 from webhook.syntax.text import either, quote
 
@@ -21,7 +22,8 @@ _KNOWN: dict[str, list["Definition"]] = defaultdict(list)
 
 
 class Definition:
-    def __init__(self, crd: Object) -> None:
+    def __init__(self, crd: Object, redactor: Redactor) -> None:
+        self.redactor = redactor
         self.name = metadata_text(crd, "name")
         self.spec: Object = crd["spec"]
         self.namespaced = self.spec.get("scope") != "Cluster"
@@ -57,7 +59,7 @@ class Definition:
             from webhook.offline.apiserver.versions import Version
 
             try:
-                self._versions[name] = Version(self.served[name])
+                self._versions[name] = Version(self.served[name], self.redactor)
             except (msgspec.ValidationError, NotEvaluated) as error:
                 message = f"the schema of the CRD {quote(self.name)} cannot be used: {sentence(str(error))}"
                 self._versions[name] = Finding((), self.name, message, "fix the CRD", error=error)
@@ -86,10 +88,10 @@ def defined_kind(crd: Object) -> tuple[str, str] | None:
     return None
 
 
-def definition_of(crd: Object) -> Definition:
+def definition_of(crd: Object, redactor: Redactor) -> Definition:
     known = _KNOWN[metadata_text(crd, "name")]
     for definition in known:
-        if definition.spec is crd["spec"] or definition.spec == crd["spec"]:
+        if definition.redactor == redactor and (definition.spec is crd["spec"] or definition.spec == crd["spec"]):
             return definition
-    known.append(Definition(crd))
+    known.append(Definition(crd, redactor))
     return known[-1]

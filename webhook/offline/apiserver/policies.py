@@ -10,14 +10,14 @@ from webhook.engine.facts import FactMissing
 from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Change, Finding, Object, Path, metadata_map
 from webhook.engine.namespaces import NAMESPACES
-from webhook.engine.resources import NAMESPACE, SECRET
+from webhook.engine.resources import NAMESPACE
 from webhook.offline.apiserver.cel.programs import Failed, VariableMissing, syntax_error
 from webhook.offline.apiserver.cel.tokens import values_at
 from webhook.offline.apiserver.contents import ALL_PARAMETERS, BINDING, POLICY, Contents
 from webhook.offline.apiserver.matching import Match, Request
 from webhook.offline.apiserver.policy_inputs import Expression, Misconfigured, parameters, request_variables
 from webhook.offline.apiserver.policy_specs import BindingSpec, Check, PolicySpec, spec_of
-from webhook.offline.apiserver.wording import NotEvaluated, is_confidential, sentence
+from webhook.offline.apiserver.wording import NotEvaluated, sentence
 from webhook.syntax.text import quote
 
 # No policy is asked about these, so that a bad one can always be removed.
@@ -143,30 +143,32 @@ class _BoundPolicy:
             unknown = [each for each in errors if isinstance(each[1], NotEvaluated)]
             if unknown and all(_outcome(each, variables) is True for _, each in self._checks) and unknown == errors:
                 return
-            yield self._error_finding(request, *(unknown or errors)[0])
+            yield self._error_finding(request, variables, *(unknown or errors)[0])
             return
         for check, expression in self._checks:
             outcome = _outcome(expression, variables)
             if isinstance(outcome, Exception):
-                yield self._error_finding(request, expression, outcome)
+                yield self._error_finding(request, variables, expression, outcome)
             elif not outcome:
-                message = f"{self._named}: {self._message(request, check, variables)}"
+                message = f"{self._named}: {self._message(check, variables)}"
                 yield Finding(*_place(request, expression), message, "change the object to meet this policy")
 
-    def _message(self, request: Request, check: Check, variables: dict[str, Any]) -> str:
+    def _message(self, check: Check, variables: dict[str, Any]) -> str:
         message = ""
         if check.message_expression:
-            expression = Expression(check.message_expression, self._policy.variables)
-            if not self._reads_secrets(request, expression):
-                message = expression.program.text(variables)
+            program = Expression(check.message_expression, self._policy.variables).program
+            if (text := program.text(variables)) == program.text(self._masked(variables)):
+                message = text
         return sentence(message or check.message) or f"{quote(sentence(check.expression))} is false"
 
-    def _error_finding(self, request: Request, expression: Expression, error: Exception) -> Finding:
+    def _error_finding(
+        self, request: Request, variables: dict[str, Any], expression: Expression, error: Exception
+    ) -> Finding:
         if isinstance(error, VariableMissing):
             raise FactMissing(NAMESPACES, request.namespace)
         subject = f"{self._named}: {quote(sentence(expression.written))}"
         if isinstance(error, Failed):
-            reason = error.reason(self._reads_secrets(request, expression))
+            reason = error.reason(expression.program, self._masked(variables))
             if not _may_be_defaulted(request, expression, error.missing_key):
                 ignored = self._policy.failure_policy == "Ignore"
                 message = f"{subject} fails on this object{_IGNORED * ignored}: {reason}"
@@ -176,14 +178,9 @@ class _BoundPolicy:
         message = f"{subject} was not evaluated: {error}"
         return Finding(*_place(request, expression), message, _ASK_THE_CLUSTER, error=error)
 
-    def _reads_secrets(self, request: Request, expression: Expression) -> bool:
-        paths = [*expression.paths("object"), *expression.paths("oldObject")]
-        if request.change.kind == SECRET.kind and any(path[:1] not in (("metadata",), ("type",)) for path in paths):
-            return True
-        if (kind := self._policy.param_kind) and kind.kind == SECRET.kind and expression.paths("params"):
-            return True
-        # Without the first step, since a ConfigMap's `data` is not a Secret's.
-        return any(is_confidential(path[1:]) for path in paths)
+    def _masked(self, variables: dict[str, Any]) -> dict[str, Any]:
+        objects = (name for name in ("object", "oldObject", "params", "namespaceObject") if variables.get(name))
+        return variables | {name: self._contents.masked(variables[name]) for name in objects}
 
 
 def _syntax_findings(policy: Object) -> Iterator[Finding]:

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from webhook.engine.model import Finding, Path
+from webhook.engine.secret_fields import Redactor
 from webhook.offline.apiserver import formats
 from webhook.offline.apiserver.cel.programs import Failed, Program
 from webhook.offline.apiserver.cel.tokens import Tokens, bind, values_at
 from webhook.offline.apiserver.schemas import Schema, Validation
 from webhook.offline.apiserver.updates import Update, in_key_order
-from webhook.offline.apiserver.wording import NotEvaluated, is_confidential, sentence, shown
+from webhook.offline.apiserver.wording import NotEvaluated, sentence
 from webhook.syntax.text import quote
 
 _FIELD_PATH_STEP = re.compile(r"\.([^.\[]+)|\['((?:[^'\\]|\\.)*)'\]")
@@ -23,12 +24,13 @@ _TIME_TYPES = {"duration": "duration", "date": "timestamp", "date-time": "timest
 class Validations:
     """Compiles a rule when an object first has the field that it is about."""
 
-    def __init__(self) -> None:
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
         self._rules: dict[Schema, list[_Rule]] = {}
 
     def findings(self, path: Path, schema: Schema, value: Any, update: Update | None) -> Iterator[Finding]:
         if schema not in self._rules:
-            self._rules[schema] = [_Rule(each, schema) for each in schema.validations]
+            self._rules[schema] = [_Rule(each, schema, self._redactor) for each in schema.validations]
         old = update.old_value(path) if update else None
         data = {"self": _as_cel(value, schema), "oldSelf": None}
         with_old = data
@@ -44,8 +46,9 @@ class Validations:
 
 
 class _Rule:
-    def __init__(self, written: Validation, schema: Schema) -> None:
+    def __init__(self, written: Validation, schema: Schema, redactor: Redactor) -> None:
         self.written = written
+        self._redactor = redactor
         self._schema = schema
         self._tokens = Tokens(written.rule, escaped_fields=True)
         self.is_transition = "oldSelf" in self._tokens.names
@@ -56,7 +59,8 @@ class _Rule:
             if self._program.holds(data):
                 return
         except Failed as failure:
-            message = f"the CRD's rule {self._quoted} fails on this value: {failure.reason(is_confidential(path))}"
+            reason = failure.reason(self._program, self._masked(path, data))
+            message = f"the CRD's rule {self._quoted} fails on this value: {reason}"
             yield Finding(path, self._read(value), message, "give the rule what it reads")
             return
         except NotEvaluated as error:
@@ -66,7 +70,7 @@ class _Rule:
         steps = (dotted or quoted for dotted, quoted in _FIELD_PATH_STEP.findall(self.written.field_path))
         message = self._message(path, data) or f"breaks the CRD's rule {self._quoted}"
         if not isinstance(value, dict | list):
-            message = f"{shown(path, value)} is refused: {message}"
+            message = f"{quote(value)} is refused: {message}"
         remedy = "keep the old value, or create a new object" if self.is_transition else "change it to meet this rule"
         inherited = update is not None and update.is_unchanged(path)
         yield Finding((*path, *steps), self._read(value), message, remedy, advisory=inherited)
@@ -80,10 +84,13 @@ class _Rule:
 
     def _message(self, path: Path, data: dict[str, Any]) -> str:
         if self.written.message_expression:
-            tokens = Tokens(self.written.message_expression, escaped_fields=True)
-            if not any(is_confidential((*path, *each)) for name in data for each in tokens.paths(name)):
-                return sentence(self._compile(tokens).text(data) or self.written.message)
+            program = self._compile(Tokens(self.written.message_expression, escaped_fields=True))
+            if (text := program.text(data)) and text == program.text(self._masked(path, data)):
+                return sentence(text)
         return sentence(self.written.message)
+
+    def _masked(self, path: Path, data: dict[str, Any]) -> dict[str, Any]:
+        return {name: self._redactor.masked(value, path) for name, value in data.items()}
 
     def _compile(self, tokens: Tokens) -> Program:
         text = tokens.text

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from webhook.engine.model import Finding, Object, Path
+from webhook.engine.secret_fields import Redactor
 from webhook.offline.apiserver.decoding import Decoding
 from webhook.offline.apiserver.keywords import Keywords
 from webhook.offline.apiserver.object_meta import resource_findings
 from webhook.offline.apiserver.schemas import Schema
 from webhook.offline.apiserver.updates import Update
-from webhook.offline.apiserver.wording import NotEvaluated, field_with_value, shown
+from webhook.offline.apiserver.wording import NotEvaluated, field_with_value
+from webhook.syntax.text import quote
 
 if TYPE_CHECKING:
     from webhook.offline.apiserver.validations import Validations
@@ -32,7 +34,8 @@ class _Subresources(msgspec.Struct):
 class Version:
     """Raises `NotEvaluated` or msgspec's `ValidationError` for a version that no cluster would take."""
 
-    def __init__(self, version: Object) -> None:
+    def __init__(self, version: Object, redactor: Redactor) -> None:
+        self._redactor = redactor
         match version:
             case {"schema": {"openAPIV3Schema": dict(written)}}:
                 written = _without_nulls(written)
@@ -84,7 +87,7 @@ class Version:
     def _validations(self) -> "Validations":
         from webhook.offline.apiserver.validations import Validations
 
-        return Validations()
+        return Validations(self._redactor)
 
 
 def _without_nulls(schema: Any) -> Any:
@@ -107,10 +110,10 @@ def _duplicates(decoding: Decoding) -> Iterator[Finding]:
                 continue
             if schema.list_type == "map" and isinstance(item, dict):
                 keys = {key: item.get(key) for key in schema.list_keys}
-                named = " and ".join(field_with_value((*path, index, key), each) for key, each in keys.items())
+                named = " and ".join(field_with_value(key, each) for key, each in keys.items())
                 yield Finding((*path, index), keys, f"item {first} has the same {named}", "change one, or remove it")
             else:
-                yield Finding((*path, index), item, f"{shown(path, item)} is already item {first}", "remove one")
+                yield Finding((*path, index), item, f"{quote(item)} is already item {first}", "remove one")
 
 
 def _replicas(obj: Object, path: tuple[str, ...]) -> Iterator[Finding]:

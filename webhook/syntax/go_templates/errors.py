@@ -2,16 +2,18 @@
 
 
 class TemplateSyntaxError(ValueError):
-    """A template may hold a secret, so the reason and the remedy show one token at most, and never a string or text.
+    """A template may hold a secret, and one with "{{" in it reads as an action.
 
-    The reason is a clause, such as `the variable "$x" is not declared`.
+    So the reason and the remedy show only a keyword, one character or the name of a key. The reason is a clause, such
+    as `"if" is not closed`. `word` is the name that it leaves out, which tells one such fault from another.
     """
 
-    def __init__(self, position: int, reason: str, remedy: str) -> None:
+    def __init__(self, position: int, reason: str, remedy: str, word: str = "") -> None:
         super().__init__(reason)
         self.position = position
         self.reason = reason
         self.remedy = remedy
+        self.word = word
 
 
 def line_and_column(text: str, position: int) -> tuple[int, int]:

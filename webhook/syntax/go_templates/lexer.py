@@ -34,6 +34,8 @@ _TOKEN = re.compile(
 _WORD_ENDS = re.compile(r"[ \t\r\n.,|:()]|\}\}|\Z")
 _HYPHENATED = re.compile(r"[-\w]*+")
 _LITERAL_BRACES = 'or write {{ "{{" }} for braces that are text'
+# How a message speaks of the tokens that may be a part of a secret.
+_UNNAMED = {"constant": "a constant", "function": "a name", "variable": "a variable"}
 
 
 class Token(NamedTuple):
@@ -47,8 +49,8 @@ class Token(NamedTuple):
     constant: Constant | None = None
 
     def unexpected(self, remedy: str) -> TemplateSyntaxError:
-        shown = quote(self.text) if self.text else "a constant"
-        return TemplateSyntaxError(self.position, f"{shown} is out of place", remedy)
+        shown = _UNNAMED.get(self.kind) or quote(self.text)
+        return TemplateSyntaxError(self.position, f"{shown} is out of place", remedy, self.text)
 
 
 def scan(text: str) -> Iterator[Text | list[Token]]:
@@ -107,7 +109,8 @@ def _word(text: str, word: str, position: int, spaced: bool) -> Token:
             raise TemplateSyntaxError(position, reason, f"read such a key with index, as in (index . {quote(name)})")
         if text[end] == "}":
             raise _stray("}", end)
-        raise TemplateSyntaxError(end, f"{quote(text[end])} cannot follow {quote(word)}", "remove it, or add a space")
+        reason = f"{quote(text[end])} cannot follow {quote(word) if word[0] == '.' else 'a name'}"
+        raise TemplateSyntaxError(end, reason, "remove it, or add a space", word)
     if word in _NAMED_CONSTANTS:
         return Token("constant", position, spaced, word, Constant(position, _NAMED_CONSTANTS[word]))
     kind = word if word in _KEYWORDS else "field" if word[0] == "." else "variable" if word[0] == "$" else "function"

@@ -100,8 +100,8 @@ class PipelineReader:
             self._functions.setdefault(token.text, token.position)
             return self._chained(Function(token.position, token.text))
         if token.text not in self._variables:
-            reason = f"the variable {quote(token.text)} is not declared"
-            raise TemplateSyntaxError(token.position, reason, 'declare it with ":=", in this block or one around it')
+            remedy = 'declare it with ":=", in this block or one around it'
+            raise TemplateSyntaxError(token.position, "a variable is not declared", remedy, token.text)
         return Variable(token.position, token.text, self._fields())
 
     def _chained(self, operand: Function | Pipeline) -> Operand:

@@ -34,9 +34,14 @@ class Failed(Exception):
     def missing_key(self) -> str | None:
         return found[1] if (found := _MISSING_KEY.search(str(self))) else None
 
-    def reason(self, confidential: bool) -> str:
-        """The library's message may quote a value."""
-        if confidential:
+    def reason(self, program: "Program", masked: dict[str, Any]) -> str:
+        """The library's message may quote a value, so it is shown only if it is the same without the credentials."""
+        try:
+            program.holds(masked)
+            again = ""
+        except (Failed, NotEvaluated) as error:
+            again = str(error)
+        if again != str(self):
             return "it ends in an error"
         return sentence(str(self)) if self.missing_key is None else f"there is no {quote(self.missing_key)}"
 

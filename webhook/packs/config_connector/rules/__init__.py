@@ -31,6 +31,7 @@ from webhook.packs.config_connector.rules import (
     state_into_spec,
 )
 from webhook.packs.config_connector.rules.claims import Claims
+from webhook.packs.config_connector.rules.secret_fields import SECRET_FIELDS
 from webhook.packs.config_connector.settings import ConfigConnectorSettings, ParentSettings
 
 
@@ -43,6 +44,7 @@ def rule_set(settings: Settings) -> RuleSet:
     return RuleSet(
         name="kcc",
         title="Config Connector",
+        secret_fields=(SECRET_FIELDS,),
         hooks=(_resource_hook(catalog, own.config_connector_namespace), namespace_annotations.HOOK),
         rules=(
             parent.rule(catalog, confirm=settings[ParentSettings].confirm_parents, default_project=default_project),

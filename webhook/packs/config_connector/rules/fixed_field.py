@@ -12,11 +12,12 @@ import msgspec
 
 from webhook.engine.model import Change, Finding, Path
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.secret_fields import Redactor
 from webhook.packs.config_connector.catalog import Catalog, Kind, Location
+from webhook.packs.config_connector.rules.secret_fields import SECRET_FIELDS
 from webhook.syntax.text import quote
 
-# This message ends up in the logs of CI. Secrets are often given as `value`, beside `valueFrom`.
-_SENSITIVE = re.compile("^value$|key$|password|secret$|token|credential|plaintext", re.IGNORECASE)
+_REDACTOR = Redactor(SECRET_FIELDS.paths)
 _ZONE = re.compile("-[a-z]$")
 _REMEDY = "keep the old value, or create a new resource"
 
@@ -91,11 +92,9 @@ def _unordered(items: list[object]) -> list[bytes]:
 def _message(path: Path, before: object, after: object) -> str:
     message = "this field is fixed at creation, and the update changes it"
     shown = [_show(before), _show(after)]
-    return (
-        message
-        if _SENSITIVE.search(str(path[-1])) or shown[0] == shown[1]
-        else f"{message} from {shown[0]} to {shown[1]}"
-    )
+    # The engine would hide both values, and the sentence reads better without them.
+    says_nothing = shown[0] == shown[1] or (not isinstance(after or before, dict) and _REDACTOR.hides(path, None))
+    return message if says_nothing else f"{message} from {shown[0]} to {shown[1]}"
 
 
 def _show(value: object) -> str:

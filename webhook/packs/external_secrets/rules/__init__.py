@@ -23,6 +23,7 @@ from webhook.packs.external_secrets.rules import (
     unsupported,
     vault_store,
 )
+from webhook.packs.external_secrets.rules.secret_fields import SECRET_FIELDS
 from webhook.packs.external_secrets.settings import ExternalSecretsSettings
 
 _HOOK = Hook(name="external-secrets", resources=(*EXTERNAL_SECRETS, *PUSH_SECRETS, *STORES))
@@ -51,4 +52,11 @@ def rule_set(settings: Settings) -> RuleSet:
         unsupported.RULE,
     )
     switched_off = () if own.enable_flood_gate else (flood_gate.RULE.id,)
-    return RuleSet(name="eso", title="External Secrets", hooks=(_HOOK,), rules=rules, switched_off=switched_off)
+    return RuleSet(
+        name="eso",
+        title="External Secrets",
+        hooks=(_HOOK,),
+        rules=rules,
+        switched_off=switched_off,
+        secret_fields=SECRET_FIELDS,
+    )

@@ -26,3 +26,5 @@ _ADDED = """
 """
 
 FUNCTIONS = frozenset(_BUILT_INTO_GO.split() + _ADDED.split())
+# Sprig has these, and the operator leaves them out.
+WITHHELD = ("env", "expandenv", "getHostByName")

@@ -5,7 +5,8 @@ each `templateFrom[].literal`, and each `rewrite[].transform.template`. Each mus
 External Secrets 2.9 has. Those are Go's, the operator's own, and Sprig's less `env`, `expandenv` and `getHostByName`.
 `--template-functions` names further ones.
 
-A message gives the line, the column and one token, and never the template's text, which may hold a secret. Under
+A message gives the line and the column, and never the template's text, which may hold a secret. It names an unknown
+function only if that is a fetched key or is close to a real function, since `{{PASSWORD}}` reads as a call. Under
 `creationPolicy: None` the target's templates never run, and a fault in them gets a warning.
 
 If the operator runs with other delimiters than `{{` and `}}`, set `--mode 'eso.template-*=off'`.
@@ -21,7 +22,8 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS, PUSH_SECRETS
-from webhook.packs.external_secrets.rules.functions import FUNCTIONS
+from webhook.packs.external_secrets.rules.functions import FUNCTIONS, WITHHELD
+from webhook.packs.external_secrets.rules.specs import secret_spec
 from webhook.packs.external_secrets.rules.templates import (
     has_former_engine,
     key_templates,
@@ -34,25 +36,26 @@ from webhook.syntax.text import quote
 
 _MAX_UNKNOWN = 10
 _BY_LOWER_CASE = {name.lower(): name for name in FUNCTIONS}
-_WITHHELD = ("env", "expandenv", "getHostByName")
 
 
 def _check(functions: Collection[str], change: Change, _: Facts) -> Iterator[Finding]:
     known = None if has_former_engine(change) else functions
     for template in secret_templates(change):
-        yield from _findings(template, known, advisory=writes_nothing(change))
+        yield from _findings(change, template, known, advisory=writes_nothing(change))
     for template in key_templates(change):
-        yield from _findings(template, functions, advisory=False)
+        yield from _findings(change, template, functions, advisory=False)
 
 
-def _findings(template: Field, functions: Collection[str] | None, *, advisory: bool) -> Iterator[Finding]:
-    for fault in islice(_faults(template.text(), functions), _MAX_UNKNOWN):
+def _findings(
+    change: Change, template: Field, functions: Collection[str] | None, *, advisory: bool
+) -> Iterator[Finding]:
+    for fault in islice(_faults(change, template.text(), functions), _MAX_UNKNOWN):
         line, column = line_and_column(template.text(), fault.position)
         message = f"{fault.reason} (line {line}, column {column} of the template)"
-        yield Finding(template.path, (fault.reason, advisory), message, fault.remedy, advisory)
+        yield Finding(template.path, (fault.reason, fault.word, advisory), message, fault.remedy, advisory)
 
 
-def _faults(text: str, functions: Collection[str] | None) -> Iterator[TemplateSyntaxError]:
+def _faults(change: Change, text: str, functions: Collection[str] | None) -> Iterator[TemplateSyntaxError]:
     try:
         called = parse(text).functions
     except TemplateSyntaxError as error:
@@ -60,15 +63,19 @@ def _faults(text: str, functions: Collection[str] | None) -> Iterator[TemplateSy
         return
     for name, position in called.items():
         if functions is not None and name not in functions:
-            yield TemplateSyntaxError(position, f"the function {quote(name)} does not exist", _remedy(name))
+            yield TemplateSyntaxError(position, *_explanation(name, change), name)
 
 
-def _remedy(name: str) -> str:
-    if name in _WITHHELD:
-        return "do without it, since the operator leaves it out on purpose"
-    close = get_close_matches(name[:40].lower(), _BY_LOWER_CASE, n=1, cutoff=0.8)
-    correction = f"write {quote(_BY_LOWER_CASE[close[0]])}" if close else f"write {quote('.' + name)} for a key"
-    return f"{correction}, or name it in --template-functions if your operator has it"
+def _explanation(name: str, change: Change) -> tuple[str, str]:
+    named = f"the function {quote(name)} does not exist"
+    if name in WITHHELD:
+        return named, "do without it, since the operator leaves it out on purpose"
+    otherwise = "or name it in --template-functions if your operator has it"
+    if close := get_close_matches(name[:40].lower(), _BY_LOWER_CASE, n=1, cutoff=0.8):
+        return named, f"write {quote(_BY_LOWER_CASE[close[0]])}, {otherwise}"
+    if any(item["secretKey"].value == name for item in secret_spec(change)["data"].items()):
+        return named, f"write {quote('.' + name)} for a key, {otherwise}"
+    return "there is no function of this name", f'put "." before it for a key, {otherwise}'
 
 
 def rule(further_functions: Collection[str]) -> Rule:

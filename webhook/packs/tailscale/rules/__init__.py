@@ -1,6 +1,7 @@
 """The rules for Tailscale's own kinds, and for the Services and Ingresses that it exposes."""
 
 from webhook.engine.rule import Hook, RuleSet
+from webhook.engine.secret_fields import SecretFields
 from webhook.engine.settings import Settings
 from webhook.packs.tailscale.resources import CONNECTOR, INGRESS, PROXY_CLASS, PROXY_GROUP, SERVICE
 from webhook.packs.tailscale.rules import (
@@ -43,6 +44,16 @@ _HOOKS = (
         concerns=scope.concerns_tailscale,
     ),
 )
+_SECRET_FIELDS = SecretFields(
+    ("*.tailscale.com",),
+    (
+        "spec.statefulSet.pod.tailscaleContainer.env",
+        "spec.statefulSet.pod.tailscaleInitContainer.env",
+        # A Recorder's.
+        "spec.statefulSet.pod.container.env",
+        "!*.env.name",
+    ),
+)
 
 
 def rule_set(settings: Settings) -> RuleSet:
@@ -66,4 +77,4 @@ def rule_set(settings: Settings) -> RuleSet:
         group_hostnames.RULE,
         misspelt_keys.RULE,
     )
-    return RuleSet(name="tailscale", title="Tailscale", hooks=_HOOKS, rules=rules)
+    return RuleSet(name="tailscale", title="Tailscale", hooks=_HOOKS, rules=rules, secret_fields=(_SECRET_FIELDS,))

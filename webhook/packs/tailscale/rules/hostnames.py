@@ -4,6 +4,7 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Change
 from webhook.packs.tailscale.resources import SERVICE
 from webhook.packs.tailscale.rules.keys import HOSTNAME
+from webhook.syntax.text import HIDDEN
 
 
 def tls_host(change: Change) -> Field:
@@ -20,6 +21,7 @@ def hostname_of(change: Change) -> tuple[str, Field]:
         if HOSTNAME in change.annotations:
             return change.annotations[HOSTNAME], metadata["annotations"][HOSTNAME]
     elif (host := tls_host(change)).present:
-        return host.text().partition(".")[0], host
+        # With an "@" it is no hostname either way, and its first label may be a part of a password.
+        return HIDDEN if "@" in host.text() else host.text().partition(".")[0], host
     default = f"{change.namespace}-{change.name}" + ("" if change.kind == SERVICE.kind else "-ingress")
     return default if change.namespace and change.name else "", metadata["name"]

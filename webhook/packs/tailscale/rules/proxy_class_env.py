@@ -34,7 +34,6 @@ _EXPERIMENTAL = ("EXPERIMENTAL_TS_CONFIGFILE_PATH", "EXPERIMENTAL_ALLOW_PROXYING
 def _check(change: Change, _: Facts) -> Iterator[Finding]:
     for variable in pod_of(change.new)["tailscaleContainer"]["env"].items():
         name = variable["name"].text()
-        # Not `text()`: its complaint about an unquoted number would show the value.
         has_value = variable["value"].value not in (None, "")
         if name in _FATAL and (has_value or name in _FATAL_EVEN_EMPTY):
             message = f"{quote(name)} stops the pod of any Connector that uses this class from booting"

@@ -40,7 +40,7 @@ def _check(change: Change, _: Facts) -> Iterator[Finding]:
         if not block[name].text():
             yield Finding(block[name].path, None, f"join method {method} needs {name}", "set it")
     if method in _HOSTS and "/" in (host := block[_HOSTS[method]]).text():
-        bare = host.text().split("://", 1)[-1].partition("/")[0]
+        bare = host.text().split("://", 1)[-1].rpartition("@")[2].partition("/")[0]
         remedy = f"write {quote(bare)}" if bare else "leave out the scheme and the path"
         yield Finding(host.path, (host.value, bare), f"{quote(host.value)} is not a bare host name", remedy)
     if method == "github" and block["enterprise_server_host"].text() and (slug := block["enterprise_slug"]).text():

@@ -84,5 +84,6 @@ class Credentials:
         if confined and namespace != confined:
             raise Failure(f"namespace {quote(namespace)} is outside of --namespace")
         if not is_dns_subdomain(reference.name):
-            raise Failure(f"{quote(reference.name)} is not the name of an object")
+            # It is not quoted, since it may be the credential itself.
+            raise Failure("a reference's name cannot be that of an object: name the Secret, and not what it holds")
         return Key(namespace, reference.name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from webhook.packs.external_secrets.rules import functions as operator
 from webhook.packs.external_secrets.sync.errors import Failure
 from webhook.packs.external_secrets.sync.templates.functions import FUNCTIONS
 from webhook.packs.external_secrets.sync.templates.values import Strings, Value, check_size, printed
@@ -42,7 +43,9 @@ class _Run:
         for name, position in template.functions.items():
             if name not in FUNCTIONS and name not in ("and", "or"):
                 self.position = position
-                raise Failure(f"the function {quote(name)} is not supported")
+                # Any other word may be a password that was written between braces.
+                is_known = name in operator.FUNCTIONS or name in operator.WITHHELD
+                raise Failure(f"{f'the function {quote(name)}' if is_known else 'this function'} is not supported")
         self._definitions = template.definitions
         self._walk(template.body, data, [("$", data)])
         return bytes(self._output)
@@ -166,7 +169,7 @@ def _slot(variables: _Variables, name: str) -> int:
     for index in reversed(range(len(variables))):
         if variables[index][0] == name:
             return index
-    raise Failure(f"the variable {quote(name)} is not declared")
+    raise Failure("a variable is not declared")
 
 
 def _entries(value: Value) -> Iterable[tuple[Value, Value]]:

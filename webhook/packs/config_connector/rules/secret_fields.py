@@ -1,0 +1,20 @@
+"""Where Config Connector's kinds may hold a credential, beyond the fields whose names say so."""
+
+from webhook.engine.secret_fields import SecretFields
+
+# The CRDs take these as `value` or `valueFrom`, so a credential is easily written one level too high.
+_SENSITIVE = ("accessKeyId", "additionalAuthenticatedData", "certificate", "*Pem", "*KeyRaw", "keyValue", "plaintext")
+# Free text that is handed to a workload or sent to a server.
+_PASSED_ON = (
+    *("env", "*envVar*", "environmentVariables", "substitutions", "metadata", "properties", "*parameters", "params"),
+    *("*headers", "headerValue", "body", "payload", "*script", "*scripts", "sourceContents", "args"),
+)
+
+SECRET_FIELDS = SecretFields(
+    ("*.cnrm.cloud.google.com",),
+    (
+        *(f"spec*.{name}" for name in (*_SENSITIVE, *_PASSED_ON)),
+        # A reference names a cloud resource or an object, also when that is a secret or a key.
+        *("!*Ref.external", "!*Ref.name", "!*Ref.namespace", "!*Ref.kind"),
+    ),
+)
