@@ -18,7 +18,7 @@ from webhook.syntax.values import Name
 if TYPE_CHECKING:
     from webhook.offline.results import Run
 
-_ALLOWABLE = ["remote", "helm", "plugins"]
+_ALLOWABLE = ["remote", "helm", "plugins", "outer-files"]
 
 Paths = Annotated[
     list[str] | None, typer.Argument(metavar="PATH", help="Manifests: files, folders, or - for standard input.")
@@ -43,7 +43,9 @@ Kustomize = Annotated[
 ]
 KustomizeAllow = Annotated[
     list[str] | None,
-    typer.Option("--kustomize-allow", metavar="WHAT", help="Let builds use remote, helm or plugins. Repeatable."),
+    typer.Option(
+        "--kustomize-allow", metavar="WHAT", help="Let builds use remote, helm, plugins or outer-files. Repeatable."
+    ),
 ]
 LocalOnly = Annotated[
     bool, typer.Option("--local-only", help="Skip the remote bases and plugins that are not allowed, and do not fail.")

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +12,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from webhook.engine.errors import InputError
-from webhook.engine.model import metadata_map, metadata_text
+from webhook.engine.model import Object, metadata_map, metadata_text
 from webhook.loader import externals, flux, folders, origins
+from webhook.loader.bounds import Bounds, Refused
 from webhook.loader.documents import Document, ReadError, read_documents
 from webhook.loader.externals import External, Omission
 from webhook.loader.files import as_text, read_text
@@ -26,10 +28,11 @@ from webhook.loader.kustomizations import (
     Kustomizations,
     folded,
     fragments,
+    with_files,
 )
 from webhook.loader.kustomize import BuildFailed, Kustomize
 from webhook.loader.manifests import Manifest
-from webhook.loader.mirror import Mirror
+from webhook.loader.mirror import Mirror, UnreadableBase
 from webhook.loader.reader import Tree, add_file
 from webhook.loader.rewrites import Rewrites
 from webhook.syntax.text import quote
@@ -62,37 +65,51 @@ def build_all(paths: Sequence[str], leave_out: Filter, options: BuildOptions) ->
     found = [known.read(str(Path(file).parent)) for file in files if Path(file).name in NAMES]
     rest.errors += [each for each in found if isinstance(each, ReadError)]
     plain = [each for each in found if isinstance(each, Kustomization)]
-    tops = _top_level([*_flux_kustomizations(paths, files, plain, known), *plain], known)
+    flux_objects = _flux_objects(files, plain, known)
+    tops = _top_level([*_flux_kustomizations(paths, flux_objects, plain, known), *plain], known)
     closure = known.closure(tops)
     used = {file for each in closure for file in [os.path.realpath(each.document.file)] if not each.at}
     used.update(file for each in closure for file in _referred_to(each, known))
     unused = [file for file in files if os.path.realpath(file) not in used]
     if not tops:
         return Builds([], rest, used, unused)
-    kustomize = Kustomize(options.allowed)
-    with tempfile.TemporaryDirectory(prefix="gatehouse-") as scratch:
+    # Flux lifts kustomize's load restriction. Which folders it builds is not always written down, so all count.
+    is_flux = any(map(flux.is_kustomization, flux_objects))
+    bounds = Bounds(paths, outer_files=is_flux or External.OUTER_FILES in options.allowed)
+    top = Path(os.path.commonpath([*(each.folder for each in closure), *map(os.path.dirname, used)]))
+    with ExitStack() as stack:
         try:
-            builder = _Builder(known, closure, Mirror(Path(scratch).resolve(), closure, used), paths)
-            builder.prepare(options, rest)
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gatehouse-"))).resolve()
+            kustomize = Kustomize(scratch, options.allowed)
+            builder = _Builder(known, bounds, Mirror(scratch, top, known, bounds, options.allowed))
+            builder.prepare(closure, options, rest)
         except OSError as error:
-            raise InputError(f"cannot prepare the builds: {error.filename}: {error.strerror}") from error
+            cause = ": ".join(str(part) for part in (error.filename, error.strerror) if part)
+            remedy = "set TMPDIR to a folder that can be written and has room"
+            raise InputError(f"-k cannot make its temporary copy: {cause}; {remedy}") from error
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             outputs = pool.map(partial(builder.output, kustomize), tops)
             return Builds(list(map(builder.read, tops, outputs)), rest, used, unused)
 
 
-def _flux_kustomizations(
-    paths: Sequence[str], files: Collection[str], plain: list[Kustomization], known: Kustomizations
-) -> Iterator[Kustomization]:
-    """Those for a folder below the paths. One whose spec is patched is left aside, since it is not as written."""
-    tree, roles, roots = Tree(), fragments(known.closure(plain)), [os.path.realpath(path) for path in paths]
+def _flux_objects(files: Collection[str], plain: list[Kustomization], known: Kustomizations) -> list[Manifest]:
+    """The objects of every file that mentions Flux's API group."""
+    tree, roles = Tree(), fragments(known.closure(plain))
     for file in files:
         if isinstance(text := read_text(file), str) and flux.GROUP in text and os.path.realpath(file) not in roles:
             add_file(tree, file, text, named=False)
-    rewrites = Rewrites(known, plain) if tree.manifests else None
+    return tree.manifests
+
+
+def _flux_kustomizations(
+    paths: Sequence[str], manifests: list[Manifest], plain: list[Kustomization], known: Kustomizations
+) -> Iterator[Kustomization]:
+    """Those for a folder below the paths. One whose spec is patched is left aside, since it is not as written."""
+    roots = [os.path.realpath(path) for path in paths]
+    rewrites = Rewrites(known, plain) if manifests else None
     as_written = (
         manifest
-        for manifest in tree.manifests
+        for manifest in manifests
         if rewrites
         and not any(flux.shapes_the_build(each.path) for each in rewrites.of(manifest.file, manifest.object))
     )
@@ -123,26 +140,43 @@ def _written_for(kustomization: Kustomization) -> list[str]:
 
 
 class _Builder:
-    def __init__(
-        self, known: Kustomizations, closure: list[Kustomization], mirror: Mirror, paths: Sequence[str]
-    ) -> None:
-        self._known, self._closure, self._mirror = known, closure, mirror
-        self._roots = [os.path.realpath(path) for path in (*paths, ".")]
+    def __init__(self, known: Kustomizations, bounds: Bounds, mirror: Mirror) -> None:
+        self._known, self._bounds, self._mirror = known, bounds, mirror
         self._read_file = cache(_read_file)
-        self._faults = {each: fault for each in closure if (fault := self._fault(each))}
-        self._blocked = {top: fault for top in closure if (fault := self._first_fault(top))}
+        # Why kustomize is not even started on a build.
+        self._blocked: dict[Kustomization, ReadError] = {}
 
-    def prepare(self, options: BuildOptions, rest: Tree) -> None:
+    def prepare(self, closure: list[Kustomization], options: BuildOptions, rest: Tree) -> None:
         """Writes each kustomization into the mirror, without what may not be fetched or run."""
-        known, closure = self._known, self._closure
+        known, faults = self._known, {}
         omitted = {each: externals.omissions(each, known, options.allowed) for each in closure}
         for kustomization in closure:
-            fields = externals.without(kustomization, omitted[kustomization])
-            if any(omitted[each] for each in known.closure([kustomization])):
-                fields = externals.with_lenient_patches(kustomization, fields)
-            self._mirror.write(kustomization, fields)
+            is_partial = any(omitted[each] for each in known.closure([kustomization]))
+            try:
+                self._write(kustomization, externals.without(kustomization, omitted[kustomization]), is_partial)
+            except Refused as refusal:
+                faults[kustomization] = kustomization.error((), str(refusal))
+            except UnreadableBase as base:
+                faults[kustomization] = base.error
             for omission in omitted[kustomization]:
                 _report(kustomization, omission, options, rest)
+        for top in closure if faults else ():
+            if fault := next(filter(None, map(faults.get, known.closure([top]))), None):
+                self._blocked[top] = fault
+        if External.PLUGINS in options.allowed:
+            self._mirror.link_the_rest(closure)
+
+    def _write(self, kustomization: Kustomization, fields: Object, is_partial: bool) -> None:
+        if not kustomization.at:
+            names = [name for name in NAMES if os.path.isfile(kustomization.joined(name))]
+            if len(names) > 1:
+                raise Refused(f"kustomize refuses a folder with both {names[0]} and {names[1]}; keep one")
+            self._bounds.admit(kustomization, Path(kustomization.document.file).name)
+        if is_partial:
+            # The patches are about to be read by us, and not by kustomize.
+            with_files(fields, lambda text, _: self._bounds.admit(kustomization, text))
+            fields = externals.with_lenient_patches(kustomization, fields)
+        self._mirror.write(kustomization, fields)
 
     def output(self, kustomize: Kustomize, top: Kustomization) -> bytes | ReadError | BuildFailed:
         if top in self._blocked:
@@ -178,15 +212,16 @@ class _Builder:
 
     def _explained(self, failure: BuildFailed, top: Kustomization) -> ReadError:
         """At the innermost place that is at fault, so that overlays of one broken base share one error."""
-        culprit = self._known.at(self._mirror.original(top, failure.folder)) if failure.folder else None
-        culprit = culprit or top
-        member = next((each for each in culprit.references(*MEMBERS) if each.text == failure.member), None)
+        folder = failure.folder and self._mirror.original(top, failure.folder)
+        culprit = (self._known.at(folder) if folder else None) or top
+        entry = self._mirror.unmirrored(failure.member)
+        member = next((each for each in culprit.references(*MEMBERS) if each.text == entry), None)
         if member and not member.is_remote:
             if not os.path.lexists(file := culprit.resolve(member)):
                 return culprit.error(member.at, f"kustomize cannot build this: {quote(member.text)} does not exist")
             if os.path.isfile(file) and (errors := self._read_file(self._known.shown(file)).errors):
                 return errors[0]
-        cause = self._mirror.unmirrored(str(failure), self._known.shown(self._mirror.top))
+        cause = self._mirror.unmirrored(str(failure))
         at = member.at if member and not culprit.at else ()
         return culprit.error(at, f"kustomize cannot build this: {cause}")
 
@@ -202,22 +237,6 @@ class _Builder:
         path = origin.get("path") or origin.get("configuredin")
         file = self._mirror.original(top, path) if isinstance(path, str) and "repo" not in origin else ""
         return self._known.shown(file) if os.path.isfile(file) else top.document.file
-
-    def _first_fault(self, top: Kustomization) -> ReadError | None:
-        return next(filter(None, map(self._faults.get, self._known.closure([top]))), None) if self._faults else None
-
-    def _fault(self, kustomization: Kustomization) -> ReadError | None:
-        """Why kustomize is not even started."""
-        repository = folders.outermost_repository_of(kustomization.folder)
-        bounds = [repository] if repository else [kustomization.folder, *self._roots]
-        for file in _referred_to(kustomization, self._known):
-            # Without a repository a base may be anywhere, as kustomize has it.
-            if (repository or os.path.isfile(file)) and not any(map(Path(file).is_relative_to, bounds)):
-                return kustomization.error((), "it refers to a file outside the repository; move that file inside")
-            # kustomize might read what we cannot, and then fetch what it names.
-            if os.path.isdir(file) and isinstance(broken := self._known.read(self._known.shown(file)), ReadError):
-                return broken
-        return None
 
 
 def _report(kustomization: Kustomization, omission: Omission, options: BuildOptions, rest: Tree) -> None:

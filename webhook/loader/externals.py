@@ -2,16 +2,15 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
 from webhook.engine.model import Object, Path, metadata_text
-from webhook.loader.documents import Document, read_documents
+from webhook.loader.documents import Document, ReadError, read_documents
 from webhook.loader.files import documents_of
 from webhook.loader.kustomizations import (
     MEMBERS,
-    PATCHES,
     PLUGINS,
     Kustomization,
     Kustomizations,
@@ -20,13 +19,20 @@ from webhook.loader.kustomizations import (
 )
 from webhook.loader.rewrites import patch_documents
 
-_CHARTS = ("helmcharts", "helmchartinflationgenerator")
+CHARTS = ("helmcharts", "helmchartinflationgenerator")
+# Below these keys a URL is only a value, such as an annotation's. Below any other, known or not, it may be fetched.
+_DATA_FIELDS = {
+    *("metadata", "annotations", "commonannotations", "labels", "commonlabels", "generatoroptions", "options"),
+    *("literals", "patch", "jsonop", "target", "targets", "source", "sourcevalue", "value"),
+    *("images", "imagetags", "imagetag", "repo", "chartrepourl", "valuesinline", "valueslocal"),
+}
 
 
 class External(StrEnum):
     REMOTE = "remote"
     HELM = "helm"
     PLUGINS = "plugins"
+    OUTER_FILES = "outer-files"
 
 
 class Omission(NamedTuple):
@@ -37,42 +43,85 @@ class Omission(NamedTuple):
 
 
 def omissions(kustomization: Kustomization, known: Kustomizations, allowed: Collection[External]) -> list[Omission]:
-    references = [*kustomization.references(*MEMBERS, *PLUGINS, *PATCHES), *kustomization.inputs()]
-    found = [Omission(External.REMOTE, each.at[:2]) for each in references if each.is_remote]
-    found += [Omission(External.HELM, at) for _, at in kustomization.entries(*_CHARTS)]
-    for entry, at in kustomization.entries(*PLUGINS):
-        if isinstance(entry, str) and not Reference(entry, at).is_remote:
-            found += [Omission(what, at) for what in _needs(entry, kustomization, known)]
+    entries = [
+        Reference(entry, at) for entry, at in kustomization.entries(*MEMBERS, *PLUGINS) if isinstance(entry, str)
+    ]
+    found = [Omission(External.REMOTE, each.at) for each in entries if each.is_remote]
+    found += [Omission(External.REMOTE, at[:2]) for at in _urls_in(kustomization.fields)]
+    found += [Omission(External.HELM, at) for _, at in kustomization.entries(*CHARTS)]
+    for text, at in (each for each in entries if each.at[0] in PLUGINS and not each.is_remote):
+        found += [Omission(what, at) for what in _needs(text, kustomization, known)]
     return list(dict.fromkeys(each for each in found if each.what not in allowed))
+
+
+def _urls_in(value: object, at: Path = ()) -> Iterator[Path]:
+    if isinstance(value, dict):
+        for key, member in value.items():
+            if key.casefold() not in _DATA_FIELDS:
+                yield from _urls_in(member, (*at, key.casefold()))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _urls_in(item, (*at, index))
+    elif isinstance(value, str):
+        # A generator's file may be written KEY=URL.
+        parts = value.split("=") if "files" in at else [value]
+        if any(Reference(part, at).is_url for part in parts):
+            yield at
 
 
 def plugin_inputs(kustomization: Kustomization, known: Kustomizations) -> Iterator[Reference]:
     for entry, _ in kustomization.entries(*PLUGINS):
-        for config in _configs(entry, kustomization, known) if isinstance(entry, str) else ():
-            yield from inputs_in(config)
+        for source in sources_of(entry, kustomization, known) if isinstance(entry, str) else ():
+            for configuration in configurations_in(source):
+                yield from inputs_in(configuration)
 
 
 def _needs(entry: str, kustomization: Kustomization, known: Kustomizations) -> Iterator[External]:
-    for config in _configs(entry, kustomization, known):
-        if config.get("apiVersion") != "builtin":
-            yield External.PLUGINS
-        elif config.get("kind") == "HelmChartInflationGenerator":
-            yield External.HELM
-        elif any(each.is_remote for each in inputs_in(config)):
+    # A kustomization that changes the configurations in it can make anything of them.
+    folder = known.at(kustomization.resolve(Reference(entry, ())))
+    if folder and any(each.fields.keys() - {"apiversion", "kind", "resources"} for each in known.closure([folder])):
+        yield External.PLUGINS
+    for source in sources_of(entry, kustomization, known):
+        if Reference(source, ()).is_remote:
             yield External.REMOTE
+        for configuration in configurations_in(source):
+            if configuration.get("apiVersion") != "builtin":
+                yield External.PLUGINS
+                continue
+            if configuration.get("kind") == "HelmChartInflationGenerator":
+                yield External.HELM
+            if any(_urls_in(configuration)):
+                yield External.REMOTE
 
 
-def _configs(entry: str, kustomization: Kustomization, known: Kustomizations) -> Iterator[Object]:
-    """The plugins' configurations that an entry holds or names. An empty one stands for what only a build can tell."""
-    files = [kustomization.resolve(Reference(entry, ()))]
-    if folder := known.at(files[0]):
-        closure = known.closure([folder])
-        files = [file for each in closure for file in each.members]
-        if any(each.fields.keys() - {"apiversion", "kind", "resources"} for each in closure):
-            yield {}
-    named = (document for file in filter(os.path.isfile, files) for document in documents_of(file))
-    for document in read_documents("", entry) if "\n" in entry or entry.lstrip().startswith("{") else named:
-        yield document.value if isinstance(document, Document) and isinstance(document.value, dict) else {}
+def is_inline(entry: str) -> bool:
+    return "\n" in entry or entry.lstrip().startswith("{")
+
+
+def sources_of(entry: str, kustomization: Kustomization, known: Kustomizations) -> Iterator[str]:
+    """Where a plugin's configurations are, in the order that they act: the entry itself, real paths or URLs."""
+    if is_inline(entry):
+        yield entry
+        return
+    pending, seen = [(kustomization, Reference(entry, ()))], set()
+    while pending:
+        owner, reference = pending.pop()
+        if reference.is_remote:
+            yield reference.text
+        elif (folder := known.at(real := owner.resolve(reference))) and folder not in seen:
+            seen.add(folder)
+            pending += reversed([(folder, each) for each in folder.references("resources")])
+        elif not folder:
+            yield real
+
+
+def configurations_in(source: str) -> list[Object]:
+    """An empty one stands for what cannot be read."""
+    if is_inline(source):
+        documents: Iterable[Document | ReadError] = read_documents("", source)
+    else:
+        documents = documents_of(source) if os.path.isabs(source) and os.path.isfile(source) else ()
+    return [each.value if isinstance(each, Document) and isinstance(each.value, dict) else {} for each in documents]
 
 
 def without(kustomization: Kustomization, omitted: Collection[Omission]) -> Object:

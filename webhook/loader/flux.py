@@ -17,10 +17,14 @@ _FIELDS = {"targetnamespace": "namespace"} | {
 }
 
 
+def is_kustomization(manifest: Manifest) -> bool:
+    return bool(manifest.object["kind"] == "Kustomization" and type_of(manifest.object)[0] == GROUP)
+
+
 def kustomizations_among(manifests: Iterable[Manifest], known: Kustomizations) -> Iterator[Kustomization]:
     """Those whose `path` is a folder of the repository that they are in."""
     for manifest in manifests:
-        if manifest.object["kind"] != "Kustomization" or type_of(manifest.object)[0] != GROUP:
+        if not is_kustomization(manifest):
             continue
         spec = folded(manifest.object.get("spec"))
         if folder := _folder(manifest.file, spec.get("path")):

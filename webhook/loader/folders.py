@@ -80,6 +80,8 @@ def walk(top: str, excluded: Callable[[str], bool], ignored: set[str]) -> Iterat
             yield Skipped(path, "link to a folder")
         elif is_folder:
             pending += _entries(path)
+        elif entry.is_symlink() and _leaves_its_repository(path):
+            yield ReadError(path, None, "it is a link to a file outside the repository, or in its .git; remove it")
         # Opening a pipe would wait for ever. A broken link is opened, and so reported.
         elif is_file or os.path.isfile(path) or not os.path.exists(path):
             yield path
@@ -125,10 +127,22 @@ def repository_of(path: str) -> Path | None:
     return next((folder for folder in (real, *real.parents) if os.path.lexists(folder / ".git")), None)
 
 
-def outermost_repository_of(path: str) -> Path | None:
-    """A submodule may refer to the repository around it."""
-    real = Path(os.path.realpath(path))
-    return next((folder for folder in (*reversed(real.parents), real) if os.path.lexists(folder / ".git")), None)
+def enclosing_repository_of(path: str) -> Path | None:
+    """A submodule may refer to the repository around it. Any other may not, as a home folder may be one too."""
+    nearest = repository_of(path)
+    outer = repository_of(str(nearest.parent)) if nearest and nearest != nearest.parent else None
+    return enclosing_repository_of(str(outer)) if outer and os.path.lexists(outer / ".gitmodules") else nearest
+
+
+def is_content_of(top: str | Path, real: str) -> bool:
+    """A `.git` at any depth is no content, and in CI it holds the token of the checkout."""
+    path = Path(real)
+    return path.is_relative_to(top) and all(part.casefold() != ".git" for part in path.relative_to(top).parts)
+
+
+def _leaves_its_repository(link: str) -> bool:
+    repository = enclosing_repository_of(os.path.dirname(link))
+    return repository is not None and not is_content_of(repository, os.path.realpath(link))
 
 
 def folders_above(path: str) -> list[Path]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path as FilePath
@@ -17,10 +17,13 @@ MEMBERS = ("resources", "bases", "components")
 PLUGINS = ("generators", "transformers", "validators")
 PATCHES = ("patchesstrategicmerge", "patches", "patchesjson6902")
 # Where a kustomization, or the configuration of a built-in plugin, names a file that is only read while building.
-_INPUT_FIELDS = {
+_FILE_FIELDS = {
+    *PATCHES,
     *("configmapgenerator", "secretgenerator", "configurations", "crds", "openapi", "replacements", "helmcharts"),
     *("path", "paths", "files", "env", "envs", "targetfilepath", "valuesfile", "additionalvaluesfiles"),
+    *("helmglobals", "helmchartinflationgenerator", "charthome", "values"),
 }
+_URL = re.compile(r"https?:", re.IGNORECASE)
 # What kustomize downloads or clones, even if there is a folder of that name.
 _REMOTE = re.compile(r"(?:git::)?(?:https?:|ssh://|file://|github\.com[/:]|[a-z][a-z0-9-]*@)", re.IGNORECASE)
 
@@ -34,6 +37,11 @@ class Reference(NamedTuple):
     @property
     def is_remote(self) -> bool:
         return bool(_REMOTE.match(self.text))
+
+    @property
+    def is_url(self) -> bool:
+        """Where only a file can stand, kustomize clones nothing, and `logo@2x.png` is a file."""
+        return bool(_URL.match(self.text))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +71,15 @@ class Kustomization:
             if isinstance(text, str) and text and "\n" not in text:
                 yield Reference(text, at)
 
-    def inputs(self) -> Iterator[Reference]:
-        return inputs_in(self.fields)
+    def inputs(self) -> list[Reference]:
+        return inputs_in({field: value for field, value in self.fields.items() if field not in PATCHES})
+
+    def joined(self, text: str) -> str:
+        """kustomize drops `link/..` before it follows any link."""
+        return os.path.normpath(os.path.join(self.folder, text.replace("\0", "")))
 
     def resolve(self, reference: Reference) -> str:
-        return os.path.realpath(FilePath(self.folder, reference.text.replace("\0", "")))
+        return os.path.realpath(self.joined(reference.text))
 
     def local(self, references: Iterable[Reference]) -> list[str]:
         return [self.resolve(each) for each in references if not each.is_remote]
@@ -148,20 +160,35 @@ def _read(folder: str, real: str) -> Kustomization | ReadError | None:
 
 
 def folded(value: object) -> Object:
-    return {key.casefold(): member for key, member in value.items()} if isinstance(value, dict) else {}
+    """Of several spellings of a key, kustomize takes the one that sorts last."""
+    return {key.casefold(): value[key] for key in sorted(value)} if isinstance(value, dict) else {}
 
 
-def inputs_in(value: object, at: Path = ()) -> Iterator[Reference]:
+def with_files(value: Any, convert: Callable[[str, str], str], key: str = "") -> Any:
+    """A copy in which each text that may name a file is converted. `convert` is also given the key in lower case."""
     if isinstance(value, dict):
-        for key, member in folded(value).items():
-            if key in _INPUT_FIELDS:
-                yield from inputs_in(member, (*at, key))
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from inputs_in(item, (*at, index))
-    elif isinstance(value, str) and "\n" not in value:
-        # A generator's file may be written KEY=PATH.
-        yield Reference(value.split("=", 1)[-1] if "files" in at and not _REMOTE.match(value) else value, at)
+        return {
+            name: with_files(member, convert, name.casefold()) if name.casefold() in _FILE_FIELDS else member
+            for name, member in value.items()
+        }
+    if isinstance(value, list):
+        return [with_files(item, convert, key) for item in value]
+    if not isinstance(value, str) or not value:
+        return value
+    # A generator's file may be written KEY=PATH.
+    name, equals, path = value.partition("=") if key == "files" and "=" in value else ("", "", value)
+    return name + equals + convert(path, key)
+
+
+def inputs_in(fields: Object) -> list[Reference]:
+    found: list[Reference] = []
+
+    def note(text: str, _key: str) -> str:
+        found.append(Reference(text, ()))
+        return text
+
+    with_files(fields, note)
+    return found
 
 
 def fragments(kustomizations: Iterable[Kustomization]) -> dict[str, str]:

@@ -1,17 +1,21 @@
-"""Runs the real kustomize."""
+"""Runs the real kustomize, as closely confined as the system and the options permit."""
 
 import os
 import re
 import shutil
 import subprocess
 from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from webhook.engine.errors import InputError
+from webhook.loader.confinement import Confinement, finish, start
 from webhook.loader.externals import External
 
 _TIMEOUT_SECONDS = 300
-_FLAGS = {External.HELM: ["--enable-helm"], External.PLUGINS: ["--enable-alpha-plugins"]}
+# All that a version manager's stand-in for kustomize is told. Before version 5, a generator could read any variable.
+_SHIM_VARIABLE = re.compile(r"PATH|HOME|(?:XDG|ASDF|MISE|AQUA)_(?!.*TOKEN).*")
 # Warnings, the frame of kubectl's log line, and a quoted configuration.
 _NOISE = re.compile(r'^# Warning.*|^E\d{4} .* err=[<"]|^ >$|^[Ee]rror: | with config: `[^`]*`', re.MULTILINE)
 # What kustomize says of a generator's literals and env files repeats them, and they are often a Secret's.
@@ -32,30 +36,35 @@ class BuildFailed(Exception):
 
 
 class Kustomize:
-    def __init__(self, allowed: Collection[External]) -> None:
-        if program := shutil.which("kustomize"):
+    def __init__(self, scratch: Path, allowed: Collection[External]) -> None:
+        """`scratch` holds all that is built."""
+        if program := _find("kustomize"):
             self._command = [program, "build", *(["--enable-exec"] if External.PLUGINS in allowed else [])]
-        elif program := shutil.which("kubectl"):
+        elif program := _find("kubectl"):
             self._command = [program, "kustomize"]
         else:
             where = "https://kubectl.docs.kubernetes.io/installation/"
             raise InputError(f"-k needs kustomize or kubectl, and neither is on the PATH; install one from {where}")
-        # As Flux builds. The mirror's links need it too.
-        self._command += ["--load-restrictor", "LoadRestrictionsNone"]
-        self._command += [flag for each in allowed for flag in _FLAGS.get(each, ())]
-        # A second guard, beside leaving remote bases out: git may use no protocol at all.
-        self._environment = {**os.environ} | ({} if External.REMOTE in allowed else {"GIT_ALLOW_PROTOCOL": ""})
+        helm = _find("helm") if External.HELM in allowed else None
+        if External.HELM in allowed:
+            self._command += ["--enable-helm", "--helm-command", helm or "helm"]
+        if External.PLUGINS in allowed:
+            # Plugins reach their files through links.
+            self._command += ["--enable-alpha-plugins", "--load-restrictor", "LoadRestrictionsNone"]
+        # git and plugins work with the user's own programs and credentials, wherever those are.
+        trusted = External.REMOTE in allowed or External.PLUGINS in allowed
+        self._confinement = None if trusted else _closest_confinement(scratch, self._command, helm)
+        self._environment = {
+            name: value for name, value in os.environ.items() if trusted or helm or _SHIM_VARIABLE.fullmatch(name)
+        }
+        if External.REMOTE not in allowed:
+            self._environment["GIT_ALLOW_PROTOCOL"] = ""
 
     def build(self, folder: Path) -> bytes:
+        command = [*self._command, str(folder)]
         try:
-            done = subprocess.run(
-                [*self._command, str(folder)],
-                env=self._environment,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_TIMEOUT_SECONDS,
-                check=False,
-            )
+            process = self._confinement.start(command) if self._confinement else start(command, self._environment)
+            done = finish(process, _TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
             raise BuildFailed(f"it did not end in {_TIMEOUT_SECONDS} seconds") from None
         except OSError as error:
@@ -63,6 +72,28 @@ class Kustomize:
         if done.returncode:
             raise _failure(done.stderr.decode(errors="replace"))
         return done.stdout
+
+
+def _find(program: str) -> str | None:
+    found = shutil.which(program)
+    return found and os.path.abspath(found)
+
+
+def _closest_confinement(scratch: Path, command: list[str], helm: str | None) -> Confinement | None:
+    """None where the system has no Landlock, or a program is a script that needs others. The copy is safe by itself."""
+    home = scratch / "home"
+    home.mkdir()
+    files_only = Confinement(home, [command[0]], readable=[scratch], network=True)
+    candidates, trials = [replace(files_only, network=False), files_only], [[*command, "--help"]]
+    if helm:
+        # It downloads charts into the copy.
+        candidates = [replace(files_only, programs=[command[0], helm], writable=[scratch])]
+        trials.append([helm, "version"])
+    for candidate in candidates:
+        with suppress(OSError, subprocess.TimeoutExpired):
+            if all(finish(candidate.start(trial), _TIMEOUT_SECONDS).returncode == 0 for trial in trials):
+                return candidate
+    return None
 
 
 def _failure(stderr: str) -> BuildFailed:
