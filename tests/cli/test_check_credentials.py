@@ -23,7 +23,9 @@ from tests.support.policies import binding, policy
 from tests.support.repositories import kubectl_on_the_path, kustomization  # noqa: F401
 from webhook.engine.facts import StoredFacts
 from webhook.engine.model import Change, value_at
+from webhook.engine.secret_fields import Redactor
 from webhook.engine.settings import Settings
+from webhook.loader.reader import read_objects
 from webhook.offline.reports import Format
 from webhook.runtime.engines import build_engine
 from webhook.syntax.text import quote
@@ -177,3 +179,21 @@ def test_a_failed_build_does_not_repeat_a_generators_values(generator, cause):
     kustomization("app", secretGenerator=[{"name": "login", **generator}])
     said = gatehouse("check", "-k", "app").out
     assert cause in said and not leaks(said)
+
+
+def test_every_field_that_config_connector_marks_as_sensitive_is_hidden(upstream):
+    def sensitive(schema, path):
+        members = schema.get("properties", {})
+        if "secretKeyRef" in members.get("valueFrom", {}).get("properties", {}):
+            yield from (path, (*path, "value"))
+        for name, member in members.items():
+            yield from sensitive(member.get("items", member), (*path, name))
+
+    shown, seen = [], 0
+    for crd in read_objects([str(upstream / "config-connector/crds")]):
+        redactor = Redactor.of(ENGINE.secret_fields, crd["spec"]["group"], kind := crd["spec"]["names"]["kind"])
+        for version in crd["spec"]["versions"]:
+            for path in sensitive(version["schema"]["openAPIV3Schema"], ()):
+                seen += 1
+                shown += [] if redactor.hides(path, MARKER) else [(kind, path)]
+    assert seen > 50 and shown == []

@@ -413,3 +413,22 @@ def test_stores_that_do_not_answer_hold_up_no_other(team, vault):
         for number in range(20):
             team.remove("SecretStore", f"dead-{number}")
         team.remove("SecretStore", "slow")
+
+
+def test_a_credential_in_the_wrong_place_is_in_no_status_or_event(team, world, vault):
+    token = "hvs.Zq7731942"
+    team.secret("vault", token=vault.token)
+    stores = {
+        "no-scheme": ({"server": f"admin:{token}@127.0.0.1"}, "this string is not a URL"),
+        "in-the-url": ({"server": vault.url.replace("://", f"://admin:{token}@")}, "address is not supported"),
+        "as-the-key": ({"auth": {"tokenSecretRef": {"name": "vault", "key": token}}}, "has no key of the name"),
+    }
+    said = []
+    for name, (settings, cause) in stores.items():
+        team.vault_store(name, **settings)
+        said.append(team.until_it_fails(name, cause, "SecretStore"))
+    team.store(fake(a="1"))
+    team.external_secret("braces", item("a", "a"), target={"template": {"data": {"a": "{{Zq7731942}}"}}})
+    said.append(team.until_it_fails("braces", "line 1, column 3"))
+    events = world.cluster.get(f"/api/v1/namespaces/{team.name}/events")["items"]
+    assert "7731942" not in json.dumps([said, [each["message"] for each in events]])

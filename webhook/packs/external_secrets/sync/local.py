@@ -82,12 +82,12 @@ class Local:
     async def get(self, resource: Resource, key: Key) -> Object | None:
         return self.cached(resource, key) or await self.context.client.get(resource, key)
 
-    async def value(self, kind: str, key: Key, entry: str) -> bytes:
+    async def value(self, kind: str, key: Key, entry: str, *, quote_entry: bool = True) -> bytes:
         named = f"{kind} {quote(key.name)} in namespace {quote(key.namespace)}"
         if (obj := await self.get(SECRET if kind == SECRET.kind else CONFIG_MAP, key)) is None:
             raise Gone(f"{named} does not exist")
         if (text := (obj.get("data") or {}).get(entry)) is None:
-            raise Failure(f"{named} has no key {quote(entry)}")
+            raise Failure(f"{named} has no key {quote(entry) if quote_entry else 'of the name that the store gives'}")
         return base64.b64decode(text) if kind == SECRET.kind else str(text).encode()
 
     def created_by(self, creator: str) -> list[str]:

@@ -46,7 +46,9 @@ class Credentials:
     identity: Identity
 
     async def secret(self, reference: SecretRef, default_key: str = "") -> bytes:
-        return await self.local.value(SECRET.kind, self._key(reference), reference.key or default_key)
+        # The credential itself is easily typed as the `key`.
+        entry = reference.key or default_key
+        return await self.local.value(SECRET.kind, self._key(reference), entry, quote_entry=not reference.key)
 
     async def text(self, reference: SecretRef, default_key: str = "") -> str:
         """Without the line break that `echo` leaves."""
