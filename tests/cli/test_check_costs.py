@@ -9,7 +9,7 @@ from tests.support.costly import DENIAL, costly_secret
 from tests.support.reviews import admit
 from tools.replica import Replica
 from webhook.isolation import child
-from webhook.isolation.budget import Budget, OverBudget
+from webhook.isolation.budget import OverBudget, Watch
 
 SPEC = {"secretStoreRef": {"name": "vault"}, "dataFrom": [{"extract": {"key": "a"}}], "refreshInterval": "1d"}
 ORDINARY = manifest("external-secrets.io/v1", "ExternalSecret", "ordinary", "shop", spec=SPEC)
@@ -20,7 +20,7 @@ def always_over_budget(monkeypatch):
     def run(*_, **__):
         raise OverBudget
 
-    monkeypatch.setattr(Budget, "run", run)
+    monkeypatch.setattr(Watch, "run", run)
 
 
 def test_check_gives_the_answer_of_serve_and_goes_on(tmp_path):

@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from webhook.isolation.limits import CPU_SECONDS_IN_PLACE
 
@@ -51,3 +51,34 @@ def _report_unraisable(unraisable: "sys.UnraisableHookArgs") -> None:
     """An interruption that hit a finalizer is no fault, and its traceback would break the log's format."""
     if unraisable.exc_type is not OverBudget:
         sys.__unraisablehook__(unraisable)
+
+
+class Watch:
+    """A budget for many small pieces of work in a row. One timer serves them all, so a piece costs no system call."""
+
+    def __init__(self) -> None:
+        # How often the timer has fired during the piece that is running.
+        self._ticks: int | None = None
+
+    def __enter__(self) -> Self:
+        sys.unraisablehook = _report_unraisable
+        signal.signal(signal.SIGPROF, self._tick)
+        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_IN_PLACE, CPU_SECONDS_IN_PLACE)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+    def run(self, work: Callable[..., T], *arguments: object) -> T:
+        """Raises `OverBudget` at the third tick. The first may come at once, and a garbage collection adds one."""
+        try:
+            self._ticks = 0
+            return work(*arguments)
+        finally:
+            self._ticks = None
+
+    def _tick(self, *_: object) -> None:
+        if self._ticks is not None:
+            self._ticks += 1
+            if self._ticks >= 3:
+                raise OverBudget

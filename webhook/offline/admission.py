@@ -8,9 +8,10 @@ import msgspec
 from webhook.engine import patch
 from webhook.engine.engine import Engine
 from webhook.engine.model import Change, Edit, Finding
+from webhook.isolation.budget import Watch
 from webhook.offline.apiserver import POLICY, SCHEMA
 from webhook.offline.clusters import Cluster
-from webhook.offline.costs import Costs
+from webhook.offline.costs import bounded
 from webhook.packs.config_connector.explanation import is_about_the_parent, names_the_parent
 
 
@@ -32,10 +33,10 @@ class Admission(NamedTuple):
 
 
 def admit(
-    engine: Engine, costs: Costs, change: Change, cluster: Cluster, doubts: Doubts, *, off: Sequence[str]
+    engine: Engine, watch: Watch, change: Change, cluster: Cluster, doubts: Doubts, *, off: Sequence[str]
 ) -> Admission:
     """Unlike a cluster it goes on after a denial, so that every problem is reported at once. Raises `NotJudged`."""
-    mutation = costs.bounded(engine.mutate, change, cluster.facts)
+    mutation = bounded(watch, engine.mutate, change, cluster.facts)
     edits = [each for each in mutation.edits if not names_the_parent(each.path)] if doubts.parent else mutation.edits
     final = change.with_object(patch.apply(change.new, edits)) if edits else change
     ours, theirs = list(mutation.findings), []
@@ -46,7 +47,7 @@ def admit(
         theirs = [*theirs, *cluster.api_server.policies(final)]
     # When it denies, `mutate` has run the checks too.
     if mutation.allowed:
-        ours += costs.bounded(engine.validate, final, cluster.facts).findings
+        ours += bounded(watch, engine.validate, final, cluster.facts).findings
     if any(doubts):
         ours = [each for each in ours if each.error or not _rests_on(doubts, each, engine)]
     # A parent that we could not fill in is one fault, and not another for the schema that requires it.

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from webhook.engine.model import Finding
 from webhook.engine.verdict import TOO_COSTLY
-from webhook.isolation.budget import Budget, OverBudget
+from webhook.isolation.budget import OverBudget, Watch
 
 T = TypeVar("T")
 
@@ -19,18 +19,14 @@ class NotJudged(Exception):
         self.finding = finding
 
 
-class Costs:
-    def __init__(self) -> None:
-        self._budget = Budget()
-
-    def bounded(self, step: Callable[..., T], *arguments: object) -> T:
-        """Runs one step of the engine. Raises `NotJudged`."""
-        try:
-            return self._budget.run(step, *arguments, tries=2)
-        except OverBudget:
-            _try_apart(partial(step, *arguments))
-        # It has been shown to end. Doing it again here spares sending a result, and keeps what it loads on the way.
-        return step(*arguments)
+def bounded(watch: Watch, step: Callable[..., T], *arguments: object) -> T:
+    """Runs one step of the engine. Raises `NotJudged`."""
+    try:
+        return watch.run(step, *arguments)
+    except OverBudget:
+        _try_apart(partial(step, *arguments))
+    # It has been shown to end. Doing it again here spares sending a result, and keeps what it loads on the way.
+    return step(*arguments)
 
 
 def _try_apart(work: Callable[[], object]) -> None:

@@ -11,11 +11,12 @@ from webhook.engine.engine import Engine
 from webhook.engine.facts import FactMissing
 from webhook.engine.model import Change, Object
 from webhook.engine.resources import CRD, NAMESPACE
+from webhook.isolation.budget import Watch
 from webhook.loader.reader import Tree
 from webhook.offline.admission import Admission, Doubts, admit
 from webhook.offline.apiserver import POLICY, SCHEMA, ApiServer
 from webhook.offline.clusters import NAMESPACE_KIND, Cluster, Withholding, with_borrowed
-from webhook.offline.costs import Costs, NotJudged
+from webhook.offline.costs import NotJudged
 from webhook.offline.history import History
 from webhook.offline.inventory import Entry, Identity, Inventory, Placing
 from webhook.offline.lines import Lines, unreadable
@@ -43,7 +44,8 @@ class Options(NamedTuple):
 def evaluate(engine: Engine, catalog: Catalog, trees: Trees, options: Options) -> Run:
     everything = [*trees.inputs, trees.facts, *trees.old]
     judge = _Judge(engine, catalog, trees, options)
-    outcomes = [outcome for inventory in judge.inputs for outcome in judge.outcomes(inventory)]
+    with judge.watch:
+        outcomes = [outcome for inventory in judge.inputs for outcome in judge.outcomes(inventory)]
     # One file may be in several trees, as with `check app --facts .`.
     lines = list(dict.fromkeys(line for tree in everything for line in unreadable(tree, engine)))
     lines += judge.faults_in_facts()
@@ -66,7 +68,7 @@ def evaluate(engine: Engine, catalog: Catalog, trees: Trees, options: Options) -
 class _Judge:
     def __init__(self, engine: Engine, catalog: Catalog, trees: Trees, options: Options) -> None:
         self._engine, self._catalog = engine, catalog
-        self._costs = Costs()
+        self.watch = Watch()
         placing = _placing(engine, trees, options)
         self.inputs, old = ([Inventory(tree, placing) for tree in each] for each in (trees.inputs, trees.old))
         self._facts = Inventory(trees.facts, placing)
@@ -136,7 +138,7 @@ class _Judge:
         else:
             off = [each for each in (SCHEMA, POLICY) if not self._lines.is_on(each, entry, cluster)]
             try:
-                admission = admit(self._engine, self._costs, change, cluster, doubts, off=off)
+                admission = admit(self._engine, self.watch, change, cluster, doubts, off=off)
             except NotJudged as error:
                 unjudged = [error.finding]
                 admission = Admission((), unjudged, change)

@@ -12,7 +12,8 @@ from webhook.engine.errors import InputError
 from webhook.engine.facts import Store, StoredFacts
 from webhook.engine.model import Change, Finding, Key, Object, Resource
 from webhook.engine.resources import NAMESPACE
-from webhook.offline.costs import Costs, NotJudged
+from webhook.isolation.budget import Watch
+from webhook.offline.costs import NotJudged, bounded
 from webhook.offline.results import UNREADABLE, Outcome, ReportLine, Run, Severity, Subject
 from webhook.runtime.listing import Lister, connect
 from webhook.syntax.text import format_path, printable, quote
@@ -44,7 +45,6 @@ class _Survey:
 
     def __init__(self, engine: Engine, lister: Lister, namespace: str) -> None:
         self._engine = engine
-        self._costs = Costs()
         self._lister = lister
         self._namespace = namespace
         self._facts = StoredFacts(map(Store, engine.sources))
@@ -75,7 +75,9 @@ class _Survey:
         await asyncio.gather(*(work() for _ in range(_LISTS_AT_ONCE)))
 
     def outcomes(self) -> list[Outcome]:
-        outcomes = (self._outcome(msgspec.json.decode(each)) for held in self.objects.values() for each in held)
+        objects = (msgspec.json.decode(each) for held in self.objects.values() for each in held)
+        with Watch() as watch:
+            outcomes = [self._outcome(obj, watch) for obj in objects]
         return sorted(outcomes, key=lambda each: (each.subject.namespace, each.subject.kind, each.subject.name))
 
     async def _read(self, resource: Resource, *, hold: bool) -> None:
@@ -101,11 +103,11 @@ class _Survey:
         elif self._lister.was_allowed(NAMESPACE):
             raise _NoSuchNamespace(f"namespace {quote(self._namespace)} was not found")
 
-    def _outcome(self, obj: Object) -> Outcome:
+    def _outcome(self, obj: Object, watch: Watch) -> Outcome:
         change = Change.of(obj)
         subject = Subject(obj["apiVersion"], change.kind, change.namespace, self._engine.display_name(obj))
         try:
-            assessed = self._costs.bounded(self._engine.assess, obj, self._facts)
+            assessed = bounded(watch, self._engine.assess, obj, self._facts)
         except NotJudged as error:
             assessed = [error.finding]
         # A rule that lacks a fact has found no fault. Why it is lacking has a line of its own.
