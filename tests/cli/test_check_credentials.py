@@ -197,3 +197,18 @@ def test_every_field_that_config_connector_marks_as_sensitive_is_hidden(upstream
                 seen += 1
                 shown += [] if redactor.hides(path, MARKER) else [(kind, path)]
     assert seen > 50 and shown == []
+
+
+@pytest.mark.usefixtures("kubectl_on_the_path")
+def test_a_failed_build_does_not_repeat_a_secret_or_its_patch():
+    write("app/login.yaml", manifest("v1", "Secret", "login", stringData={"a": MARKER}))
+    write("app/patch.yaml", manifest("v1", "Secret", "login", stringData=f"patched-{NUMBER}"))
+    source = {"kind": "Secret", "fieldPath": "stringData.a", "options": {"delimiter": ":", "index": 5}}
+    replacement = {"source": source, "targets": [{"select": {"kind": "Secret"}, "fieldPaths": ["stringData.a"]}]}
+    for change, cause in (
+        ({"replacements": [replacement]}, "out of bounds"),
+        ({"patches": [{"path": "patch.yaml"}]}, "wrong node kind"),
+    ):
+        kustomization("app", "login.yaml", **change)
+        said = gatehouse("check", "-k", "app").out
+        assert cause in said and not leaks(said)

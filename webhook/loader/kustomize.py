@@ -18,8 +18,9 @@ _TIMEOUT_SECONDS = 300
 _SHIM_VARIABLE = re.compile(r"PATH|HOME|(?:XDG|ASDF|MISE|AQUA)_(?!.*TOKEN).*")
 # Warnings, the frame of kubectl's log line, and a quoted configuration.
 _NOISE = re.compile(r'^# Warning.*|^E\d{4} .* err=[<"]|^ >$|^[Ee]rror: | with config: `[^`]*`', re.MULTILINE)
-# What kustomize says of a generator's literals and env files repeats them, and they are often a Secret's.
-_GENERATOR_FAULTS = {
+# These errors repeat a patch, or a generator's literals or env file, and those are often a Secret's.
+_QUOTING = {
+    re.compile(r": node contents:.*"): "",
     re.compile(r"literal sources \[.*"): "a generator's literal is not valid; write each as key=value",
     re.compile(r"(env source files: \[[^]]*\]): (?!evalsymlink|open |read |security).*"): r"\1: a line is not valid",
 }
@@ -104,7 +105,7 @@ def _failure(stderr: str) -> BuildFailed:
     if member := _MEMBER.search(text):
         # It tries each entry as a file and as a folder, and reports both attempts.
         text = member[2].partition("': must build at directory")[0]
-    for quoting, plain in _GENERATOR_FAULTS.items():
+    for quoting, plain in _QUOTING.items():
         text = quoting.sub(plain, text)
     cause = re.split(r"\{|\[patch: ", text)[0].strip().removesuffix(" from")
     return BuildFailed(cause or "it gave no reason", levels[-1][1] if levels else "", member[1] if member else "")
