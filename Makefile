@@ -36,6 +36,8 @@ generate: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks.admission
+	$(BIN)/python -m benchmarks.creates
+	$(BIN)/python -m benchmarks.floods
 	$(BIN)/python -m benchmarks.tenants
 	$(BIN)/python -m benchmarks.sync
 	$(BIN)/python -m benchmarks.offline

@@ -23,6 +23,8 @@ from tools.replica import GATEHOUSE, Replica
 _FLOOR, _REVIEW = Path(__file__).with_name("floor.py"), Path(__file__).with_name("review.json")
 _CLASSES = "/apis/tailscale.com/v1alpha1/proxyclasses"
 _CLIENT_QPS, _CLIENT_BURST = 50, 100
+# The peers read no namespace, so these figures are of calls that need no read. benchmarks/creates.py has the reads.
+_NO_READ = "--no-confirm-parents"
 
 
 def main() -> None:
@@ -38,9 +40,8 @@ def main() -> None:
         cluster.create_namespace("team-a", {PROJECT: "acme-prod"})
         rig.add_namespaces(cluster, range(5000))
         _start_up(cluster)
-        with rig.gatehouse(cluster) as gatehouse:
+        with rig.gatehouse(cluster, _NO_READ) as gatehouse:
             loads = _beside_the_peers(cluster, gatehouse, review)
-            _through_the_api_server(cluster, gatehouse, review)
         _while_reconciling(cluster, review)
         if not arguments.quick:
             _with_ten_times_the_namespaces(cluster, review)
@@ -132,25 +133,6 @@ def _large(review: Object) -> Iterator[tuple[str, Object]]:
     yield from (("spec", nested), ("annotations", annotated))
 
 
-def _through_the_api_server(cluster: ControlPlane, gatehouse: Replica, review: Object) -> None:
-    obj = copy.deepcopy(review["request"]["object"])
-    obj["metadata"].pop("managedFields", None)
-    gatehouse.register(cluster)
-    # kube-system is exempt, so the two can take turns on one registration.
-    samples: dict[str, list[float]] = {"team-a": [], "kube-system": []}
-    for _ in range(1000):
-        for namespace, times in samples.items():
-            obj["metadata"]["namespace"] = namespace
-            started = time.perf_counter()
-            stored = cluster.create(f"/apis/{obj['apiVersion']}/namespaces/{namespace}/pubsubtopics?dryRun=All", obj)
-            times.append((time.perf_counter() - started) * 1000)
-            if (PROJECT in stored["metadata"]["annotations"]) != (namespace == "team-a"):
-                sys.exit(f"a create in {namespace} gave {stored['metadata']}")
-    called, exempt = map(statistics.median, samples.values())
-    report("dry-run create through the API server, with and without us", f"{called:.1f} and {exempt:.1f} ms")
-    cluster.kubectl("delete", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "--all")
-
-
 def _while_reconciling(cluster: ControlPlane, review: Object) -> None:
     def proxy_class(number: int) -> Object:
         spec = {"statefulSet": {"labels": {"number": str(number)}}}
@@ -164,7 +146,7 @@ def _while_reconciling(cluster: ControlPlane, review: Object) -> None:
     rig.create_all(cluster, _CLASSES, map(proxy_class, range(2000)))
     # It shares a core with wrk, whose waits for that core would otherwise count as our latency.
     cluster.yield_to_others()
-    flags = (f"--client-qps={_CLIENT_QPS}", f"--client-burst={_CLIENT_BURST}")
+    flags = (_NO_READ, f"--client-qps={_CLIENT_QPS}", f"--client-burst={_CLIENT_BURST}")
     with rig.gatehouse(cluster, *flags) as gatehouse, gatehouse.client() as client:
         started, target = time.monotonic(), Target("/mutate", gatehouse, f"{gatehouse.url}/mutate", review)
         busy = statistics.median(rig.load(target, client, 6).p99_milliseconds for _ in range(5))
@@ -196,7 +178,7 @@ def _with_ten_times_the_namespaces(cluster: ControlPlane, review: Object) -> Non
     facts.write_text(json.dumps(cluster.get("/api/v1/namespaces/team-a")))
     pinned = (*rig.ON_THE_SERVER_CORE, *GATEHOUSE)
     with (
-        rig.gatehouse(cluster) as large,
+        rig.gatehouse(cluster, _NO_READ) as large,
         Replica(cluster.folder, f"--facts={facts}", command=pinned) as one,
         large.client() as client,
     ):

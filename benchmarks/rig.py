@@ -24,6 +24,8 @@ from tools.replica import GATEHOUSE, Replica
 PROJECT = "cnrm.cloud.google.com/project-id"
 POLICY = "cnrm.cloud.google.com/management-conflict-prevention-policy"
 SECONDS = 2
+# With {} for the namespace.
+DRY_RUN_OF_A_TOPIC = "/apis/pubsub.cnrm.cloud.google.com/v1beta1/namespaces/{}/pubsubtopics?dryRun=All"
 
 _CRDS = (ROOT / "examples/crds.yaml", ROOT / "manifests/crds/tailscale.yaml")
 _SERVER_CORE, *_OTHER_CORES = sorted(os.sched_getaffinity(0))

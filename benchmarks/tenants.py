@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from benchmarks import rig
-from benchmarks.rig import PROJECT
+from benchmarks.rig import DRY_RUN_OF_A_TOPIC, PROJECT
 from benchmarks.targets import exit_with_the_verdict, report
 from tools.controlplane import ControlPlane, Object
 from tools.heavy import worst_objects, writers
@@ -14,7 +14,6 @@ from tools.processes import wait_for
 from tools.replica import Replica
 
 _SECRETS = "/apis/external-secrets.io/v1/namespaces/{}/externalsecrets"
-_TOPICS = "/apis/pubsub.cnrm.cloud.google.com/v1beta1/namespaces/{}/pubsubtopics?dryRun=All"
 _LEASE = "/apis/coordination.k8s.io/v1/namespaces/default/leases/gatehouse.default"
 _UNTHROTTLED = ("--client-qps=5000", "--client-burst=5000", "--no-enable-audit-reconciler")
 
@@ -27,6 +26,8 @@ def main() -> None:
         _beside_heavy_writers(cluster)
         _on_one_target(cluster)
         _with_heavy_stored_objects(cluster)
+    with rig.control_plane() as cluster:
+        _with_many_stored_objects(cluster)
     exit_with_the_verdict()
 
 
@@ -50,8 +51,12 @@ def _beside_heavy_writers(cluster: ControlPlane) -> None:
         with writers(cluster, ["noisy-1", "noisy-2"], objects) as writes:
             while len(writes) < 4 * len(objects):
                 direct.append(_seconds(both_calls))
-                through.append(_seconds(lambda: cluster.create(_TOPICS.format("team-a"), rig.topic("team-a"))))
-                exempt.append(_seconds(lambda: cluster.create(_TOPICS.format("kube-system"), rig.topic("kube-system"))))
+                through.append(
+                    _seconds(lambda: cluster.create(DRY_RUN_OF_A_TOPIC.format("team-a"), rig.topic("team-a")))
+                )
+                exempt.append(
+                    _seconds(lambda: cluster.create(DRY_RUN_OF_A_TOPIC.format("kube-system"), rig.topic("kube-system")))
+                )
                 probes.append(_seconds(lambda: gatehouse.probe("/healthz").raise_for_status()))
                 time.sleep(0.02)
         unbroken = (cluster.get(_LEASE) or {})["spec"]["acquireTime"] == term["acquireTime"]
@@ -134,6 +139,22 @@ def _with_heavy_stored_objects(cluster: ControlPlane) -> None:
     figure = f"{peak:.0f} MiB ({max(resident):.0f} MiB itself)"
     report("at most, with 150 objects of 1 MB and 5 of 100,000 items", figure, "<= 250 MiB", peak <= 250)
     report("  meanwhile, the longest wait for /healthz", f"{max(waits) * 1000:.0f} ms", "<= 250 ms", max(waits) <= 0.25)
+
+
+def _with_many_stored_objects(cluster: ControlPlane) -> None:
+    """Each is just small enough to be kept. Half are in one namespace, and half are spread over a hundred."""
+    count, data = (
+        30_000,
+        [{"secretKey": f"key-{n}", "remoteRef": {"key": f"app/{n:06}/" + "x" * 60}} for n in range(115)],
+    )
+    for name, share in [("noisy", count // 2), *((f"team-{number}", count // 200) for number in range(100))]:
+        cluster.create_namespace(name)
+        objects = (_external_secret(f"secret-{number}", data=data) for number in range(share))
+        rig.create_all(cluster, _SECRETS.format(name), objects)
+    with rig.gatehouse(cluster, *_UNTHROTTLED, "--enable-policy-reports") as gatehouse:
+        _wait_for_violations(gatehouse, ["eso.flood-gate"], count)
+        peak = gatehouse.peak_resident_mib
+    report("at most, with 30,000 ExternalSecrets of 14 KB", f"{peak:.0f} MiB", "<= 250 MiB", peak <= 250)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 import json
 import os
 import secrets
+import shutil
+import signal
 import ssl
 import subprocess
 from collections.abc import Iterable
@@ -35,6 +37,7 @@ class ControlPlane:
         self.token = secrets.token_hex(16)
         self._flags = apiserver_flags
         self._etcd_url = f"http://127.0.0.1:{free_port()}"
+        self._etcd_peer_url = f"http://127.0.0.1:{free_port()}"
         self._processes: dict[str, Process] = {}
 
     def __enter__(self) -> Self:
@@ -45,18 +48,8 @@ class ControlPlane:
         (self.folder / "accounts.key").write_bytes(key)
         (self.folder / "tokens.csv").write_text(f"{self.token},admin,admin,system:masters\n")
         self.kubeconfig = self.write_kubeconfig("kubeconfig", self.token)
-        peers = f"http://127.0.0.1:{free_port()}"
         try:
-            self._start(
-                "etcd",
-                f"--data-dir={self.folder / 'etcd'}",
-                f"--listen-client-urls={self._etcd_url}",
-                f"--advertise-client-urls={self._etcd_url}",
-                f"--listen-peer-urls={peers}",
-                f"--initial-advertise-peer-urls={peers}",
-                f"--initial-cluster=default={peers}",
-                "--unsafe-no-fsync",
-            )
+            self._start_etcd()
             self.start_apiserver()
         except BaseException:
             self.__exit__()
@@ -91,6 +84,24 @@ class ControlPlane:
 
     def stop_apiserver(self) -> None:
         self._processes.pop("kube-apiserver").kill()
+
+    def back_up(self) -> Path:
+        """A copy of etcd's files at one moment, which etcd opens as it would after a crash."""
+        etcd = self._processes["etcd"].popen
+        etcd.send_signal(signal.SIGSTOP)
+        try:
+            return Path(shutil.copytree(self.folder / "etcd", self.folder / f"backup-{secrets.token_hex(4)}"))
+        finally:
+            etcd.send_signal(signal.SIGCONT)
+
+    def restore(self, backup: Path) -> None:
+        """The revision goes back too, as it does unless `etcdutl snapshot restore` is told to bump it."""
+        self.stop_apiserver()
+        self._processes.pop("etcd").kill()
+        shutil.rmtree(self.folder / "etcd")
+        backup.rename(self.folder / "etcd")
+        self._start_etcd()
+        self.start_apiserver()
 
     def start_garbage_collector(self) -> None:
         """Foreground deletion never ends without it."""
@@ -170,6 +181,18 @@ class ControlPlane:
             return any(each["type"] == "Established" and each["status"] == "True" for each in conditions)
 
         wait_for(established, f"the CRD {name}", timeout=200)
+
+    def _start_etcd(self) -> None:
+        self._start(
+            "etcd",
+            f"--data-dir={self.folder / 'etcd'}",
+            f"--listen-client-urls={self._etcd_url}",
+            f"--advertise-client-urls={self._etcd_url}",
+            f"--listen-peer-urls={self._etcd_peer_url}",
+            f"--initial-advertise-peer-urls={self._etcd_peer_url}",
+            f"--initial-cluster=default={self._etcd_peer_url}",
+            "--unsafe-no-fsync",
+        )
 
     def _start(self, program: str, *flags: str) -> Process:
         self._processes[program] = Process([binary(program), *flags], self.folder / f"{program}.log")

@@ -88,6 +88,10 @@ affinity: {}
 podAnnotations: {}
 podLabels: {}
 
+# A priority level at the API server for the reads of namespaces that writes wait for.
+flowControl:
+  enabled: true
+
 podDisruptionBudget:
   enabled: true
 

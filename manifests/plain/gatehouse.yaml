@@ -1399,3 +1399,52 @@ webhooks:
     - teleportprovisiontokens
   sideEffects: None
   timeoutSeconds: 5
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: gatehouse
+  labels:
+    app.kubernetes.io/name: gatehouse
+    app.kubernetes.io/version: 0.2.0
+spec:
+  priorityLevelConfiguration:
+    name: gatehouse
+  matchingPrecedence: 250
+  distinguisherMethod:
+    type: ByNamespace
+  rules:
+  - subjects:
+    - kind: ServiceAccount
+      serviceAccount:
+        name: gatehouse
+        namespace: gatehouse-system
+    resourceRules:
+    - verbs:
+      - get
+      apiGroups:
+      - ''
+      resources:
+      - namespaces
+      namespaces:
+      - '*'
+      clusterScope: true
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata:
+  name: gatehouse
+  labels:
+    app.kubernetes.io/name: gatehouse
+    app.kubernetes.io/version: 0.2.0
+spec:
+  type: Limited
+  limited:
+    nominalConcurrencyShares: 10
+    lendablePercent: 0
+    limitResponse:
+      type: Queue
+      queuing:
+        queues: 64
+        handSize: 6
+        queueLengthLimit: 50

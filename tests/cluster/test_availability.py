@@ -14,10 +14,10 @@ from tests.support.stories import wait_for_a_leader
 from tools.processes import free_port, wait_for
 from webhook.kube.cache import STALE_MARGIN_SECONDS
 
-# These tests call the replicas directly, so the API server must not depend on them.
+# These tests call the replicas directly, so the API server must not depend on them. They look at the caches.
 VALUES = {
     "failurePolicy": "Ignore",
-    "settings": {"lease-duration": "6s", "watch-timeout": "2s", "shutdown-delay": "0s"},
+    "settings": {"lease-duration": "6s", "watch-timeout": "2s", "shutdown-delay": "0s", "confirm-parents": False},
 }
 WINDOW = 2 + STALE_MARGIN_SECONDS
 
@@ -120,7 +120,7 @@ def test_a_watch_that_went_silent_is_replaced(cluster, start):
 
 def test_past_the_window_a_default_needs_a_live_read_and_is_never_taken_from_the_stale_cache(cluster, start):
     replica, network = start()
-    network.drop = lambda request: request.watches
+    network.drop = lambda request: "/namespaces?" in request.path
     wait_for(lambda: namespace_cache_age(replica) > WINDOW, "the cache to be stale")
     cluster.patch("/api/v1/namespaces/shop", {"metadata": {"annotations": {PROJECT: "moved"}}})
     assert replica.ready and project_for(replica) == "moved"

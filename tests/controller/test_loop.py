@@ -115,7 +115,8 @@ def test_tenants_take_turns_and_a_lone_one_has_every_worker():
         for key in (*keys("flood", 3000), *keys("quiet", 2)):
             loop.wake(key)
         task = asyncio.create_task(loop.run(workers=4))
-        await loop.drained()
+        while len(order) < 3002 or running:
+            await asyncio.sleep(0)
         task.cancel()
         return order, most
 

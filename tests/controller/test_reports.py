@@ -38,4 +38,4 @@ def test_neither_the_order_of_arrival_nor_a_repeat_is_a_change():
     reports.record(WIDGET, Key("bank", "sound"), None)
     assert not reports.changed
     reports.expect(WIDGET)
-    assert (reports.changed, reports.complete, reports.content("shop")) == ({"shop"}, False, None)
+    assert (reports.changed, reports.is_complete("shop"), reports.content("shop")) == ({"shop"}, False, None)

@@ -49,7 +49,7 @@ def body_from(data):
 def one_input(data):
     body = body_from(data)
     for route in ("mutate", "validate"):
-        answer = decide(ENGINE, route, body, FACTS)
+        answer = decide(ENGINE, True, route, body, FACTS)
         decoded = json.loads(answer.body)
         if answer.status == 400:
             assert decoded["detail"].isprintable()

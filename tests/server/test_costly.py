@@ -15,7 +15,7 @@ from webhook.engine.engine import Engine
 from webhook.engine.model import Edit, Finding, Resource
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.rule import Hook, Rule, RuleSet
-from webhook.isolation.limits import CPU_SECONDS_IN_PLACE, MAX_BYTES_IN_PLACE, MAX_WAITING_PER_TENANT
+from webhook.isolation.limits import CPU_SECONDS_IN_PLACE, HEAVY_SECONDS, MAX_BYTES_IN_PLACE
 
 WIDGET = Resource("example.com", "v1", "Widget", "widgets")
 LARGE = "x" * MAX_BYTES_IN_PLACE
@@ -101,23 +101,54 @@ def test_a_child_that_outlasts_the_callers_timeout_is_ended_and_a_retry_is_asked
     assert status["code"] == 503 and "within the call's timeout" in status["message"]
 
 
-def test_a_tenant_that_floods_holds_up_only_itself(tmp_path):
+async def post(client, tenant, user="flux", **spec):
+    # In the API server's order, with the namespace and the user before the object.
+    request = {"uid": "the-uid", "namespace": tenant, "userInfo": {"username": user}, "object": widget(**spec)}
+    return (await client.post("/mutate", json=review(None) | {"request": request})).json()["response"]
+
+
+def test_a_tenant_that_floods_holds_up_only_itself_and_is_shed(tmp_path):
     async def scenario():
         async with app().client() as client:
-
-            async def post(tenant, **spec):
-                # In the API server's order, with the namespace before the object.
-                body = review(None) | {"request": {"uid": "the-uid", "namespace": tenant, "object": widget(**spec)}}
-                return (await client.post("/mutate", json=body)).json()["response"]
-
             stuck = {"padding": LARGE, "gate": str(tmp_path / "open")}
-            flood = [asyncio.create_task(post("noisy", **stuck)) for _ in range(MAX_WAITING_PER_TENANT + 2)]
-            [shed], waiting = await asyncio.wait(flood, return_when=asyncio.FIRST_COMPLETED)
-            others = [await post("noisy"), await post("quiet"), await post("quiet", padding=LARGE)]
-            assert not any(task.done() for task in waiting)
+            flood = [asyncio.create_task(post(client, "noisy", f"user-{number}", **stuck)) for number in range(6)]
+            others = [await post(client, "noisy"), await post(client, "quiet")]
+            others.append(await post(client, "quiet", padding=LARGE))
+            shed = await asyncio.gather(*flood[1:])
             (tmp_path / "open").touch()
-            return shed.result(), [*others, *await asyncio.gather(*waiting)]
+            await flood[0]
+            return shed, others
 
     shed, served = asyncio.run(scenario())
-    assert shed["status"]["code"] == 503 and "already wait to be judged" in shed["status"]["message"]
+    assert all(each["status"]["code"] == 503 and "more than its share" in each["status"]["message"] for each in shed)
     assert all(response["allowed"] for response in served)
+
+
+def test_tenants_that_have_been_heavy_leave_a_child_free_for_the_others(tmp_path):
+    async def scenario():
+        async with app().client() as client:
+            tenants = ("noisy-1", "noisy-2")
+            await asyncio.gather(*(post(client, each, each, burn=3 * HEAVY_SECONDS) for each in tenants))
+            stuck = {"padding": LARGE, "gate": str(tmp_path / "open")}
+            flood = asyncio.gather(*(post(client, each, each, **stuck) for each in tenants))
+            await asyncio.sleep(0)
+            answer = await post(client, "quiet", padding=LARGE)
+            (tmp_path / "open").touch()
+            await flood
+            return answer
+
+    assert asyncio.run(scenario())["allowed"]
+
+
+def test_a_later_call_of_another_team_is_answered_before_most_of_a_flood_of_small_objects():
+    async def scenario():
+        async with app().client() as client:
+            flood = [asyncio.create_task(post(client, "noisy", burn=CPU_SECONDS_IN_PLACE / 3)) for _ in range(100)]
+            await asyncio.wait(flood, return_when=asyncio.FIRST_COMPLETED)
+            answer = await post(client, "quiet")
+            answered = sum(task.done() for task in flood)
+            await asyncio.gather(*flood)
+            return answer, answered
+
+    answer, answered = asyncio.run(scenario())
+    assert answer["allowed"] and answered < 50

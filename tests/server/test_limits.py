@@ -5,7 +5,6 @@ import json
 import socket
 import struct
 
-import httpx
 import pytest
 
 from tests.support.objects import PROJECT, resource
@@ -13,7 +12,7 @@ from tests.support.paths import ROOT
 from tests.support.reviews import admit, review
 from tools.processes import wait_for
 from tools.replica import Replica
-from webhook.server.limits import MAX_BODY_BYTES, MAX_HELD_BYTES, MIB
+from webhook.server.limits import MAX_BODY_BYTES, MIB
 from webhook.syntax.nesting import MAX_DEPTH
 
 
@@ -92,26 +91,36 @@ def test_millions_of_tiny_values_are_denied_before_they_are_decoded(client):
     assert "more than 4,000,000 values" in response["status"]["message"]
 
 
-def test_held_bodies_are_capped_without_crowding_out_small_ones_and_are_let_go(gatehouse, client):
-    def large():
-        return client.post("/mutate", content=with_spec("1").ljust(20 * MIB))
+def large_review(namespace, user, size):
+    request = {"uid": "the-uid", "namespace": namespace, "userInfo": {"username": user}, "object": resource()}
+    return json.dumps(review(None) | {"request": request}).encode().ljust(size)
 
-    def shed_behind_stalled_bodies():
-        stack.close()
-        # If a stalled body's last bytes are still on their way, that one crosses the cap and is shed in its place.
-        with contextlib.suppress(OSError, httpx.TransportError):
-            for _ in range(MAX_HELD_BYTES // MAX_BODY_BYTES):
-                stack.enter_context(connect(gatehouse)).sendall(head(MAX_BODY_BYTES) + b" " * (MAX_BODY_BYTES - MIB))
-            return None if (answer := large()).json()["response"]["allowed"] else answer
+
+@pytest.mark.parametrize(
+    ("stalled", "shed", "served", "limit"),
+    [
+        ([("a", "x")], ("a", "y"), ("shop", "x"), "32 MiB of this namespace's requests"),
+        ([("a", "x"), ("b", "x")], ("c", "x"), ("shop", "y"), "64 MiB of this user's requests"),
+        ([("a", "x"), ("b", "y"), ("c", "z")], ("d", "w"), None, "96 MiB of requests"),
+    ],
+)
+def test_held_bodies_are_capped_for_each_tenant_and_let_go(gatehouse, client, stalled, shed, served, limit):
+    def status_of(namespace, user):
+        # Inside a review, since after an HTTP error a hook that fails open would admit the object.
+        return client.post("/validate", content=large_review(namespace, user, MIB)).json()["response"].get("status")
 
     with contextlib.ExitStack() as stack:
-        shed = wait_for(shed_behind_stalled_bodies, "a large body to be refused")
-        # Inside a review, since after an HTTP error a hook that fails open would admit the object.
-        status = shed.json()["response"]["status"]
-        assert (shed.status_code, status["code"], "more than 96 MiB" in status["message"]) == (200, 503, True)
+        for namespace, user in stalled:
+            # The sockets hold less than this, so it has been accepted when the call returns.
+            start = head(MAX_BODY_BYTES) + large_review(namespace, user, MAX_BODY_BYTES - MIB)
+            stack.enter_context(connect(gatehouse)).sendall(start)
+        status = status_of(*shed)
+        assert (status["code"], status["message"]) == (503, f"more than {limit} are under way; try again")
+        assert not served or status_of(*served) is None
         assert admit(client, resource()).object["metadata"]["annotations"][PROJECT] == "acme-shop-prod"
 
-    wait_for(lambda: large().json()["response"]["allowed"], "the abandoned bodies to be let go")
+    for tenant in stalled:
+        wait_for(lambda tenant=tenant: (status_of(*tenant) or {}).get("code") != 503, "the bodies to be let go")
 
 
 def test_stalled_requests_are_dropped_and_an_idle_connection_is_not(gatehouse):

@@ -3,16 +3,18 @@
 import asyncio
 
 import pytest
+from prometheus_client import CollectorRegistry
 
 from tests.support.apps import App
 from tests.support.objects import ALLOWED, POLICY, PROJECT, namespace, resource
 from tests.support.reviews import admit, call, review
 from webhook.engine.engine import Engine
-from webhook.engine.facts import Source
+from webhook.engine.facts import Source, StoredFacts
 from webhook.engine.model import Key, Resource
+from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.rule import Hook, Rule, RuleSet
-from webhook.server.limits import MAX_LIVE_READS
-from webhook.server.live import time_allowed
+from webhook.server.live import LiveReads, time_allowed
+from webhook.server.metrics import AdmissionMetrics
 
 ANNOTATED = namespace("shop", {PROJECT: "live-project"})
 
@@ -31,15 +33,15 @@ class Reads:
 @pytest.mark.parametrize("kind", ["PubSubTopic", "RedisCluster"])
 @pytest.mark.parametrize("cached", [[], [namespace("shop")], [namespace("shop", {PROJECT: ""})]])
 def test_the_absence_of_an_annotation_is_confirmed(kind, cached):
-    result = admit(App(cached, read=Reads(ANNOTATED)), resource(kind))
+    result = admit(App(cached, read=Reads(ANNOTATED), confirm_parents=False), resource(kind))
     assert result.allowed and "live-project" in str(result.object) and not result.warnings
 
 
 @pytest.mark.parametrize("stale", [{POLICY: "bad"}, {ALLOWED: "none-yet"}])
 def test_no_denial_rests_on_a_cached_namespace(stale):
-    assert admit(
-        App([namespace("shop", {PROJECT: "live-project", **stale})], read=Reads(ANNOTATED)), resource()
-    ).allowed
+    cached = namespace("shop", {PROJECT: "live-project", **stale})
+    for confirm in (True, False):
+        assert admit(App([cached], read=Reads(ANNOTATED), confirm_parents=confirm), resource()).allowed
 
 
 @pytest.mark.parametrize(
@@ -50,6 +52,25 @@ def test_a_cached_annotation_is_believed_unless_every_parent_is_to_be_confirmed(
     app = App([namespace("shop", {PROJECT: "cached-project"})], read=read, confirm_parents=confirm)
     assert admit(app, resource()).object["metadata"]["annotations"][PROJECT] == project
     assert read.names == reads
+
+
+@pytest.mark.parametrize("old", [None, resource(annotations={PROJECT: "live-project", POLICY: "none"})])
+def test_a_fence_that_the_cache_has_not_seen_holds_and_costs_one_read(old):
+    read = Reads(namespace("shop", {ALLOWED: "live-project"}))
+    result = admit(App([ANNOTATED], read=read), resource(annotations={PROJECT: "elsewhere", POLICY: "none"}), old)
+    assert not result.allowed and "[kcc.allowed-projects]" in result.denial and read.names == ["shop"]
+
+
+def test_a_generated_name_is_held_to_a_fence_that_the_cache_has_not_seen():
+    served = App([ANNOTATED], read=Reads(namespace("shop", {ALLOWED: "live-project"})))
+    project = resource("Project", spec={"name": "A"}, name="elsewhere-x7k2p", generateName="elsewhere-")
+    assert "[kcc.allowed-projects]" in call(served, "/validate", project)["status"]["message"]
+
+
+def test_a_fence_that_only_warns_says_so_once():
+    fenced = namespace("shop", {PROJECT: "live-project", ALLOWED: "another"})
+    result = admit(App([fenced], read=Reads(fenced), modes=["*=warn"]), resource())
+    assert result.allowed and len(result.warnings) == 1
 
 
 @pytest.mark.parametrize("modes", [(), ("*=warn",)])
@@ -90,7 +111,53 @@ def test_a_read_that_hangs_ends_in_an_error():
     assert status["code"] == 503 and "did not answer in time" in status["message"]
 
 
-def test_too_many_waiting_reads_are_shed_while_cached_namespaces_are_served():
+def test_a_request_never_takes_a_read_that_began_before_it_and_a_burst_shares_the_next(monkeypatch):
+    monkeypatch.setattr("webhook.server.live._WAIT_FOR_THE_LAST_READ_SECONDS", 60)
+
+    async def scenario():
+        projects, began, release = iter(["old-project", "new-project"]), asyncio.Event(), asyncio.Event()
+
+        async def read(_source, name):
+            found = namespace(name, {PROJECT: next(projects)})
+            began.set()
+            await release.wait()
+            return found
+
+        live, cached = LiveReads(read, AdmissionMetrics(CollectorRegistry())), StoredFacts([])
+        calls = [asyncio.create_task(live.confirm(cached, NAMESPACES, "shop", seconds=60))]
+        await began.wait()
+        calls += [asyncio.create_task(live.confirm(cached, NAMESPACES, "shop", seconds=60)) for _ in range(20)]
+        await asyncio.sleep(0)
+        # One that gives up takes the read from nobody else.
+        calls.pop().cancel()
+        release.set()
+        return [facts.require(NAMESPACES, "shop").annotations[PROJECT] for facts in await asyncio.gather(*calls)]
+
+    assert asyncio.run(scenario()) == ["old-project"] + ["new-project"] * 19
+
+
+def test_a_read_that_hangs_fails_no_later_request():
+    async def scenario():
+        hanging = asyncio.Event()
+
+        async def read(*_):
+            if not hanging.is_set():
+                hanging.set()
+                await asyncio.Event().wait()
+            return ANNOTATED
+
+        async with App(read=read).client() as client:
+            first = asyncio.create_task(client.post("/mutate", json=review(resource())))
+            await hanging.wait()
+            return (await client.post("/mutate", json=review(resource()))).json()["response"], first.done()
+
+    second, first_has_ended = asyncio.run(scenario())
+    assert second["allowed"] and not first_has_ended
+
+
+def test_too_many_reads_under_way_are_shed_while_calls_that_need_none_are_served(monkeypatch):
+    monkeypatch.setattr("webhook.server.live.MAX_LIVE_READS", 3)
+
     async def scenario():
         waiting, release = asyncio.Semaphore(0), asyncio.Event()
 
@@ -99,14 +166,13 @@ def test_too_many_waiting_reads_are_shed_while_cached_namespaces_are_served():
             await release.wait()
             return ANNOTATED
 
-        async with App([namespace("cached", {PROJECT: "cached-project"})], read=slow).client() as client:
-            calls = [
-                asyncio.create_task(client.post("/mutate", json=review(resource()))) for _ in range(MAX_LIVE_READS)
-            ]
+        async with App([ANNOTATED], read=slow).client() as client:
+            creates = [review(resource(namespace=f"team-{number}")) for number in range(3)]
+            calls = [asyncio.create_task(client.post("/mutate", json=each)) for each in creates]
             for _ in calls:
                 await waiting.acquire()
             shed = await client.post("/mutate", json=review(resource()))
-            served = await client.post("/mutate", json=review(resource(namespace="cached")))
+            served = await client.post("/validate", json=review(resource()))
             release.set()
             return shed, [served, *await asyncio.gather(*calls)]
 

@@ -40,7 +40,7 @@ def test_a_selector_reads_a_namespace_that_is_not_cached_only_for_a_finding():
         return {"metadata": {"name": name, "labels": {"tier": "old"}}}
 
     app = App(read=read, exceptions=excusing(**{"namespace-selector": "tier=old"}))
-    assert call(app, "/validate", resource())["allowed"] and reads == []
+    assert call(app, "/validate", resource(spec={"a": 1}), resource())["allowed"] and reads == []
     assert "old chart" in call(app, "/validate", BROKEN)["warnings"][0] and reads == ["shop"]
 
 

@@ -9,6 +9,7 @@ from webhook.engine.facts import StoredFacts
 from webhook.engine.settings import Settings
 from webhook.kube.facts import CachedFacts
 from webhook.runtime.engines import build_engine
+from webhook.runtime.settings import ServerSettings
 from webhook.server.admission import Admission
 from webhook.server.app import WebhookApp
 from webhook.server.live import LiveReads
@@ -19,11 +20,13 @@ class App:
     """With `read`, the objects are a watch cache and `read` is the API server. Without, they are the cluster."""
 
     def __init__(self, objects=(), *, modes=(), read=None, engine=None, **settings):
-        engine = engine or build_engine(Settings(mode=tuple(modes), **settings))
+        settings = Settings(mode=tuple(modes), **settings)
+        engine = engine or build_engine(settings)
         self.registry = CollectorRegistry()
         metrics = AdmissionMetrics(self.registry)
         facts = (CachedFacts if read else StoredFacts).of(engine.sources, objects, complete=True)
-        self.asgi = WebhookApp(Admission(engine, facts, metrics, read and LiveReads(read, metrics)), metrics)
+        live, confirm = read and LiveReads(read, metrics), bool(read) and settings[ServerSettings].confirm_parents
+        self.asgi = WebhookApp(Admission(engine, facts, metrics, live, confirm=confirm), metrics)
 
     def client(self):
         return httpx.AsyncClient(transport=httpx.ASGITransport(self.asgi), base_url="http://gatehouse")

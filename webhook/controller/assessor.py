@@ -44,10 +44,14 @@ class Assessor:
         self._sinks = sinks
         self._judge = judge
 
-    async def assess(self, obj: Object) -> tuple[Assessment, set[Read]]:
-        """Also gives the facts that the rules read, since the assessment holds only until one of them changes."""
+    async def assess(self, obj: Object, *, in_place: bool = False) -> tuple[Assessment, set[Read]]:
+        """Also gives the facts that the rules read, since the assessment holds only until one of them changes.
+
+        With `in_place`, a costly object raises `OverBudget`, and the caller need not wait for a child process.
+        """
+        lanes, work, namespace = self._context.lanes, partial(self._findings, obj), Key.of(obj).namespace
         try:
-            findings, reads = await self._context.lanes.in_the_background(partial(self._findings, obj))
+            findings, reads = await (lanes.on_a_stored_object if in_place else lanes.in_the_background)(work, namespace)
         except TooCostly as limit:
             finding = Finding(
                 (), None, f"judging this object takes {limit}", "make it smaller, or split it into several"

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from webhook.engine.facts import MAX_FIRST, WHOLE_KIND, Facts, Source, Store
 from webhook.engine.model import Key
+from webhook.isolation.allowance import Allowance
 
 T = TypeVar("T")
 
@@ -16,6 +17,9 @@ _FIRST = 1
 _ANYTHING = None
 # An object that reads more facts than this is woken by any change to their kinds, which takes far less memory.
 _MAX_READS = 200
+# So is one that reads more than a few, once its namespace has had its share of this.
+_MAX_BYTES = 16 * 1024 * 1024
+_BYTES_PER_READ = 250
 
 
 class RecordingFacts:
@@ -25,7 +29,7 @@ class RecordingFacts:
 
     @property
     def reads(self) -> set[Read]:
-        return self._reads if len(self._reads) <= _MAX_READS else {(source, _ANYTHING) for source, _ in self._reads}
+        return self._reads if len(self._reads) <= _MAX_READS else _whole_kinds(self._reads)
 
     def get(self, source: Source[T], name: str, namespace: str = "") -> T | None:
         self._reads.add((source, Key(namespace, name)))
@@ -53,6 +57,7 @@ class Dependencies:
         self._reads: dict[Key, set[Read]] = {}
         self._readers: dict[Read, set[Key]] = {}
         self._changed_meanwhile: dict[Key, set[Read]] = {}
+        self._allowance = Allowance(_MAX_BYTES)
 
     def record(self, reader: Key, reads: set[Read]) -> None:
         """Replaces what `reader` depends on."""
@@ -60,6 +65,8 @@ class Dependencies:
             self._readers[read].remove(reader)
             if not self._readers[read]:
                 del self._readers[read]
+        if not self._allowance.grants(reader, len(reads) * _BYTES_PER_READ):
+            reads = _whole_kinds(reads)
         if reads:
             self._reads[reader] = reads
         for read in reads:
@@ -92,3 +99,7 @@ class Dependencies:
         for read in reads:
             for reader in self._readers.get(read, ()):
                 wake(reader)
+
+
+def _whole_kinds(reads: set[Read]) -> set[Read]:
+    return {(source, _ANYTHING) for source, _ in reads}

@@ -49,8 +49,6 @@ class Loop:
         self._failures: dict[Key, int] = {}
         self._timers: dict[Key, asyncio.TimerHandle] = {}
         self._changed = asyncio.Event()
-        self._drained = asyncio.Event()
-        self._drained.set()
 
     def wake(self, key: Key) -> None:
         """A key that is being worked on gets another turn afterwards, since the worker may have missed the change."""
@@ -80,10 +78,6 @@ class Loop:
     def is_failing(self, key: Key) -> bool:
         return key in self._failures
 
-    async def drained(self) -> None:
-        """Returns once no key is waiting for a worker or being worked on."""
-        await self._drained.wait()
-
     async def run(self, *, workers: int) -> None:
         self._workers = workers
         try:
@@ -108,7 +102,6 @@ class Loop:
     def _enqueue(self, key: Key) -> None:
         queues = self._waiting.setdefault(key.namespace, OrderedDict())
         queues.setdefault(self._upstreams.get(key), deque()).append(key)
-        self._drained.clear()
         self._changed.set()
 
     def _take_next(self, now: float) -> Key | None:
@@ -155,8 +148,6 @@ class Loop:
             self._timers[key] = asyncio.get_running_loop().call_later(delay, self.wake, key)
         if key in self._wanted:
             self._enqueue(key)
-        if not (self._active or self._waiting):
-            self._drained.set()
         self._changed.set()
 
     def _delay(self, key: Key, result: Result) -> float | None:

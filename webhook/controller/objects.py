@@ -1,37 +1,34 @@
 """The stored objects of one reconciled kind.
 
 Decoded objects take up to forty times the memory of their JSON, and tenants decide how large they are. So a small
-object is kept as JSON, and a large one is not kept at all: it is read again when its turn comes.
+object is kept as JSON while there is room, and any other is read again when its turn comes.
 """
 
 import hashlib
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 import msgspec
 
 from webhook.controller.context import Context
 from webhook.engine.facts import WHOLE_KIND, Source
 from webhook.engine.model import Key, Object, Resource
+from webhook.isolation.allowance import Allowance
 from webhook.kube.cache import Cache
 
 MAX_KEPT_BYTES = 16 * 1024
+MAX_KEPT_BYTES_PER_KIND = 32 * 1024 * 1024
+# Only one object past this size is open at a time, among all kinds.
+LARGE_BYTES = 128 * 1024
 
 
 class _Kept(msgspec.Struct, frozen=True, gc=False):
     version: str
     # Of all but the status.
     digest: bytes
+    # None if it has to be read again when its turn comes.
     json: bytes | None
-
-    @classmethod
-    def of(cls, obj: Object) -> "_Kept":
-        obj = _without_ballast(obj)
-        metadata = {**obj["metadata"], "resourceVersion": None, "managedFields": None}
-        declared = msgspec.json.encode({**obj, "status": None, "metadata": metadata})
-        whole = msgspec.json.encode(obj) if len(declared) <= MAX_KEPT_BYTES else declared
-        kept = whole if len(whole) <= MAX_KEPT_BYTES else None
-        return cls(obj["metadata"]["resourceVersion"], hashlib.sha256(declared).digest(), kept)
+    is_large: bool
 
 
 class Objects:
@@ -42,7 +39,8 @@ class Objects:
         self._resource = resource
         self._context = context
         self._changed = changed
-        source = Source(resource=resource, keep=_Kept.of)
+        self._allowance = Allowance(MAX_KEPT_BYTES_PER_KIND)
+        source = Source(resource=resource, keep=self._keep)
         self.cache = Cache(
             context.watch_client, source, watch_timeout=context.watch_timeout, namespace=context.namespace
         )
@@ -56,12 +54,12 @@ class Objects:
 
     @asynccontextmanager
     async def opened(self, key: Key) -> AsyncIterator[Object | None]:
-        """The object, or None if it is gone. Among all kinds, only one large object is open at a time."""
+        """The object, or None if it is gone."""
         kept = self._written.get(key) or self._cached.get(key)
         if kept is None or kept.json is not None:
             yield msgspec.json.decode(kept.json) if kept and kept.json else None
             return
-        async with self._context.large_object:
+        async with self._context.large_object if kept.is_large else nullcontext():
             obj = await self._context.client.get(self._resource, key)
             yield obj and _without_ballast(obj)
 
@@ -70,9 +68,21 @@ class Objects:
         written = await self._context.client.update_status(self._resource, obj)
         # If the watch has delivered something meanwhile, that is at least as new.
         if self._cached.get(key) is cached:
-            self._written[key] = _Kept.of(written)
+            self._written[key] = self._keep(written)
+
+    def _keep(self, obj: Object) -> _Kept:
+        obj = _without_ballast(obj)
+        metadata = {**obj["metadata"], "resourceVersion": None, "managedFields": None}
+        declared = msgspec.json.encode({**obj, "status": None, "metadata": metadata})
+        whole = msgspec.json.encode(obj) if len(declared) <= LARGE_BYTES else declared
+        self._allowance.release(key := Key.of(obj))
+        fits = len(whole) <= MAX_KEPT_BYTES and self._allowance.grants(key, len(whole))
+        version, digest = obj["metadata"]["resourceVersion"], hashlib.sha256(declared).digest()
+        return _Kept(version, digest, whole if fits else None, len(whole) > LARGE_BYTES)
 
     def _seen(self, key: Key, before: _Kept | None, after: _Kept | None) -> None:
+        if after is None:
+            self._allowance.release(key)
         written = self._written.pop(key, None)
         is_echo = after and written and after.version == written.version
         if key != WHOLE_KIND and not is_echo:

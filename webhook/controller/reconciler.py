@@ -59,7 +59,6 @@ class Reconciler:
                 tasks.create_task(self._wake_all_regularly())
                 tasks.create_task(self._loop.run(workers=context.workers))
                 await self._objects.cache.synced.wait()
-                await self._loop.drained()
                 self._reported.all_seen()
         finally:
             for cache, listener in listeners.items():
@@ -67,6 +66,8 @@ class Reconciler:
             context.metrics.forget_kind(self._adapter.resource)
 
     def _object_changed(self, key: Key, only_status: bool) -> None:
+        if not self._objects.cache.synced.is_set():
+            self._reported.postpone(key)
         # The status that reports a failure must not cut its back-off short.
         if not (only_status and self._loop.is_failing(key)):
             self._loop.wake(key)
@@ -92,6 +93,7 @@ class Reconciler:
                     self._log_failure(obj, error)
             # Also after a failure: a change to what was read may be what ends it.
             reads |= facts.reads
+        self._reported.settle(key)
         self._context.metrics.reconciles.labels(self._adapter.resource.kind, outcome).inc()
         return result
 

@@ -62,8 +62,9 @@ class ReportWriter:
                 if not cache.store.complete:
                     log.info("reports are written once their CRD is installed and readable", kind=resource.kind)
             while True:
-                while self._reports.complete and self._reports.changed:
-                    self._loop.wake(Key(self._reports.changed.pop(), self._name))
+                for namespace in list(filter(self._reports.is_complete, self._reports.changed)):
+                    self._reports.changed.remove(namespace)
+                    self._loop.wake(Key(namespace, self._name))
                 await asyncio.sleep(_GATHERING_SECONDS)
 
     def _stored_changed(self, key: Key, _before: object, _after: object) -> None:
@@ -72,9 +73,10 @@ class ReportWriter:
     async def _reconcile(self, key: Key) -> Result:
         resource = REPORT if key.namespace else CLUSTER_REPORT
         client, store, outcome = self._context.client, self._caches[resource].store, "success"
-        if not self._reports.complete:
+        if not self._reports.is_complete(key.namespace):
             self._reports.changed.add(key.namespace)
-        if not (self._reports.complete and store.complete):
+            return Result()
+        if not store.complete:
             return Result()
         stored, content = store.values.get(key), self._reports.content(key.namespace)
         try:

@@ -8,6 +8,7 @@ import msgspec
 
 from webhook.engine.model import Finding, Key, Object, Resource
 from webhook.engine.verdict import TOO_COSTLY
+from webhook.isolation.allowance import Allowance
 from webhook.syntax.text import format_path, printable, shorten
 
 REPORT = Resource("openreports.io", "v1alpha1", "Report", "reports")
@@ -18,6 +19,9 @@ MAX_RESULTS = 500
 MAX_RESULTS_BYTES = 256 * 1024
 MAX_RESULTS_PER_OBJECT = 20
 _MAX_TEXT = 1024
+# Of the results of all objects. Those that find no room are still counted in their Report's summary.
+_MAX_KEPT_BYTES = 32 * 1024 * 1024
+_BYTES_PER_RESULT = 130
 # In the order in which they are listed, so that a cap leaves out the warnings first.
 _OUTCOMES = ("fail", "error", "warn")
 
@@ -49,13 +53,14 @@ class Reports:
         # By namespace, which is empty for the cluster-scoped kinds, then by kind and name.
         self._faulty: dict[str, dict[tuple[Resource, str], Faulty]] = defaultdict(dict)
         self._awaited: set[Resource] = set()
+        self._postponed: dict[str, set[tuple[Resource, str]]] = defaultdict(set)
+        self._allowance = Allowance(_MAX_KEPT_BYTES)
         # The namespaces whose content has changed, until the writer takes them.
         self.changed: set[str] = set()
 
-    @property
-    def complete(self) -> bool:
+    def is_complete(self, namespace: str) -> bool:
         """Before that, a write would drop results only because their objects have not been looked at yet."""
-        return not self._awaited
+        return not self._awaited and namespace not in self._postponed
 
     @property
     def namespaces(self) -> list[str]:
@@ -66,6 +71,19 @@ class Reports:
         self._awaited.add(resource)
         for key in self.keys_of(resource):
             self.record(resource, key, None)
+        for namespace, postponed in list(self._postponed.items()):
+            for name in [name for kind, name in postponed if kind == resource]:
+                self.settle(resource, Key(namespace, name))
+
+    def postpone(self, resource: Resource, key: Key) -> None:
+        """The object still waits for its turn. That holds back the Report of its namespace, and no other."""
+        self._postponed[key.namespace].add((resource, key.name))
+
+    def settle(self, resource: Resource, key: Key) -> None:
+        if postponed := self._postponed.get(key.namespace):
+            postponed.discard((resource, key.name))
+            if not postponed:
+                del self._postponed[key.namespace]
 
     def all_seen(self, resource: Resource) -> None:
         self._awaited.discard(resource)
@@ -74,6 +92,9 @@ class Reports:
         return list(self._keys.get(resource, ()))
 
     def record(self, resource: Resource, key: Key, faulty: Faulty | None) -> None:
+        size = sum(len(result.message) + _BYTES_PER_RESULT for result in faulty.results) if faulty else 0
+        if not self._allowance.grants((key.namespace, (resource, key.name)), size) and faulty:
+            faulty = faulty._replace(results=())
         if self._faulty.get(key.namespace, {}).get((resource, key.name)) == faulty:
             return
         self.changed.add(key.namespace)

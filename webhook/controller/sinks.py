@@ -53,8 +53,16 @@ class ReportSink:
             if key not in keys:
                 self.forget(key)
 
+    def postpone(self, key: Key) -> None:
+        if self._reports:
+            self._reports.postpone(self._resource, key)
+
+    def settle(self, key: Key) -> None:
+        if self._reports:
+            self._reports.settle(self._resource, key)
+
     def all_seen(self) -> None:
-        """Each stored object of the kind has been assessed once."""
+        """Each stored object of the kind has been assessed once, or postponed."""
         if self._reports:
             self._reports.all_seen(self._resource)
 

@@ -38,6 +38,7 @@ class Plan:
     defaults: list[tuple[Rule, Step]] = field(default_factory=list)
     edit_checks: list[tuple[Rule, Step]] = field(default_factory=list)
     checks: list[tuple[Rule, Step]] = field(default_factory=list)
+    early_checks: list[tuple[Rule, Step]] = field(default_factory=list)
 
 
 class Engine:
@@ -75,17 +76,21 @@ class Engine:
                 plan.defaults += [(rule, rule.default)] if rule.default else []
                 plan.edit_checks += [(rule, rule.check_edits)] if rule.check_edits else []
                 plan.checks += [(rule, rule.check)] if rule.check else []
+                plan.early_checks += [(rule, rule.check)] if rule.check and rule.checks_early else []
 
-    def mutate(self, change: Change, facts: Facts) -> Verdict:
-        """The defaults. When they end in a denial the checks run too, since no /validate call will follow."""
+    def mutate(self, change: Change, facts: Facts, *, early_checks: bool = False) -> Verdict:
+        """The defaults. When they or an early check end in a denial, all checks run, since no /validate will follow."""
         plan = self._plan_for(change)
         if plan is None:
             return _UNTOUCHED
         if malformed := _malformed(change.new):
             return Verdict((), self._presentable(malformed, change))
         edits, findings = self._default(plan, facts, change)
-        if findings and any(finding.denies for finding in findings):
-            findings += self._check(plan, change.with_object(patch.apply(change.new, edits)), facts)
+        denied = findings and any(finding.denies for finding in findings)
+        if denied or (early_checks and plan.early_checks):
+            defaulted = change.with_object(patch.apply(change.new, edits))
+            if denied or any(finding.denies for finding in self._check(plan, defaulted, facts, early=True)):
+                findings += self._check(plan, defaulted, facts)
         if self._record_provenance and plan.defaults:
             edits += provenance.record(change, edits, lambda bare: self._default(plan, facts, bare)[0])
         return Verdict(edits, self._presentable(findings, change))
@@ -170,10 +175,10 @@ class Engine:
                 findings += self._run(rule, check_edits, change, edits, [])
         return edits, _under_exceptions(findings, modes) if modes else findings
 
-    def _check(self, plan: Plan, change: Change, facts: Facts) -> list[Finding]:
+    def _check(self, plan: Plan, change: Change, facts: Facts, *, early: bool = False) -> list[Finding]:
         findings: list[Finding] = []
         modes = self._has_exceptions and self.exceptions.for_object(change, facts, namespaced=plan.resource.namespaced)
-        for rule, check in plan.checks:
+        for rule, check in plan.early_checks if early else plan.checks:
             if (change.old is None and rule.updates_only) or (modes and modes.is_surely_off(rule.id)):
                 continue
             found = self._run(rule, check, change, facts, [])

@@ -41,6 +41,8 @@ class Rule:
     check_edits: Callable[[Change, Sequence[Edit]], Iterable[Finding]] | None = None
     # Runs in /validate on the final object, and in the reconciler on stored ones.
     check: Callable[[Change, Facts], Iterable[Finding]] | None = None
+    # Set when `check` must not admit on a cached namespace. It then also runs in /mutate, which reads that live.
+    checks_early: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -22,18 +22,20 @@ class Budget:
         signal.signal(signal.SIGPROF, self._interrupt)
         sys.unraisablehook = _report_unraisable
 
-    def run(self, work: Callable[..., T], *arguments: object, tries: int = 1) -> T:
+    def run(
+        self, work: Callable[..., T], *arguments: object, tries: int = 1, seconds: float = CPU_SECONDS_IN_PLACE
+    ) -> T:
         """Raises `OverBudget` if no try ends in time. A first try may only have met a full garbage collection."""
         while True:
             try:
-                return self._once(work, arguments)
+                return self._once(work, arguments, seconds)
             except OverBudget:
                 if not (tries := tries - 1):
                     raise
 
-    def _once(self, work: Callable[..., T], arguments: tuple[object, ...]) -> T:
+    def _once(self, work: Callable[..., T], arguments: tuple[object, ...], seconds: float) -> T:
         # The timer repeats, because Python ignores an exception that is raised while a finalizer runs.
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_IN_PLACE, CPU_SECONDS_IN_PLACE)
+        signal.setitimer(signal.ITIMER_PROF, seconds, seconds)
         try:
             self._running = True
             return work(*arguments)

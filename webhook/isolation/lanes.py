@@ -1,49 +1,94 @@
-"""Shares the few child processes among tenants, so that none can take them all."""
+"""Runs a tenant's work where it holds up nobody else: on the event loop at its turn, or in a child process."""
 
 import asyncio
+import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from webhook.engine.facts import Source
 from webhook.isolation.budget import Budget, OverBudget
 from webhook.isolation.child import in_a_child
-from webhook.isolation.limits import MAX_CHILDREN, MAX_WAITING_PER_TENANT
+from webhook.isolation.limits import HEAVY_SECONDS, MAX_CHILDREN
+from webhook.isolation.turns import Tenant, Turns
 
 T = TypeVar("T")
 
-# All work that no caller waits for counts as one tenant's. No namespace or user has this name.
-_BACKGROUND = "\0background"
 
-
-class TenantIsBusy(Exception):
-    pass
+class NoTurn(Exception):
+    """The work was not begun in time."""
 
 
 class Lanes:
+    """A namespace has one child at a time. Heavy users of children share one, so the other is free for the rest."""
+
     def __init__(self, sources: Iterable[Source[Any]]) -> None:
         self.budget = Budget()
+        self.turns = Turns()
         self._sources = tuple(sources)
         self._children = asyncio.Semaphore(MAX_CHILDREN)
-        self._turns: dict[str, asyncio.Lock] = {}
-        self._wanted: Counter[str] = Counter()
+        self._slow_lane = asyncio.Lock()
+        self._one_at_a_time = WeakValueDictionary[str, asyncio.Lock]()
+        self._namespaces_of_user = Counter[str]()
 
-    async def apart(self, work: Callable[[], T], tenant: str) -> T:
-        """Does the work in a child, at the tenant's turn. Raises `TenantIsBusy`, `TooCostly` or `ChildFailed`."""
-        if tenant != _BACKGROUND and self._wanted[tenant] > MAX_WAITING_PER_TENANT:
-            raise TenantIsBusy
-        self._wanted[tenant] += 1
+    async def in_place(self, work: Callable[[], T], tenant: Tenant, *, patience: float | None = None) -> T:
+        """Raises `NoTurn` after waiting for `patience` seconds, or `OverBudget`."""
         try:
-            async with self._turns.setdefault(tenant, asyncio.Lock()), self._children:
-                return await in_a_child(work, self._sources)
-        finally:
-            self._wanted[tenant] -= 1
-            if not self._wanted[tenant]:
-                del self._wanted[tenant], self._turns[tenant]
+            async with asyncio.timeout(patience):
+                return await self.turns.run(tenant, partial(self.budget.run, work))
+        except TimeoutError:
+            raise NoTurn from None
 
-    async def in_the_background(self, work: Callable[[], T]) -> T:
+    async def apart(self, work: Callable[[], T], tenant: Tenant, *, patience: float | None = None) -> T:
+        """Raises `NoTurn` after waiting for `patience` seconds, `TooCostly` or `ChildFailed`."""
+        async with AsyncExitStack() as held:
+            try:
+                async with asyncio.timeout(patience):
+                    await held.enter_async_context(self._a_child_for(tenant))
+            except TimeoutError:
+                raise NoTurn from None
+            started = time.monotonic()
+            try:
+                return await in_a_child(work, self._sources)
+            finally:
+                self.turns.charge(tenant, time.monotonic() - started)
+
+    async def on_a_stored_object(self, work: Callable[[], T], namespace: str) -> T:
+        """In place only. Raises `OverBudget` after two tries, since the first may have met a garbage collection."""
+        tenant = Tenant.of_stored_objects(namespace)
+        try:
+            return await self.in_place(work, tenant)
+        except OverBudget:
+            return await self.in_place(work, tenant)
+
+    async def in_the_background(self, work: Callable[[], T], namespace: str = "") -> T:
         """For work on a stored object: in place if it is cheap, and else apart."""
         try:
-            return self.budget.run(work, tries=2)
+            return await self.on_a_stored_object(work, namespace)
         except OverBudget:
-            return await self.apart(work, _BACKGROUND)
+            return await self.apart(work, Tenant.of_stored_objects(namespace))
+
+    @asynccontextmanager
+    async def _a_child_for(self, tenant: Tenant) -> AsyncIterator[None]:
+        async with AsyncExitStack() as held:
+            await held.enter_async_context(self._one_at_a_time.setdefault(tenant.namespace, asyncio.Lock()))
+            self._namespaces_of_user[tenant.user] += 1
+            held.callback(self._leave, tenant.user)
+            if self._is_heavy(tenant):
+                await held.enter_async_context(self._slow_lane)
+            async with self._children:
+                yield
+
+    def _is_heavy(self, tenant: Tenant) -> bool:
+        # Work without a user is on stored objects, and no caller waits for it.
+        return (
+            not tenant.user
+            or self._namespaces_of_user[tenant.user] > MAX_CHILDREN
+            or self.turns.used_by_namespace(tenant) > HEAVY_SECONDS
+        )
+
+    def _leave(self, user: str) -> None:
+        self._namespaces_of_user -= Counter([user])

@@ -1,11 +1,15 @@
-"""What one object may cost. docs/limits.md states these."""
+"""What one object and one tenant may cost. docs/limits.md states these."""
 
 # Larger JSON is not even decoded in place, since decoding cannot be interrupted.
 MAX_BYTES_IN_PLACE = 256 * 1024
-CPU_SECONDS_IN_PLACE = 0.03
+CPU_SECONDS_IN_PLACE = 0.015
 
 CHILD_CPU_SECONDS = 2
 CHILD_MEMORY_MIB = 192
 MAX_CHILDREN = 2
-# Of one tenant, which also never has more than one child.
-MAX_WAITING_PER_TENANT = 4
+# A namespace whose work lately took more than this shares one child with the others of its sort.
+HEAVY_SECONDS = 0.25
+
+# What is kept of a stored object does not count towards any sum if it is this small.
+ALWAYS_KEPT_BYTES = 1024
+RESERVED_BYTES_PER_NAMESPACE = 320 * 1024

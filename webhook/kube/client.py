@@ -88,6 +88,12 @@ class Client:
                     for run in slices(page.items):
                         yield (item | kind for item in await objects(run)), page.version
 
+    async def revision(self, resource: Resource, namespace: str = "", query: Mapping[str, str] = {}) -> str:
+        """The resourceVersion that a list would have right now."""
+        path, headers = _collection(resource, namespace), {"Accept": _METADATA.format("List")}
+        listed = await self._call("GET", path, {**query, "limit": "1"}, headers=headers)
+        return str(listed["metadata"].get("resourceVersion", ""))
+
     async def watch(
         self, resource: Resource, namespace: str, query: Mapping[str, str], *, seconds: int, metadata_only: bool = False
     ) -> AsyncGenerator[tuple[str, Object]]:

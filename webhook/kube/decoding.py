@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from webhook.engine.model import Object
-from webhook.syntax.nesting import cut_below_the_limit
+from webhook.syntax.nesting import MAX_DEPTH, cut_below_the_limit, nests_too_deeply
 
 Json = bytes | bytearray | msgspec.Raw
 
@@ -144,9 +144,13 @@ async def decode(text: Json) -> Object:
     await _pause()
     try:
         obj = _OBJECT.decode(text)
+        await _pause()
+        too_deep = nests_too_deeply(obj)
     except RecursionError:
+        too_deep = True
+    if too_deep:
         # Cutting is Python's own work, so unlike decoding it can be interrupted.
-        obj = await asyncio.to_thread(_decode, text)
+        obj = await asyncio.to_thread(_cut, text)
     await _pause()
     return obj
 
@@ -166,10 +170,17 @@ async def lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytearray]:
 
 def _decode(text: Json) -> Object:
     try:
-        return _OBJECT.decode(text)
+        obj = _OBJECT.decode(text)
     except RecursionError:
-        # The API server stores far deeper objects than Python decodes, and one of them must not stop a whole kind.
-        return _OBJECT.decode(cut_below_the_limit(bytes(text)))
+        return _cut(text)
+    # Nothing nests more deeply than it has brackets, so most objects need not be walked.
+    brackets = sum(map(bytes(text).count, b"[{"))
+    return _cut(text) if brackets > MAX_DEPTH and nests_too_deeply(obj) else obj
+
+
+def _cut(text: Json) -> Object:
+    """The API server stores far deeper objects than Python can decode, copy or encode again."""
+    return _OBJECT.decode(cut_below_the_limit(bytes(text)))
 
 
 async def _pause() -> None:

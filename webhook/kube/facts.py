@@ -39,5 +39,5 @@ class CachedFacts(StoredFacts):
 
 
 async def read_live(client: Client, source: Source[Any], name: str) -> Object | None:
-    """A consistent read. Callers never share one: one already under way may predate the write that matters."""
+    """A read without a resourceVersion is a consistent one: the API server asks etcd, and not a cache of its own."""
     return await client.get(source.resource, Key("", name), metadata_only=source.metadata_only)

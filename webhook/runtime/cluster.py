@@ -48,7 +48,7 @@ class Cluster:
 
         lanes, watch_client, watch_timeout = Lanes(sources), self.client(), settings[ProcessSettings].watch_timeout
         caches = [
-            Cache(watch_client, source, watch_timeout=watch_timeout, namespace=facts_namespace, lanes=lanes)
+            Cache(watch_client, source, watch_timeout=watch_timeout, namespace=facts_namespace, budget=lanes.budget)
             for source in sources
             if not source.only_in_files
         ]

@@ -43,7 +43,8 @@ async def assemble(process: Process, settings: Settings) -> None:
         cluster = await _with_reconcilers(process, settings, engine)
         # A client of its own and no rate limit, so that admission never queues behind the reconcilers.
         live = LiveReads(partial(read_live, cluster.client()), metrics)
-        admission = Admission(engine, CachedFacts(cluster.stores), metrics, live, cluster.context.lanes)
+        cached, lanes = CachedFacts(cluster.stores), cluster.context.lanes
+        admission = Admission(engine, cached, metrics, live, lanes, confirm=server.confirm_parents)
 
     sock = bind(server.bind_address, server.port)
     certificate = ServingCertificate(process.registry, tls.client_ca_file)

@@ -51,6 +51,9 @@ class ServerSettings(Group, frozen=True):
     facts: Annotated[tuple[str, ...], about("Use these manifests as the cluster. Repeatable.", "PATH")] = ()
     bind_address: Annotated[str, about("Where HTTPS is served. Empty means every interface.", "HOST")] = "127.0.0.1"
     port: Annotated[int, about("The port of /mutate and /validate.", "PORT", ge=0, le=65535)] = 9443
+    confirm_parents: Annotated[
+        bool, about("Read the namespace live for a write that takes its parent, conflict policy or fence from it.")
+    ] = True
     shutdown_delay: Annotated[
         Duration, about("How long to keep serving after SIGTERM, while traffic moves away.", "DURATION")
     ] = Duration(3)

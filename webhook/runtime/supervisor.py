@@ -1,4 +1,7 @@
-"""Keeps background tasks alive, so that a replica is never ready with a part of it dead."""
+"""Keeps background tasks alive. One that keeps dying never ends the process, since that would end admission too.
+
+Admission stays right without them: a cache that is not kept up grows stale, and is then not believed.
+"""
 
 import asyncio
 import time
@@ -11,15 +14,11 @@ from webhook.kube.pacing import backoff
 
 Job = Callable[[], Coroutine[None, None, None]]
 
-# A job that dies this often in a row, each time soon after its start, ends the process.
-MAX_QUICK_DEATHS = 5
+# A job that dies sooner than this after its start waits longer each time.
 _QUICK_SECONDS = 60
+_LONGEST_WAIT_SECONDS = 30
 
 log = structlog.get_logger()
-
-
-class JobKeepsDying(Exception):
-    pass
 
 
 class Supervisor:
@@ -47,15 +46,11 @@ class Supervisor:
                 # below for a request to stop.
                 await asyncio.create_task(job())
                 log.error("a background task ended", task=name)
-            except Exception as error:
-                if isinstance(error, ExceptionGroup) and error.subgroup(JobKeepsDying):
-                    raise
+            except Exception:
                 log.exception("a background task died", task=name)
             if (task := asyncio.current_task()) and task.cancelling():
                 # A job that fails while it is being stopped has swallowed the cancellation.
                 raise asyncio.CancelledError
             deaths = deaths + 1 if time.monotonic() - started < _QUICK_SECONDS else 1
-            if deaths >= MAX_QUICK_DEATHS:
-                raise JobKeepsDying(name)
             self._restarts.labels(name).inc()
-            await asyncio.sleep(backoff(deaths, first=0.1, longest=5))
+            await asyncio.sleep(backoff(deaths, first=0.1, longest=_LONGEST_WAIT_SECONDS))

@@ -1,7 +1,9 @@
-"""Answers a request: at once where it can, and else after live reads or from a child process."""
+"""Answers a request: at once where it can, and else at its turn, after live reads or from a child process."""
 
 import asyncio
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import structlog
@@ -11,18 +13,20 @@ from webhook.engine.facts import Facts
 from webhook.engine.verdict import TOO_COSTLY
 from webhook.isolation.budget import OverBudget
 from webhook.isolation.child import ChildFailed, TooCostly
-from webhook.isolation.lanes import Lanes, TenantIsBusy
-from webhook.isolation.limits import MAX_BYTES_IN_PLACE, MAX_WAITING_PER_TENANT
+from webhook.isolation.lanes import Lanes, NoTurn
+from webhook.isolation.limits import MAX_BYTES_IN_PLACE
+from webhook.isolation.turns import Tenant
 from webhook.server import response
 from webhook.server.decision import OTHER, Answer, Deferred, Record, decide, refusal
 from webhook.server.envelope import Envelope, envelope_of
-from webhook.server.live import LiveReads, ReadFailed, time_allowed
+from webhook.server.limits import TURN_SECONDS
+from webhook.server.live import ConfirmedFacts, LiveReads, ReadFailed
 from webhook.server.metrics import AdmissionMetrics
 from webhook.server.throttle import Throttle
 from webhook.syntax.text import printable
 
-# Such a request is seldom costly, so it gets a second try before it has to wait for a child.
-_SMALL_BYTES = 16 * 1024
+NO_TURN = "this namespace or user sends more than its share of what Gatehouse can judge"
+_NO_UID = refusal(400, "the body is not an AdmissionReview: request.uid was not found")
 
 log = structlog.get_logger()
 
@@ -35,32 +39,44 @@ class Admission:
         metrics: AdmissionMetrics,
         live: LiveReads | None = None,
         lanes: Lanes | None = None,
+        *,
+        confirm: bool = False,
     ) -> None:
-        """`live` is needed when `facts` may ask for a read. `lanes` is given where other work shares them."""
+        """`live` is needed when `facts` may ask for a read. `lanes` is given where other work shares them.
+
+        With `confirm`, /mutate takes no namespace from the cache. It then also runs the checks that rest on one, so
+        that /validate need not read it again.
+        """
         self._engine = engine
-        self._facts = facts
+        self._facts = {"mutate": ConfirmedFacts(facts, always=True) if confirm else facts, "validate": facts}
+        self._decide = partial(decide, engine, confirm)
         self._metrics = metrics
         self._live = live
         self._lanes = lanes or Lanes(engine.sources)
+        self.turns = self._lanes.turns
         self._throttle = Throttle()
 
     def answer(self, route: str, body: bytes) -> Answer | Deferred | None:
-        """Never waits. What is no `Answer` goes to `resume`; None stands for a request that is costly."""
-        result = self._in_place(route, body, self._facts)
+        """Never waits. What is no `Answer` goes to `resume`; None stands for a request that needs a turn."""
+        if len(body) > MAX_BYTES_IN_PLACE or not self.turns.is_free:
+            return None
+        try:
+            result: Answer | Deferred = self.turns.at_once(
+                self._lanes.budget.run, self._decide, route, body, self._facts[route]
+            )
+        except OverBudget:
+            return None
         if isinstance(result, Answer) and result.record:
             self._report(route, result, result.record)
         return result
 
     async def resume(
-        self, route: str, body: bytes, pending: Deferred | None, query_string: bytes, started: float
+        self, route: str, body: bytes, pending: Deferred | None, tenant: Tenant, deadline: float
     ) -> Answer:
         """Raises `Overloaded` when too many live reads are under way."""
-        deadline, facts = started + time_allowed(query_string), self._facts
-        result: Answer | Deferred | None = pending
-        while not isinstance(result, Answer):
-            if result is None:
-                result = await self._apart(route, body, facts, deadline)
-                continue
+        facts = self._facts[route]
+        result = pending or await self._at_its_turn(route, body, facts, tenant, deadline)
+        while isinstance(result, Deferred):
             assert self._live is not None
             try:
                 facts = await self._live.confirm(facts, result.source, result.name, seconds=deadline - time.monotonic())
@@ -70,7 +86,7 @@ class Admission:
                     result.uid, f"{printable(str(error))}; nothing was guessed, so try again"
                 )
                 return Answer(response.encode(result.api_version, failure), "error", result.kind, result.operation)
-            result = self._in_place(route, body, facts)
+            result = await self._at_its_turn(route, body, facts, tenant, deadline)
         if result.record:
             self._report(route, result, result.record)
         return result
@@ -80,24 +96,29 @@ class Admission:
         envelope = envelope_of(start_of_body)
         return envelope and self._unavailable(envelope, reason, "shed")
 
-    def _in_place(self, route: str, body: bytes, facts: Facts) -> Answer | Deferred | None:
-        if len(body) > MAX_BYTES_IN_PLACE:
-            return None
+    async def _at_its_turn(
+        self, route: str, body: bytes, facts: Facts, tenant: Tenant, deadline: float
+    ) -> Answer | Deferred:
+        work = partial(self._decide, route, body, facts)
         try:
-            tries = 2 if len(body) <= _SMALL_BYTES else 1
-            return self._lanes.budget.run(decide, self._engine, route, body, facts, tries=tries)
-        except OverBudget:
-            return None
+            if len(body) <= MAX_BYTES_IN_PLACE:
+                with suppress(OverBudget):
+                    patience = min(TURN_SECONDS, deadline - time.monotonic())
+                    return await self._lanes.in_place(work, tenant, patience=patience)
+            return await self._apart(route, body, work, tenant, deadline)
+        except NoTurn:
+            return self.shed(body, NO_TURN) or _NO_UID
 
-    async def _apart(self, route: str, body: bytes, facts: Facts, deadline: float) -> Answer | Deferred:
+    async def _apart(
+        self, route: str, body: bytes, work: Callable[[], Answer | Deferred], tenant: Tenant, deadline: float
+    ) -> Answer | Deferred:
         envelope = envelope_of(body)
         if envelope is None:
-            return refusal(400, "the body is not an AdmissionReview: request.uid was not found")
+            return _NO_UID
         self._metrics.isolated.inc()
         try:
             async with asyncio.timeout(deadline - time.monotonic()):
-                work = partial(decide, self._engine, route, body, facts)
-                return await self._lanes.apart(work, tenant=envelope.namespace or envelope.user)
+                return await self._lanes.apart(work, tenant, patience=TURN_SECONDS)
         except TooCostly as limit:
             message = f"[{TOO_COSTLY}] judging this object takes {limit}; make it smaller, or split it into several"
             answer = self._answer(envelope, response.denied(envelope.uid, message), "denied")
@@ -105,9 +126,6 @@ class Admission:
                 envelope.uid, [(TOO_COSTLY, True)], {"namespace": envelope.namespace, "user": envelope.user}
             )
             return answer
-        except TenantIsBusy:
-            reason = f"{MAX_WAITING_PER_TENANT} large objects of this namespace or user already wait to be judged"
-            return self._unavailable(envelope, reason, "shed")
         except TimeoutError:
             return self._unavailable(
                 envelope, "this large object could not be judged within the call's timeout", "shed"

@@ -8,14 +8,15 @@ from starlette.types import Receive, Scope, Send
 
 from webhook.server import openapi
 from webhook.server.admission import Admission
+from webhook.server.held import HeldBodies
 from webhook.server.metrics import AdmissionMetrics
-from webhook.server.routes import HeldBytes, ReviewRoute
+from webhook.server.routes import ReviewRoute
 
 
 class WebhookApp(FastAPI):
     def __init__(self, admission: Admission, metrics: AdmissionMetrics) -> None:
         super().__init__(title="Gatehouse", redoc_url=None)
-        held = HeldBytes()
+        held = HeldBodies()
         self._reviews = {f"/{name}": ReviewRoute(name, admission, metrics, held) for name in ("mutate", "validate")}
         for path, route in self._reviews.items():
             self.router.add_route(path, route, methods=["POST"])  # type: ignore[arg-type]

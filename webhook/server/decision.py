@@ -57,7 +57,7 @@ class Deferred(msgspec.Struct):
     operation: str
 
 
-def decide(engine: Engine, route: str, body: bytes, facts: Facts) -> Answer | Deferred:
+def decide(engine: Engine, early_checks: bool, route: str, body: bytes, facts: Facts) -> Answer | Deferred:
     kind = operation = OTHER
     try:
         decoded = review.decode(body)
@@ -69,7 +69,10 @@ def decide(engine: Engine, route: str, body: bytes, facts: Facts) -> Answer | De
             allowed = response.AdmissionResponse(request.uid, True)
             return Answer(response.encode(decoded.api_version, allowed), "allowed", kind, operation)
         change = review.change_of(decoded, group, version, name)
-        verdict = engine.mutate(change, facts) if route == "mutate" else engine.validate(change, facts)
+        if route == "mutate":
+            verdict = engine.mutate(change, facts, early_checks=early_checks)
+        else:
+            verdict = engine.validate(change, facts)
     except ReadNeeded as needed:
         return Deferred(needed.source, needed.name, decoded.api_version, request.uid, kind, operation)
     except review.MalformedReview as error:

@@ -1,11 +1,14 @@
-"""Reads whom to answer from the start of a review that is too large, too deep or too incomplete to decode."""
+"""Reads who sent a review and whom to answer, also where it is too large, too deep or too incomplete to decode."""
 
 import re
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 import msgspec
 
+from webhook.isolation.limits import MAX_BYTES_IN_PLACE
+from webhook.isolation.turns import Tenant
 from webhook.server.limits import MAX_UID_LENGTH
 
 V1 = "admission.k8s.io/v1"
@@ -25,6 +28,27 @@ class Envelope(NamedTuple):
     operation: str
     namespace: str
     user: str
+
+
+class _Fields(msgspec.Struct, frozen=True):
+    """The fields that name a tenant, at whichever level they are. The decoder passes over all others."""
+
+    request: "_Fields | None" = None
+    namespace: str = ""
+    user_info: "_Fields | None" = msgspec.field(name="userInfo", default=None)
+    username: str = ""
+
+
+_decode_fields = msgspec.json.Decoder(_Fields).decode
+
+
+def tenant_of(body: bytes) -> Tenant:
+    if len(body) <= MAX_BYTES_IN_PLACE:
+        with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            request = _decode_fields(body).request or _Fields()
+            return Tenant.of_a_write(request.namespace, request.user_info.username if request.user_info else "")
+    envelope = envelope_of(body)
+    return Tenant.of_a_write(envelope.namespace, envelope.user) if envelope else Tenant.of_a_write("", "")
 
 
 def envelope_of(body: bytes) -> Envelope | None:

@@ -4,8 +4,12 @@ MIB = 1 << 20
 
 # An object is at most 3 MiB, but Go writes `<` in six bytes and an update carries the object twice.
 MAX_BODY_BYTES = 32 * MIB
-# Of all bodies that are arriving or waiting for a live read or a child process.
+# Of all bodies that are arriving, or waiting for their turn or for a live read.
 MAX_HELD_BYTES = 96 * MIB
+MAX_HELD_BYTES_PER_USER = 64 * MIB
+MAX_HELD_BYTES_PER_NAMESPACE = MAX_BODY_BYTES
+# The limit on connections is enough to bound the sum of such bodies, so there is room for them whoever floods.
+ALWAYS_HELD_BYTES = 32 * 1024
 # Decoding takes about 70 bytes for each map or list, so bytes alone would not bound memory.
 MAX_VALUES = 4_000_000
 MAX_HEADER_BYTES = 64 * 1024
@@ -20,6 +24,8 @@ CONNECTION_AGE_SECONDS = 300
 
 MAX_LIVE_READS = 256
 LIVE_READ_SECONDS = 4.0
+# Only a tenant that asks for more than its share waits this long for a turn. Its request is then shed.
+TURN_SECONDS = 2.0
 
 MAX_FINDINGS_LISTED = 100
 MAX_FINDING_LENGTH = 1000

@@ -1,11 +1,15 @@
-"""Reads from the API server on behalf of one request."""
+"""Reads from the API server on behalf of requests.
+
+A read that began after a request arrived shows all that was written before that request. So the requests that arrive
+while one read of a namespace is under way never take its result, and share the next.
+"""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
 
-from webhook.engine.facts import FactMissing, Facts, Source
+from webhook.engine.facts import FactMissing, Facts, ReadNeeded, Source
 from webhook.engine.model import Object
 from webhook.engine.resources import can_be_named
 from webhook.server.limits import LIVE_READ_SECONDS, MAX_LIVE_READS
@@ -17,6 +21,10 @@ T = TypeVar("T")
 
 # Gives None for an object that does not exist, and raises if it cannot tell.
 Reader = Callable[[Source[Any], str], Awaitable[Object | None]]
+_Wanted = tuple[Source[Any], str]
+
+# A read that takes longer may be on a dead connection, so the next one stops waiting for it.
+_WAIT_FOR_THE_LAST_READ_SECONDS = 0.1
 
 
 class ReadFailed(Exception):
@@ -27,62 +35,99 @@ class Overloaded(Exception):
     pass
 
 
+class ConfirmedFacts:
+    """The caches, and what has been read live for one request. With `always`, all that a rule requires is read live."""
+
+    def __init__(self, cached: Facts, *, always: bool = False, confirmed: Mapping[_Wanted, Any] = {}) -> None:
+        self._cached = cached
+        self._always = always
+        self._confirmed = confirmed
+
+    def get(self, source: Source[T], name: str, namespace: str = "") -> T | None:
+        if (source, name) not in self._confirmed:
+            return self._cached.get(source, name, namespace)
+        value: T | None = self._confirmed[source, name]
+        return value
+
+    def find(self, source: Source[T], term: str) -> list[T]:
+        return self._cached.find(source, term)
+
+    def first(self, source: Source[T], term: str, n: int) -> list[T]:
+        return self._cached.first(source, term, n)
+
+    def knows_all(self, source: Source[Any]) -> bool:
+        return self._cached.knows_all(source)
+
+    def require(self, source: Source[T], name: str, *, live: bool = False) -> T:
+        if (source, name) in self._confirmed:
+            if (value := self.get(source, name)) is None:
+                raise FactMissing(source, name)
+            return value
+        if self._always:
+            raise ReadNeeded(source, name)
+        return self._cached.require(source, name, live=live)
+
+
 class LiveReads:
     def __init__(self, read: Reader, metrics: AdmissionMetrics) -> None:
         self._read = read
         self._outcomes = metrics.live_reads
-        self._under_way = 0
+        self._tasks: set[asyncio.Task[Any]] = set()
+        # For each object, the read that has not begun yet, and the one that began last if it is still under way.
+        self._next: dict[_Wanted, asyncio.Task[Any]] = {}
+        self._last: dict[_Wanted, asyncio.Task[Any]] = {}
 
     async def confirm(self, facts: Facts, source: Source[Any], name: str, *, seconds: float) -> Facts:
         """`facts`, with one object as it is right now."""
-        if not can_be_named(source.resource, name):
-            return _Confirmed(facts, source, name, None)
-        if self._under_way >= MAX_LIVE_READS:
-            raise Overloaded
-        self._under_way += 1
+        value = None
+        if can_be_named(source.resource, name):
+            try:
+                async with asyncio.timeout(seconds):
+                    value = await asyncio.shield(self._next_read(source, name))
+            except TimeoutError as error:
+                value = error
+        if isinstance(value, Exception):
+            cause = "the API server did not answer in time" if isinstance(value, TimeoutError) else value
+            raise ReadFailed(f"{source.resource.kind.lower()} {quote(name)} could not be read: {cause}")
+        return ConfirmedFacts(facts, confirmed={(source, name): value})
+
+    def _next_read(self, source: Source[Any], name: str) -> asyncio.Task[Any]:
+        if (task := self._next.get((source, name))) is None:
+            if len(self._tasks) >= MAX_LIVE_READS:
+                raise Overloaded
+            task = self._next[source, name] = asyncio.create_task(self._after_the_last_read(source, name))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _after_the_last_read(self, source: Source[Any], name: str) -> Any:
         try:
-            async with asyncio.timeout(seconds):
+            if last := self._last.get((source, name)):
+                await asyncio.wait([last], timeout=_WAIT_FOR_THE_LAST_READ_SECONDS)
+        finally:
+            this = self._last[source, name] = self._next.pop((source, name))
+        try:
+            return await self._value_of(source, name)
+        finally:
+            if self._last.get((source, name)) is this:
+                del self._last[source, name]
+
+    async def _value_of(self, source: Source[Any], name: str) -> Any:
+        """An error is returned and not raised, because every request that waited for it may have given up."""
+        try:
+            async with asyncio.timeout(LIVE_READ_SECONDS):
                 obj = await self._read(source, name)
             value = None if obj is None else source.keep(obj)
         except Exception as error:
             self._outcomes.labels("failed").inc()
-            cause = "the API server did not answer in time" if isinstance(error, TimeoutError) else error
-            raise ReadFailed(f"{source.resource.kind.lower()} {quote(name)} could not be read: {cause}") from error
-        finally:
-            self._under_way -= 1
+            return error
         self._outcomes.labels("missing" if obj is None else "found").inc()
-        return _Confirmed(facts, source, name, value)
+        return value
 
 
 def time_allowed(query_string: bytes) -> float:
-    """The seconds that reads may take, given the caller's `?timeout=`, which the API server rounds up to a second."""
+    """The seconds that a call may wait, given the caller's `?timeout=`, which the API server rounds up to a second."""
     stated = parse_duration(parse_qs(query_string[:200].decode("latin-1")).get("timeout", [""])[0])
     if stated is None or stated <= 0:
         return LIVE_READ_SECONDS
     return min(LIVE_READ_SECONDS, max(stated - 1, stated / 2))
-
-
-class _Confirmed:
-    def __init__(self, facts: Facts, source: Source[Any], name: str, value: Any) -> None:
-        self._facts = facts
-        self._confirmed = (source, name)
-        self._value = value
-
-    def get(self, source: Source[T], name: str, namespace: str = "") -> T | None:
-        return self._value if (source, name) == self._confirmed else self._facts.get(source, name, namespace)
-
-    def find(self, source: Source[T], term: str) -> list[T]:
-        return self._facts.find(source, term)
-
-    def first(self, source: Source[T], term: str, n: int) -> list[T]:
-        return self._facts.first(source, term, n)
-
-    def knows_all(self, source: Source[Any]) -> bool:
-        return self._facts.knows_all(source)
-
-    def require(self, source: Source[T], name: str, *, live: bool = False) -> T:
-        if (source, name) != self._confirmed:
-            return self._facts.require(source, name, live=live)
-        if (value := self.get(source, name)) is None:
-            raise FactMissing(source, name)
-        return value

@@ -2,33 +2,33 @@
 
 import asyncio
 import time
+from contextlib import suppress
 
 from starlette.types import Receive, Scope, Send
 
-from webhook.server.admission import Admission
+from webhook.isolation.limits import MAX_BYTES_IN_PLACE
+from webhook.isolation.turns import Tenant
+from webhook.server.admission import NO_TURN, Admission
 from webhook.server.decision import Answer, Deferred, refusal
-from webhook.server.limits import MAX_BODY_BYTES, MAX_HELD_BYTES, MIB
-from webhook.server.live import Overloaded
+from webhook.server.envelope import tenant_of
+from webhook.server.held import HeldBodies, NoRoom
+from webhook.server.limits import MAX_BODY_BYTES, MIB, TURN_SECONDS
+from webhook.server.live import Overloaded, time_allowed
 from webhook.server.metrics import AdmissionMetrics
 
 _TOO_LARGE = refusal(413, f"the body is larger than {MAX_BODY_BYTES // MIB} MiB")
 _OVERLOADED = refusal(429, "Gatehouse is overloaded; try again")
-_TOO_MUCH_HELD = f"more than {MAX_HELD_BYTES // MIB} MiB of requests are under way"
 _ABANDONED = refusal(400, "the body was cut short")
 
 _JSON = (b"content-type", b"application/json")
 # The API server retries a 429 that has Retry-After, and on a new connection it may reach another replica.
 _RETRY_ELSEWHERE = [(b"retry-after", b"1"), (b"connection", b"close")]
-
-
-class HeldBytes:
-    """The bytes of request bodies that are in memory while other requests run."""
-
-    total = 0
+# About what it costs the event loop to decrypt and copy a body.
+_SECONDS_PER_BYTE = 0.002 / MIB
 
 
 class ReviewRoute:
-    def __init__(self, name: str, admission: Admission, metrics: AdmissionMetrics, held: HeldBytes) -> None:
+    def __init__(self, name: str, admission: Admission, metrics: AdmissionMetrics, held: HeldBodies) -> None:
         self._name = name
         self._admission = admission
         self._metrics = metrics
@@ -36,13 +36,13 @@ class ReviewRoute:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = time.monotonic()
-        body = _TOO_LARGE if _declared_length(scope) > MAX_BODY_BYTES else await self._read(receive)
+        body = await self._read(receive, _declared_length(scope))
         if isinstance(body, Answer):
             answer = body
         elif isinstance(first := self._admission.answer(self._name, body), Answer):
             answer = first
         else:
-            answer = await self._resume(body, first, scope, started)
+            answer = await self._resume(body, first, started + time_allowed(scope["query_string"]))
 
         headers = [_JSON, (b"content-length", b"%d" % len(answer.body))]
         if answer is _OVERLOADED:
@@ -57,35 +57,57 @@ class ReviewRoute:
         await send({"type": "http.response.start", "status": answer.status, "headers": headers})
         await send({"type": "http.response.body", "body": answer.body})
 
-    async def _read(self, receive: Receive) -> bytes | Answer:
-        """Only a body that arrives in several pieces counts as held, so a small one is always read."""
-        chunks: list[bytes] = []
-        held = 0
+    async def _read(self, receive: Receive, declared: int) -> bytes | Answer:
+        if declared > MAX_BODY_BYTES:
+            return _TOO_LARGE
+        start = b""
+        while len(start) <= MAX_BYTES_IN_PLACE:
+            if (message := await receive())["type"] != "http.request":
+                return _ABANDONED
+            start += bytes(message.get("body", b""))
+            if not message.get("more_body"):
+                return start
+        tenant = tenant_of(start)
         try:
-            while (message := await receive())["type"] == "http.request":
-                chunks.append(chunk := message.get("body", b""))
-                if held + len(chunk) > MAX_BODY_BYTES:
-                    return _TOO_LARGE
-                if not message.get("more_body"):
-                    return b"".join(chunks)
-                held += len(chunk)
-                self._held.total += len(chunk)
-                if self._held.total > MAX_HELD_BYTES:
-                    return self._admission.shed(chunks[0], _TOO_MUCH_HELD) or _OVERLOADED
-            return _ABANDONED
-        finally:
-            self._held.total -= held
+            with self._held.holding(tenant, declared or MAX_BODY_BYTES):
+                return await self._read_on(receive, start, tenant, keep=True)
+        except NoRoom as reason:
+            # After an answer uvicorn would discard the rest as fast as it comes, at every other tenant's cost.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(TURN_SECONDS):
+                    await self._read_on(receive, start, tenant, keep=False)
+            return self._shed(start, str(reason))
 
-    async def _resume(self, body: bytes, pending: Deferred | None, scope: Scope, started: float) -> Answer:
-        self._held.total += len(body)
+    async def _read_on(self, receive: Receive, start: bytes, tenant: Tenant, *, keep: bool) -> bytes | Answer:
+        """Takes the rest of a large body a piece at a time, each at its tenant's turn. TCP holds the sender back."""
+        pieces, piece, size = [start], start, len(start)
+        while size <= MAX_BODY_BYTES:
+            try:
+                async with asyncio.timeout(TURN_SECONDS):
+                    await self._admission.turns.run(tenant, lambda: None, entails=len(piece) * _SECONDS_PER_BYTE)
+            except TimeoutError:
+                return self._shed(start, NO_TURN)
+            if (message := await receive())["type"] != "http.request":
+                return _ABANDONED
+            size += len(piece := message.get("body", b""))
+            if keep:
+                pieces.append(piece)
+            if size <= MAX_BODY_BYTES and not message.get("more_body"):
+                return b"".join(pieces)
+        return _TOO_LARGE
+
+    async def _resume(self, body: bytes, pending: Deferred | None, deadline: float) -> Answer:
+        tenant = tenant_of(body)
         try:
-            if self._held.total > MAX_HELD_BYTES:
-                return self._admission.shed(body, _TOO_MUCH_HELD) or _OVERLOADED
-            return await self._admission.resume(self._name, body, pending, scope["query_string"], started)
+            with self._held.holding(tenant, len(body)):
+                return await self._admission.resume(self._name, body, pending, tenant, deadline)
+        except NoRoom as reason:
+            return self._shed(body, str(reason))
         except Overloaded:
             return _OVERLOADED
-        finally:
-            self._held.total -= len(body)
+
+    def _shed(self, start_of_body: bytes, reason: str) -> Answer:
+        return self._admission.shed(start_of_body, reason) or _OVERLOADED
 
 
 def _declared_length(scope: Scope) -> int:

@@ -1,12 +1,11 @@
 """Google's Config Connector: where a resource is created, and the annotations that steer its controller."""
 
 from webhook.packs.config_connector.rules import rule_set
-from webhook.packs.config_connector.settings import ConfigConnectorSettings, ParentSettings
+from webhook.packs.config_connector.settings import ConfigConnectorSettings
 from webhook.packs.pack import Pack
 
 PACK = Pack(
     chart_switch="configConnector",
     rules=rule_set,
     rule_settings=(ConfigConnectorSettings,),
-    serve_settings=(ParentSettings,),
 )

@@ -43,9 +43,3 @@ class ConfigConnectorSettings(Group, frozen=True):
     @cached_property
     def loaded_catalog(self) -> Catalog:
         return Catalog.load(Path(self.catalog) if self.catalog else None)
-
-
-class ParentSettings(Group, frozen=True):
-    heading = "Server"
-
-    confirm_parents: Annotated[bool, about("Read the namespace live for every inherited parent.")] = False

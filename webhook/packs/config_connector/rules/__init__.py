@@ -32,7 +32,7 @@ from webhook.packs.config_connector.rules import (
 )
 from webhook.packs.config_connector.rules.claims import Claims
 from webhook.packs.config_connector.rules.secret_fields import SECRET_FIELDS
-from webhook.packs.config_connector.settings import ConfigConnectorSettings, ParentSettings
+from webhook.packs.config_connector.settings import ConfigConnectorSettings
 
 
 def rule_set(settings: Settings) -> RuleSet:
@@ -47,7 +47,7 @@ def rule_set(settings: Settings) -> RuleSet:
         secret_fields=(SECRET_FIELDS,),
         hooks=(_resource_hook(catalog, own.config_connector_namespace), namespace_annotations.HOOK),
         rules=(
-            parent.rule(catalog, confirm=settings[ParentSettings].confirm_parents, default_project=default_project),
+            parent.rule(catalog, default_project=default_project),
             namespace_name.rule(catalog),
             parent_change.rule(catalog),
             conflict_policy.rule(catalog, cluster_default=default_policy),

@@ -26,7 +26,7 @@ from collections.abc import Iterator
 import msgspec
 
 from webhook.engine.facts import FactMissing, Facts, ReadNeeded
-from webhook.engine.model import Change, Finding
+from webhook.engine.model import Change, Finding, metadata_text
 from webhook.engine.namespaces import NAMESPACES, Namespace
 from webhook.engine.rule import Rule
 from webhook.packs.config_connector.catalog import Catalog, Kind, ParentType
@@ -55,16 +55,19 @@ def rule(catalog: Catalog) -> Rule:
         reads=("spec", "metadata.annotations"),
         needs=(NAMESPACES,),
         check=lambda change, facts: _check(change, catalog, places, facts),
+        checks_early=True,
     )
 
 
 def _check(change: Change, catalog: Catalog, places: Places, facts: Facts) -> Iterator[Finding]:
+    creates = change.old is None and not change.stored
     # Most namespaces have no fence, so the namespace is asked for first and the object is read only if it has one.
     try:
-        namespace = facts.require(NAMESPACES, change.namespace)
+        # A name can be a project's id. The check in /mutate did not see one that is generated.
+        generated = creates and bool(metadata_text(change.new, "generateName"))
+        namespace = facts.require(NAMESPACES, change.namespace, live=generated)
     except (FactMissing, ReadNeeded) as lack:
         # A create reads its namespace anyway. Any other write needs it only to place something anew: it may be gone.
-        creates = change.old is None and not change.stored
         if (creates and isinstance(lack, ReadNeeded)) or _new_places(change, catalog[change], places):
             raise
         return

@@ -32,9 +32,7 @@ from webhook.syntax.text import either, quote
 _LAST_RESORTS = (placement.FROM_CLUSTER, placement.FROM_NAMESPACE_NAME)
 
 
-def rule(catalog: Catalog, *, confirm: bool, default_project: str) -> Rule:
-    """With `confirm`, no parent is inherited from a cached namespace."""
-
+def rule(catalog: Catalog, *, default_project: str) -> Rule:
     def inherit(change: Change, kind: Kind, facts: Facts, *, live: bool) -> Edit | Finding:
         return _inherit(change, kind, facts.require(NAMESPACES, change.namespace, live=live), default_project)
 
@@ -59,7 +57,7 @@ def rule(catalog: Catalog, *, confirm: bool, default_project: str) -> Rule:
             if kind.parent_references:
                 yield _edit(kind, own[0], value, f"{placement.FROM_OBJECT} {own[0]}-id")
         else:
-            inherited = inherit(change, kind, facts, live=confirm)
+            inherited = inherit(change, kind, facts, live=False)
             if isinstance(inherited, Finding) or inherited.source in _LAST_RESORTS:
                 # This rests on what the namespace lacks, and the cache may not have seen it arrive yet.
                 inherited = inherit(change, kind, facts, live=True)
