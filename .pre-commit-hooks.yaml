@@ -7,4 +7,5 @@
   # break resources that did not change.
   args: [.]
   pass_filenames: false
-  files: (?i)\.(ya?ml|json)$
+  # pre-commit matches no deleted file against `files`, and deleting a Namespace or a base breaks other files.
+  always_run: true

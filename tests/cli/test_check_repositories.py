@@ -1,8 +1,11 @@
 """What real repositories hold: placeholders, files that no cluster gets, absent Namespaces and CRDs."""
 
+import os
 import subprocess
+import sys
 
 import pytest
+import yaml
 
 from tests.support.commands import (
     DELETION,
@@ -189,3 +192,19 @@ def test_with_complete_the_rules_miss_objects_but_not_their_status():
     write("b.yaml", external_secret("other", "shop", secretStoreRef={"name": "valt"}))
     result = check(".", "--complete")
     assert '"valt"' in messages(result)[0] and result.json["findings"][0]["remedy"] == 'did you mean "vault"?'
+
+
+def test_the_hook_runs_on_a_commit_that_only_deletes(tmp_path):
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    installed = hook | {"language": "system", "entry": f"{sys.executable} -m webhook {hook['entry'].partition(' ')[2]}"}
+    write(".pre-commit-config.yaml", {"repos": [{"repo": "local", "hooks": [installed]}]})
+    write("a.yaml", topic())
+    write("namespace.yaml", namespace())
+    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "a"], ["rm", "namespace.yaml"]):
+        subprocess.run([*git, *command], check=True, capture_output=True)
+
+    environment = os.environ | {"PRE_COMMIT_HOME": str(tmp_path / ".cache")}
+    done = subprocess.run([sys.executable, "-m", "pre_commit", "run"], env=environment, capture_output=True, text=True)
+
+    assert done.returncode == 1 and "missing-namespace" in done.stdout
