@@ -1,4 +1,5 @@
 import tarfile
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -9,6 +10,17 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def skip_on_reaching_cel_where_there_is_none():
+    with pytest.MonkeyPatch.context() as patch:
+        if not find_spec("cel_expr_python"):
+            patch.setattr(
+                "webhook.offline.apiserver.cel.programs._environment",
+                lambda: pytest.skip("this Python has no cel-expr-python"),
+            )
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -159,6 +159,7 @@ def test_a_crash_is_reported_for_the_object_without_its_text(monkeypatch):
 
 def test_the_libraries_are_loaded_only_by_an_object_that_needs_them():
     """`serve` imports the same modules, and judges no object by a schema."""
+    pytest.importorskip("cel_expr_python")
     script = """if True:
         import atexit, sys
         import webhook.cli.serve, webhook.runtime.serve

@@ -192,6 +192,8 @@ def _syntax_findings(policy: Object) -> Iterator[Finding]:
                 yield field.finding(f"this is not valid CEL: {error}", "correct the expression")
     except Malformed as malformed:
         yield malformed.finding
+    except NotEvaluated as error:
+        yield Finding((), None, f"its expressions were not evaluated: {error}", _ASK_THE_CLUSTER, error=error)
 
 
 def _outcome(expression: Expression, variables: dict[str, Any]) -> bool | Exception:

@@ -20,6 +20,8 @@ from webhook.offline.apiserver.cel import addresses, amounts
 from webhook.syntax.labels import label_key_fault, name_fault
 from webhook.syntax.names import is_dns_label, is_dns_subdomain
 
+_VARIABLES = ("self", "oldSelf", "object", "oldObject", "params", "namespaceObject", "request")
+_EXTENSIONS = ("bindings", "lists", "optional", "sets", "strings", "two-var-comprehensions")
 _TYPES = {
     "string": [cel.Type.STRING],
     "int": [cel.Type.INT],
@@ -50,7 +52,12 @@ _NAMED_FORMATS: dict[str, Callable[[str], bool]] = {
 }
 
 
-def declarations() -> list[cel.FunctionDecl]:
+def environment() -> cel.Env:
+    config = cel.NewEnvConfigFromYaml("extensions:\n" + "".join(f"- name: {name}\n" for name in _EXTENSIONS))
+    return cel.NewEnv(config=config, variables=dict.fromkeys(_VARIABLES, cel.Type.DYN), functions=_declarations())
+
+
+def _declarations() -> list[cel.FunctionDecl]:
     overloads = defaultdict(list)
     for signature, function in _functions():
         parts = _SIGNATURE.fullmatch(signature)

@@ -3,16 +3,14 @@
 import re
 from collections.abc import Mapping
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cel_expr_python import cel
-
-from webhook.offline.apiserver.cel.library import declarations
 from webhook.offline.apiserver.wording import NotEvaluated, sentence
 from webhook.syntax.text import quote
 
-_VARIABLES = ("self", "oldSelf", "object", "oldObject", "params", "namespaceObject", "request")
-_EXTENSIONS = ("bindings", "lists", "optional", "sets", "strings", "two-var-comprehensions")
+if TYPE_CHECKING:
+    from cel_expr_python import cel
+
 _ONLY_A_CLUSTER_KNOWS = {
     "request_userInfo": "who sends the request",
     "request_options": "how the request is sent",
@@ -81,7 +79,7 @@ class Program:
             reason = _plain(str(error))
             too_long = "Iteration budget" in reason
             raise NotEvaluated("it loops more than 10,000 times" if too_long else sentence(reason)) from error
-        if type(value) is not str or result.type() != cel.Type.ERROR:
+        if type(value) is not str or result.type().name() != "ERROR":
             return value
         if self._obstacle:
             raise NotEvaluated(self._obstacle)
@@ -94,7 +92,7 @@ class Program:
         raise Failed(_plain(value))
 
     @cached_property
-    def _compiled(self) -> cel.Expression:
+    def _compiled(self) -> "cel.Expression":
         # Unchecked, so that an expression is evaluated whenever its result does not depend on what we lack.
         return _environment().compile(self._text, disable_check=True)
 
@@ -112,7 +110,7 @@ class Program:
 
 
 def syntax_error(expression: str) -> str:
-    """Empty for an expression that parses."""
+    """Empty for an expression that parses. Raises `NotEvaluated`."""
     try:
         _environment().compile(expression, disable_check=True)
     except RuntimeError as error:
@@ -125,6 +123,12 @@ def _plain(message: str) -> str:
 
 
 @cache
-def _environment() -> cel.Env:
-    config = cel.NewEnvConfigFromYaml("extensions:\n" + "".join(f"- name: {name}\n" for name in _EXTENSIONS))
-    return cel.NewEnv(config=config, variables=dict.fromkeys(_VARIABLES, cel.Type.DYN), functions=declarations())
+def _environment() -> "cel.Env":
+    """Raises `NotEvaluated` on a Python that the library is not built for."""
+    try:
+        from webhook.offline.apiserver.cel.library import environment
+    except ModuleNotFoundError as error:
+        if error.name != "cel_expr_python":
+            raise
+        raise NotEvaluated("CEL needs the package cel-expr-python, which comes with Python 3.11 to 3.14") from error
+    return environment()
