@@ -104,6 +104,8 @@ def _be_the_child(work: Callable[[], object], output: int) -> NoReturn:
 
 
 def _limit_this_process() -> None:
+    # Where the two share a core, the event loop comes first.
+    os.nice(5)
     # By default this signal ends the process, also in the middle of a call into C.
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.setitimer(signal.ITIMER_PROF, CHILD_CPU_SECONDS)

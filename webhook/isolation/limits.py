@@ -2,7 +2,7 @@
 
 # Larger JSON is not even decoded in place, since decoding cannot be interrupted.
 MAX_BYTES_IN_PLACE = 256 * 1024
-CPU_SECONDS_IN_PLACE = 0.015
+CPU_SECONDS_IN_PLACE = 0.01
 
 CHILD_CPU_SECONDS = 2
 CHILD_MEMORY_MIB = 192

@@ -126,9 +126,9 @@ class Turns:
             del self._waiting[tenant]
 
     def _note_work_since(self, started: float) -> float:
-        # Work that took longer than its budget was waiting for a busy node, and has earned the loop no rest for that.
+        # Work that took far longer than its budget was waiting for a busy node, and has earned no rest for that.
         now = time.monotonic()
-        seconds = min(now - started, CPU_SECONDS_IN_PLACE)
+        seconds = min(now - started, 2.5 * CPU_SECONDS_IN_PLACE)
         rest = seconds * _SHORT_REST if seconds < _STRETCH_SECONDS else seconds * _LONG_REST
         self._rested_at = max(self._rested_at, now - seconds) + seconds + rest
         return seconds
