@@ -162,6 +162,14 @@ def test_no_url_is_reached_through_another_kustomization(any_system, web):
     assert_each_is_refused(kustomizations, web)
 
 
+def test_a_folder_of_plugins_brings_no_configuration_from_outside(web):
+    target = "../../../outside/plugin.yaml"
+    entries = [target, {"path": target}, f"x\n/../{target}"]
+    for index, entry in enumerate(entries):
+        kustomization(f"app/.plugins{index}", entry)
+    assert_each_is_refused([{"generators": [f".plugins{index}"]} for index in range(len(entries))], web)
+
+
 @pytest.mark.parametrize("name", ["app/kustomization.yaml", "app/b.yaml"])
 def test_a_file_that_is_found_is_no_link_out_of_the_repository(name):
     Path(name).symlink_to("../../outside/own.yaml" if "kustomization" in name else "../../outside/object.yaml")

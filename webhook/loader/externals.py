@@ -79,7 +79,7 @@ def plugin_inputs(kustomization: Kustomization, known: Kustomizations) -> Iterat
 def _needs(entry: str, kustomization: Kustomization, known: Kustomizations) -> Iterator[External]:
     # A kustomization that changes the configurations in it can make anything of them.
     folder = known.at(kustomization.resolve(Reference(entry, ())))
-    if folder and any(each.fields.keys() - {"apiversion", "kind", "resources"} for each in known.closure([folder])):
+    if folder and not all(map(_only_lists_paths, known.closure([folder]))):
         yield External.PLUGINS
     for source in sources_of(entry, kustomization, known):
         if Reference(source, ()).is_remote:
@@ -92,6 +92,11 @@ def _needs(entry: str, kustomization: Kustomization, known: Kustomizations) -> I
                 yield External.HELM
             if any(_urls_in(configuration)):
                 yield External.REMOTE
+
+
+def _only_lists_paths(kustomization: Kustomization) -> bool:
+    are_paths = all(isinstance(entry, str) and "\n" not in entry for entry, _ in kustomization.entries("resources"))
+    return are_paths and kustomization.fields.keys() <= {"apiversion", "kind", "resources"}
 
 
 def is_inline(entry: str) -> bool:
