@@ -1,4 +1,4 @@
-"""A pack is one folder and one line. In a copy of the checkout, this adds both, generates, installs and serves."""
+"""A pack is one folder and one listing. In a copy of the checkout, this adds both, generates, installs and serves."""
 
 import os
 import shutil
@@ -29,7 +29,8 @@ def checkout(cluster, tmp_path_factory):
     (copy / "webhook/packs/toys").mkdir()
     shutil.copy(ROOT / "tests/support/toy_pack.py", copy / "webhook/packs/toys/__init__.py")
     index = copy / "webhook/packs/__init__.py"
-    index.write_text(index.read_text().replace('    "teleport",\n', '    "teleport",\n    "toys",\n'))
+    listed = index.read_text().replace(", teleport\n", ", teleport, toys\n")
+    index.write_text(listed.replace("teleport.PACK", "teleport.PACK, toys.PACK"))
     subprocess.run([sys.executable, "-m", "tools.generate"], cwd=copy, check=True, env=os.environ | {"PYTHONPATH": ""})
     return copy
 

@@ -28,10 +28,10 @@ def test_nothing_that_was_offered_is_gone():
 
 def test_its_configuration_file_opens_whole():
     written = yaml.safe_load((HERE / "config.yaml").read_text())
-    given = load_settings(SERVE_SETTINGS, {}, HERE / "config.yaml").given
-    assert {name.replace("_", "-") for name in given} == written.keys() - {"version"}
-    for name, value in given.items():
-        expected = written[name.replace("_", "-")]
+    settings = load_settings(SERVE_SETTINGS, {}, HERE / "config.yaml")
+    values = {setting.key: settings.value_of(setting) for setting in SERVE_SETTINGS}
+    for name in written.keys() - {"version"}:
+        value, expected = values[name], written[name]
         assert expected in (value, str(value)) or list(value) == expected, name
 
 

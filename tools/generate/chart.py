@@ -88,7 +88,7 @@ def _sync(engine: Engine, sync: Sync) -> Object:
 
     def implied_by(adapter: Adapter) -> Grant:
         sources = [*engine.sources_for([adapter.resource]), *sync.sources]
-        return Grant(list(_implied(sources, [adapter])), adapter.switch if adapter.switch in switches else "")
+        return Grant(list(_implied(sources, [adapter])), adapter.switch.name if adapter.switch.name in switches else "")
 
     grants = [*map(implied_by, sync.adapters), *sync.access]
     defaults = {switches[grant.when].key: switches[grant.when].default for grant in grants if grant.when}
@@ -100,7 +100,9 @@ def _sync(engine: Engine, sync: Sync) -> Object:
             for grant in grants
         )
 
-    required = [name.replace("_", "-") for name in sync.required]
+    common = {"namespace": sync.needs_namespace, "controller-class": sync.needs_own_class}
+    required = [key for key, is_needed in common.items() if is_needed]
+    required += [setting.key for setting in sync_settings(sync) if setting.required]
     return {"required": required, "defaults": defaults, "clusterScoped": scoped(False), "namespaced": scoped(True)}
 
 

@@ -20,8 +20,9 @@ def _check_together(settings: Settings) -> None:
     if not has_cluster and settings[StatusSettings].enable_policy_reports:
         raise InputError("--enable-policy-reports needs a cluster, and --facts runs without one")
     for adapter in ADAPTERS:
-        switch = adapter.provisioning.switch if adapter.provisioning else ""
-        if settings.given.get(switch) and not (has_cluster and adapter.is_on(settings)):
-            raise InputError(f"--{switch.replace('_', '-')} needs a cluster and the {adapter.resource.kind} reconciler")
+        is_asked_for = adapter.provisioning and adapter.provisioning.is_asked_for
+        if is_asked_for and is_asked_for(settings) and not (has_cluster and adapter.is_on(settings)):
+            flag = f"--enable-{adapter.name}-provisioner"
+            raise InputError(f"{flag} needs a cluster and the {adapter.resource.kind} reconciler")
     for group in SERVE_GROUPS:
         settings[group].check()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 from webhook.controller import marks
 from webhook.engine.facts import Facts
 from webhook.engine.model import Finding, Key, Object, Resource
-from webhook.engine.settings import Settings
+from webhook.engine.settings import Setting, Settings
 
 if TYPE_CHECKING:
     from webhook.controller.children import Children
@@ -93,8 +93,8 @@ class Provisioning:
 
     # Called once, at the start. Raises `InputError` for a setting that cannot be used.
     start: Callable[["Context"], Provisioner]
-    # The name of the setting that turns it on. Without one it is always on.
-    switch: str = ""
+    # Reads the setting `--enable-<the adapter's name>-provisioner`. Without one it is always on.
+    is_asked_for: Callable[[Settings], bool] | None = None
     # The kinds of its children, which are watched for drift. Empty if it provisions nothing in the cluster.
     children: tuple[Resource, ...] = ()
     # For each other kind that it reads, the objects that a parent refers to. A change to one wakes that parent.
@@ -143,11 +143,11 @@ class Adapter:
     on_by_default: bool = True
 
     @property
-    def switch(self) -> str:
-        return f"enable_{self.name.replace('-', '_')}_reconciler"
+    def switch(self) -> Setting:
+        return Setting(f"enable_{self.name.replace('-', '_')}_reconciler", bool, self.on_by_default, heading="")
 
     def is_on(self, settings: Settings) -> bool:
-        return bool(settings.given.get(self.switch, self.on_by_default))
+        return bool(settings.value_of(self.switch))
 
     def has_operator(self, obj: Object) -> bool:
         return self.operator_finalizer in obj["metadata"].get("finalizers", ())

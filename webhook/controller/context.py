@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from webhook.controller import marks
 from webhook.controller.metrics import ControllerMetrics
@@ -15,6 +15,8 @@ from webhook.engine.settings import Settings
 from webhook.isolation.lanes import Lanes
 from webhook.kube.cache import Cache
 from webhook.kube.client import Client
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +44,12 @@ class Context:
     reports: Reports | None = None
     # Held while a large object is in memory.
     large_object: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _shared: dict[type, Any] = field(default_factory=dict)
+
+    def shared(self, type_: type[T]) -> T:
+        """The one instance of a pack's own class that all its reconcilers see."""
+        instance: T = self._shared.setdefault(type_, type_())
+        return instance
 
     def is_ours(self, obj: Object) -> bool:
         return marks.controller_class(obj) == self.controller_class

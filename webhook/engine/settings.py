@@ -5,7 +5,11 @@ from typing import Any, ClassVar, NamedTuple, TypeVar, get_args, get_origin
 
 import msgspec
 
+from webhook.engine.exceptions import ExceptionEntry
+
 G = TypeVar("G", bound="Group")
+# Follows `about(...)` for a setting without which its `sync` command does not start.
+REQUIRED = object()
 
 
 def about(description: str, metavar: str = "", *, ge: int | None = None, le: int | None = None) -> msgspec.Meta:
@@ -48,6 +52,10 @@ class Setting(NamedTuple):
         return get_args(self.annotation)[1]
 
     @property
+    def required(self) -> bool:
+        return REQUIRED in get_args(self.annotation)
+
+    @property
     def shown_default(self) -> str:
         return ("on" if self.default else "off") if self.type is bool else str(self.default or "")
 
@@ -67,14 +75,19 @@ def settings_in(groups: Iterable[type[Group]]) -> list[Setting]:
 class Settings:
     """The values that were given, by name. `settings[TlsSettings]` is that group, with defaults for the rest."""
 
-    def __init__(self, **given: Any) -> None:
-        self.given = given
+    def __init__(self, *, exceptions: tuple[ExceptionEntry, ...] = (), **given: Any) -> None:
+        # A list of maps fits no flag or variable, so only the configuration file has these.
+        self.exceptions = exceptions
+        self._given = given
         self._groups: dict[type[Group], Any] = {}
 
     def __getitem__(self, group: type[G]) -> G:
         if group not in self._groups:
             self._groups[group] = group(
-                **{name: self.given[name] for name in group.__struct_fields__ if name in self.given}
+                **{name: self._given[name] for name in group.__struct_fields__ if name in self._given}
             )
         filled: G = self._groups[group]
         return filled
+
+    def value_of(self, setting: Setting) -> object:
+        return self._given.get(setting.name, setting.default)

@@ -1,14 +1,5 @@
 """One folder for each operator, with all that is particular to it. This list is the only place that names them."""
 
-from importlib import import_module
+from webhook.packs import config_connector, external_secrets, tailscale, teleport
 
-from webhook.packs.pack import Pack
-
-_FOLDERS = (
-    "config_connector",
-    "tailscale",
-    "external_secrets",
-    "teleport",
-)
-
-PACKS: tuple[Pack, ...] = tuple(import_module(f"{__name__}.{folder}").PACK for folder in _FOLDERS)
+PACKS = (config_connector.PACK, tailscale.PACK, external_secrets.PACK, teleport.PACK)

@@ -23,10 +23,10 @@ class Sync:
     summary: str
     settings: tuple[type[Group], ...]
     adapters: tuple[Adapter, ...]
-    # The settings without which it does not start, such as "namespace".
-    required: tuple[str, ...] = ()
-    # Raises `InputError` for a value of a common setting that this command cannot use.
-    check: Callable[[Settings], None] = lambda _: None
+    # Whether it starts only with `--namespace`.
+    needs_namespace: bool = False
+    # Whether it starts only with a `--controller-class` that is not the real operator's.
+    needs_own_class: bool = False
     # Facts that its adapters read, beyond those that the rules for their kinds need.
     sources: tuple[Source[Any], ...] = ()
     # More facts, each with whether the settings have it watched. If not, it holds nothing. `access` must cover them.

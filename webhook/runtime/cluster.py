@@ -85,7 +85,7 @@ class Cluster:
         context, jobs = self.context, dict[str, Job]()
         for adapter in (each for each in adapters if each.is_on(context.settings)):
             provisioning, provisioner = adapter.provisioning, None
-            if provisioning and (not provisioning.switch or context.settings.given.get(provisioning.switch)):
+            if provisioning and (not provisioning.is_asked_for or provisioning.is_asked_for(context.settings)):
                 provisioner = provisioning.start(context)
             plan = context.engine.plans.get((adapter.resource.group, adapter.resource.kind))
             if provisioner or (plan and plan.checks):

@@ -13,6 +13,7 @@ from webhook.engine.settings import Setting, Settings
 from webhook.runtime.exceptions import read_exceptions
 from webhook.runtime.settings import ALL_SETTINGS
 from webhook.syntax.text import either, quote
+from webhook.syntax.values import PARSED_TYPES
 
 CONFIG_VERSION = 1
 # A flag about one rule or one folder leaves standing what the file says of the others.
@@ -22,14 +23,12 @@ _ADDING_UP = ("mode", "exclude")
 def load_settings(wanted: Iterable[Setting], flags: Mapping[str, Any], config: Path | None) -> Settings:
     file = _read_config(config) if config else {}
     values: dict[str, Any] = {}
-    # A list of maps fits no flag or variable, so only the file has it.
-    if config and "exceptions" in file:
-        values["exceptions"] = read_exceptions(file["exceptions"], config)
+    exceptions = read_exceptions(file["exceptions"], config) if config and "exceptions" in file else ()
     for setting in wanted:
         given = [_convert(setting, *each) for each in _given(setting, flags.get(setting.name), file, config)]
         if given:
             values[setting.name] = sum(given, ()) if setting.name in _ADDING_UP else given[-1]
-    return Settings(**values)
+    return Settings(exceptions=exceptions, **values)
 
 
 def _given(setting: Setting, flag: Any, file: Mapping[str, Any], config: Path | None) -> Iterator[tuple[Any, str]]:
@@ -51,7 +50,7 @@ def _convert(setting: Setting, value: Any, origin: str) -> Any:
     elif setting.repeatable and isinstance(value, str):
         value = [value]
     try:
-        if hasattr(setting.type, "parse"):
+        if setting.type in PARSED_TYPES:
             return setting.type.parse(str(value))
         return msgspec.convert(value, setting.annotation, strict=False)
     except (ValueError, msgspec.ValidationError) as error:

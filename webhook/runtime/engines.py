@@ -12,7 +12,7 @@ def build_engine(settings: Settings) -> Engine:
     return Engine(
         [pack.rules(settings) for pack in PACKS],
         settings[RuleSettings].mode,
-        exceptions=settings.given.get("exceptions", ()),
+        exceptions=settings.exceptions,
         clock=time.time,
         record_provenance=settings[RuleSettings].record_provenance,
     )

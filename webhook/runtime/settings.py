@@ -147,7 +147,7 @@ class TelemetrySettings(Group, frozen=True):
 
 def _switch(adapter: Adapter, heading: str, description: str) -> Setting:
     plural = adapter.resource.kind + adapter.resource.plural[len(adapter.resource.kind) :]
-    return Setting(adapter.switch, Annotated[bool, about(description.format(plural))], adapter.on_by_default, heading)
+    return adapter.switch._replace(annotation=Annotated[bool, about(description.format(plural))], heading=heading)
 
 
 def sync_groups(sync: Sync) -> tuple[type[Group], ...]:

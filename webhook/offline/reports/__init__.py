@@ -1,7 +1,6 @@
 """What the commands on files print. Each format of `check` is the module of its name, with a function `report`."""
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -14,5 +13,17 @@ Reporter = Callable[["Run", Paint], str]
 
 
 def reporter(format_: Format) -> Reporter:
-    report: Reporter = import_module(f"{__name__}.{format_}").report
+    """Loads only the format that is asked for, since the others would slow the start."""
+    report: Reporter
+    match format_:
+        case "text":
+            from webhook.offline.reports.text import report
+        case "json":
+            from webhook.offline.reports.json import report
+        case "junit":
+            from webhook.offline.reports.junit import report
+        case "sarif":
+            from webhook.offline.reports.sarif import report
+        case "github":
+            from webhook.offline.reports.github import report
     return report

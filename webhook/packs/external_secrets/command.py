@@ -1,13 +1,12 @@
 """Declares `gatehouse sync secrets`: its reconcilers and its access. Their code is in sync/, and is loaded late."""
 
-from collections.abc import Callable
-from importlib import import_module
-from typing import Any
+from collections.abc import Callable, Coroutine, Hashable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from webhook.controller.adapter import Adapter, Provisioning
-from webhook.controller.marks import DEFAULT_CLASS
-from webhook.engine.errors import InputError
-from webhook.engine.model import DOMAIN, Key, Resource
+from webhook.controller.adapter import Adapter, Provisioner, Provisioning
+from webhook.engine.facts import Facts, Source
+from webhook.engine.model import DOMAIN, Key, Object, Resource
 from webhook.engine.resources import NAMESPACE, SECRET
 from webhook.engine.settings import Settings
 from webhook.packs.access import READ, Grant, Permission, for_provisioning
@@ -21,6 +20,9 @@ from webhook.packs.external_secrets.resources import (
 from webhook.packs.external_secrets.settings import SecretSyncSettings
 from webhook.packs.pack import Sync
 
+if TYPE_CHECKING:
+    from webhook.controller.context import Context
+
 FINALIZER = f"{DOMAIN}/sync-secrets"
 OPERATORS_PUSH_FINALIZER = "pushsecret.externalsecrets.io/finalizer"
 CONFIG_MAP = Resource("", "v1", "ConfigMap", "configmaps")
@@ -29,26 +31,64 @@ _SERVICE_ACCOUNT = Resource("", "v1", "ServiceAccount", "serviceaccounts")
 _NAMESPACE_IN_SCOPE = Resource("", "v1", NAMESPACE.kind, NAMESPACE.plural)
 
 
-def _check(settings: Settings) -> None:
-    if settings.given["controller_class"] == DEFAULT_CLASS:
-        raise InputError('--controller-class cannot be "default", which is the class of the real operator')
+def _start(resource: Resource, context: "Context") -> Provisioner:
+    from webhook.packs.external_secrets.sync import (
+        cluster_external_secrets,
+        external_secrets,
+        push_secrets,
+        secret_stores,
+    )
+
+    provisioners: dict[Resource, Callable[[Context], Provisioner]] = {
+        SECRET_STORE: secret_stores.SecretStores,
+        CLUSTER_SECRET_STORE: secret_stores.SecretStores,
+        EXTERNAL_SECRET: external_secrets.ExternalSecrets,
+        CLUSTER_EXTERNAL_SECRET: cluster_external_secrets.ClusterExternalSecrets,
+        PUSH_SECRET: push_secrets.PushSecrets,
+    }
+    return provisioners[resource](context)
 
 
-def _later(module: str, name: str) -> Callable[..., Any]:
-    """A function or class of the folder sync/, which is loaded when it is first called."""
-    return lambda *arguments: getattr(import_module(f"{__package__}.sync.{module}"), name)(*arguments)
+def _takes(obj: Object, facts: Facts, controller_class: str) -> bool:
+    from webhook.packs.external_secrets.sync import stores
+
+    return stores.takes(obj, facts, controller_class)
+
+
+def _upstream(obj: Object, facts: Facts) -> Hashable:
+    from webhook.packs.external_secrets.sync import stores
+
+    return stores.upstream(obj, facts)
+
+
+def _is_needed_for_a_deletion(store: Object, facts: Facts) -> bool:
+    from webhook.packs.external_secrets.sync import stores
+
+    return stores.is_needed_for_a_deletion(store, facts)
+
+
+def _watched(settings: Settings) -> Mapping[Source[Any], bool]:
+    from webhook.packs.external_secrets.sync import watches
+
+    return watches.watched(settings)
+
+
+def _jobs(context: "Context") -> Mapping[str, Callable[[], Coroutine[None, None, None]]]:
+    from webhook.packs.external_secrets.sync import namespace_finalizers
+
+    return namespace_finalizers.jobs(context)
 
 
 def _stores(name: str, resource: Resource) -> Adapter:
     provisioning = Provisioning(
-        start=_later("secret_stores", "SecretStores"),
+        start=partial(_start, resource),
         finalizer=FINALIZER,
         inherited_finalizer="secretstore.externalsecrets.io/finalizer",
         upstream=lambda obj, _: Key.of(obj),
-        needs_clean_up=_later("stores", "is_needed_for_a_deletion"),
+        needs_clean_up=_is_needed_for_a_deletion,
         failure_reason="InvalidProviderConfig",
     )
-    return Adapter(name=name, resource=resource, takes=_later("stores", "takes"), provisioning=provisioning)
+    return Adapter(name=name, resource=resource, takes=_takes, provisioning=provisioning)
 
 
 SECRET_STORES = _stores("secret-store", SECRET_STORE)
@@ -56,12 +96,12 @@ CLUSTER_STORES = _stores("cluster-store", CLUSTER_SECRET_STORE)
 EXTERNAL_SECRETS = Adapter(
     name="external-secret",
     resource=EXTERNAL_SECRET,
-    takes=_later("stores", "takes"),
+    takes=_takes,
     provisioning=Provisioning(
-        start=_later("external_secrets", "ExternalSecrets"),
+        start=partial(_start, EXTERNAL_SECRET),
         finalizer=FINALIZER,
         inherited_finalizer="externalsecrets.external-secrets.io/externalsecret-cleanup",
-        upstream=_later("stores", "upstream"),
+        upstream=_upstream,
         needs_clean_up=lambda obj, _: obj.get("spec", {}).get("target", {}).get("deletionPolicy") == "Delete",
         failure_reason="UpdateFailed",
     ),
@@ -73,7 +113,7 @@ CLUSTER_EXTERNAL_SECRETS = Adapter(
     takes=lambda *_: True,
     on_by_default=False,
     provisioning=Provisioning(
-        start=_later("cluster_external_secrets", "ClusterExternalSecrets"),
+        start=partial(_start, CLUSTER_EXTERNAL_SECRET),
         finalizer=FINALIZER,
         inherited_finalizer="externalsecrets.external-secrets.io/clusterexternalsecret-cleanup",
         failure_reason="UpdateFailed",
@@ -82,12 +122,12 @@ CLUSTER_EXTERNAL_SECRETS = Adapter(
 PUSH_SECRETS = Adapter(
     name="push-secret",
     resource=PUSH_SECRET,
-    takes=_later("stores", "takes"),
+    takes=_takes,
     provisioning=Provisioning(
-        start=_later("push_secrets", "PushSecrets"),
+        start=partial(_start, PUSH_SECRET),
         finalizer=FINALIZER,
         inherited_finalizer=OPERATORS_PUSH_FINALIZER,
-        upstream=_later("stores", "upstream"),
+        upstream=_upstream,
         needs_clean_up=lambda obj, _: obj.get("spec", {}).get("deletionPolicy") == "Delete",
         failure_reason="Errored",
         cleanup_failure_reason="Errored",
@@ -102,7 +142,7 @@ def _as_an_owner(resource: Resource) -> Permission:
 
 
 _ACCESS = (
-    *(grant for adapter in _ADAPTERS for grant in for_provisioning(adapter, when=adapter.switch)),
+    *(grant for adapter in _ADAPTERS for grant in for_provisioning(adapter, when=adapter.switch.name)),
     Grant(
         [
             Permission(SECRET_STORE, READ),
@@ -112,9 +152,12 @@ _ACCESS = (
         ]
     ),
     Grant([Permission(CONFIG_MAP, READ)], "enable_configmaps_caching"),
-    Grant([Permission(NAMESPACE, READ)], CLUSTER_STORES.switch),
-    Grant([Permission(_NAMESPACE_IN_SCOPE, ["get"])], PUSH_SECRETS.switch),
-    Grant([Permission(SECRET, ["create", "delete", "update"]), _as_an_owner(EXTERNAL_SECRET)], EXTERNAL_SECRETS.switch),
+    Grant([Permission(NAMESPACE, READ)], CLUSTER_STORES.switch.name),
+    Grant([Permission(_NAMESPACE_IN_SCOPE, ["get"])], PUSH_SECRETS.switch.name),
+    Grant(
+        [Permission(SECRET, ["create", "delete", "update"]), _as_an_owner(EXTERNAL_SECRET)],
+        EXTERNAL_SECRETS.switch.name,
+    ),
     Grant(
         [
             Permission(EXTERNAL_SECRET, [*READ, "create", "delete", "update"]),
@@ -122,7 +165,7 @@ _ACCESS = (
             Permission(_NAMESPACE_IN_SCOPE, ["patch"]),
             _as_an_owner(CLUSTER_EXTERNAL_SECRET),
         ],
-        CLUSTER_EXTERNAL_SECRETS.switch,
+        CLUSTER_EXTERNAL_SECRETS.switch.name,
     ),
 )
 
@@ -131,9 +174,8 @@ SYNC = Sync(
     summary="Fill Secrets from stores, and push them to stores, in place of the External Secrets Operator.",
     settings=(SecretSyncSettings,),
     adapters=_ADAPTERS,
-    required=("controller_class",),
-    check=_check,
-    optional_sources=_later("watches", "watched"),
-    jobs=_later("namespace_finalizers", "jobs"),
+    needs_own_class=True,
+    optional_sources=_watched,
+    jobs=_jobs,
     access=_ACCESS,
 )

@@ -10,6 +10,7 @@ from webhook.packs.tailscale.connector import layout
 from webhook.packs.tailscale.connector.resources import SERVICE_MONITOR, STATEFUL_SET
 from webhook.packs.tailscale.resources import CONNECTOR, PROXY_CLASS, SERVICE
 from webhook.packs.tailscale.rules import class_reference
+from webhook.packs.tailscale.settings import ProvisionerSettings
 
 if TYPE_CHECKING:
     from webhook.controller.context import Context
@@ -56,7 +57,7 @@ CONNECTORS = Adapter(
     judge=_judge_connector,
     provisioning=Provisioning(
         start=_start_provisioner,
-        switch="enable_connector_provisioner",
+        is_asked_for=lambda settings: settings[ProvisionerSettings].enable_connector_provisioner,
         children=(SECRET, SERVICE, STATEFUL_SET, SERVICE_MONITOR),
         references={PROXY_CLASS: _class_of},
         origin=layout.base_name,

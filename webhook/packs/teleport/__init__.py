@@ -18,7 +18,7 @@ PACK = Pack(
         settings=(TokenSyncSettings,),
         adapters=(SYNCED_TOKENS,),
         # Names are global in Teleport, so two namespaces could fight over one token.
-        required=("namespace", "identity", "auth_server"),
+        needs_namespace=True,
         access=(*for_provisioning(SYNCED_TOKENS), Grant([Permission(NAMESPACE, ["get"], [CLUSTER_ID_NAMESPACE])])),
     ),
 )

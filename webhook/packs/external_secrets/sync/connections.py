@@ -80,7 +80,7 @@ class Connections:
         elif provider.kubernetes:
             connection = kubernetes.connect(provider.kubernetes, credentials)
         elif provider.fake:
-            connection = fake.connect(provider.fake, credentials)
+            connection = fake.connect(provider.fake, store.key, self._local.context.shared(fake.Pushed))
         else:
             raise Failure("it has no provider")
         return await self._stack.enter_async_context(connection)

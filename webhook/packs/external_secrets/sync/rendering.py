@@ -81,7 +81,7 @@ def _render(pieces: Sequence[_Piece], data: Mapping[str, bytes]) -> Content:
                 if piece.target == "data":
                     content.data[key] = value
                 else:
-                    getattr(content, piece.target)[key] = text_of(value)
+                    (content.labels if piece.target == "labels" else content.annotations)[key] = text_of(value)
     return content
 
 

@@ -43,7 +43,11 @@ def dropped(held: Token, sent: Token) -> list[Path]:
 
 
 def _with_defaults(token: Token) -> Fields:
-    metadata = {name: getattr(token.metadata, name) for name in ("description", "labels", "expires")}
+    metadata = {
+        "description": token.metadata.description,
+        "labels": token.metadata.labels,
+        "expires": token.metadata.expires,
+    }
     method = str(token.spec.get("join_method") or ("ec2" if token.spec.get("allow") else STATIC))
     given = dict(_fields({"metadata": metadata, "spec": token.spec | {"join_method": method}}, ()))
     return _DEFAULTS.get(method, {}) | given

@@ -12,23 +12,21 @@ from webhook.packs.external_secrets.sync.documents import Data
 from webhook.packs.external_secrets.sync.errors import Absent, Failure, Undecided
 from webhook.packs.external_secrets.sync.keys import converted
 from webhook.packs.external_secrets.sync.places import Place, digest
-from webhook.packs.external_secrets.sync.providers.credentials import Credentials
 from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches, size_of
 from webhook.packs.external_secrets.sync.rendering import Content
 from webhook.syntax.text import quote
 
 _READY, _UNKNOWN = 0, 1
 
-# By store, for as long as the process lives.
-_PUSHED: dict[Key, Data] = {}
+
+class Pushed(dict[Key, Data]):
+    """What was pushed to each store. It lasts as long as the process."""
 
 
 @asynccontextmanager
-async def connect(settings: FakeSettings, credentials: Credentials) -> AsyncIterator[Provider]:
+async def connect(settings: FakeSettings, store: Key, pushed: Pushed) -> AsyncIterator[Provider]:
     listed = {(item.key, item.version): item.value.encode() for item in settings.data}
-    yield _Fake(
-        credentials.store.key, listed, _PUSHED.setdefault(credentials.store.key, {}), settings.validation_result
-    )
+    yield _Fake(store, listed, pushed.setdefault(store, {}), settings.validation_result)
 
 
 @dataclass
