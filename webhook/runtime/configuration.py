@@ -13,7 +13,7 @@ from webhook.engine.settings import Setting, Settings
 from webhook.runtime.exceptions import read_exceptions
 from webhook.runtime.settings import ALL_SETTINGS
 from webhook.syntax.text import either, quote
-from webhook.syntax.values import PARSED_TYPES
+from webhook.syntax.values import Address, Duration, Name, PortRange
 
 CONFIG_VERSION = 1
 # A flag about one rule or one folder leaves standing what the file says of the others.
@@ -23,7 +23,7 @@ _ADDING_UP = ("mode", "exclude")
 def load_settings(wanted: Iterable[Setting], flags: Mapping[str, Any], config: Path | None) -> Settings:
     file = _read_config(config) if config else {}
     values: dict[str, Any] = {}
-    exceptions = read_exceptions(file["exceptions"], config) if config and "exceptions" in file else ()
+    exceptions = read_exceptions(file.get("exceptions"), config) if config else ()
     for setting in wanted:
         given = [_convert(setting, *each) for each in _given(setting, flags.get(setting.name), file, config)]
         if given:
@@ -50,13 +50,15 @@ def _convert(setting: Setting, value: Any, origin: str) -> Any:
     elif setting.repeatable and isinstance(value, str):
         value = [value]
     try:
-        if setting.type in PARSED_TYPES:
-            return setting.type.parse(str(value))
-        return msgspec.convert(value, setting.annotation, strict=False)
-    except (ValueError, msgspec.ValidationError) as error:
+        return msgspec.convert(value, setting.annotation, strict=False, dec_hook=_parse)
+    except msgspec.ValidationError as error:
         choices = [choice for choice in get_args(setting.type) if isinstance(choice, str)]
         reason = f"expected {either(choices)}" if choices else str(error).replace("Expected", "expected")
         raise InputError(f"{origin}: {quote(value)} is not valid: {reason}") from error
+
+
+def _parse(type_: type[Duration | Name | Address | PortRange], value: object) -> object:
+    return type_.parse(str(value))
 
 
 def _read_config(path: Path) -> dict[str, Any]:

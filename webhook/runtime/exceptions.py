@@ -6,8 +6,10 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
-from difflib import get_close_matches
 from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
 
 from webhook.engine.errors import InputError
 from webhook.engine.exceptions import Deadline, ExceptionEntry
@@ -17,56 +19,66 @@ from webhook.syntax.labels import label_key_fault, name_fault
 from webhook.syntax.selectors import Selector, parse_selector
 from webhook.syntax.text import format_path, printable, quote, shorten
 
-_KEYS = ("rules", "mode", "reason", "until", "namespaces", "namespace-selector", "kinds", "names", "paths")
 # It is repeated in warnings, of which the API server passes on only so much.
 _MAX_REASON = 200
+
+_Text = Annotated[str, msgspec.Meta(min_length=1)]
+# A single text stands for a list of one. An empty list is refused, since leaving the key out matches everything.
+_Texts = _Text | Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)]
+
+
+class _Written(msgspec.Struct, rename="kebab", forbid_unknown_fields=True):
+    rules: _Texts
+    # YAML reads a bare `off` as false.
+    mode: str | bool
+    reason: str
+    until: str | msgspec.UnsetType = msgspec.UNSET
+    namespaces: _Texts = ()
+    namespace_selector: str | dict[str, Any] | msgspec.UnsetType = msgspec.UNSET
+    kinds: _Texts = ()
+    names: _Texts = ()
+    paths: _Texts = ()
+
+
+class _File(msgspec.Struct):
+    exceptions: list[_Written] | None = None
 
 
 def read_exceptions(listed: object, config: Path) -> tuple[ExceptionEntry, ...]:
     try:
-        items = Field(listed, ("exceptions",)).items()
-        return tuple(_entry(number, item, config) for number, item in enumerate(items, 1))
+        # Under its key, so that an error gives the whole path.
+        entries = msgspec.convert({"exceptions": listed}, _File).exceptions or ()
+        return tuple(_entry(index, written, config) for index, written in enumerate(entries))
+    except msgspec.ValidationError as error:
+        raise InputError(f"{config}: {error}") from error
     except Malformed as error:
         finding = error.finding
         raise InputError(f"{config}: {format_path(finding.path)}: {finding.message}; {finding.remedy}") from error
 
 
-def _entry(number: int, item: Field, config: Path) -> ExceptionEntry:
-    for key, field in item.entries():
-        if key not in _KEYS:
-            close = get_close_matches(key, _KEYS, n=1)
-            raise _fault(field, "no such key", f"did you mean {close[0]}?" if close else f"use {', '.join(_KEYS)}")
-        if field.value in (None, "", [], {}) and key != "reason":
-            raise _fault(field, "it is empty", "give it a value, or leave the key out")
-    # YAML reads a bare `off` as false.
-    mode = "off" if item["mode"].value is False else item["mode"].value
+def _entry(index: int, written: _Written, config: Path) -> ExceptionEntry:
+    item = Field(msgspec.to_builtins(written), ("exceptions", index))
+    mode = "off" if written.mode is False else written.mode
     if mode not in (*Mode, "default"):
         raise _fault(item["mode"], f"{quote(mode)} is no mode", "write enforce, warn, off or default")
-    if not (rules := _texts(item["rules"])):
-        raise _fault(item["rules"], "it is required", "list rule ids or globs")
-    if not (reason := " ".join(item["reason"].text().split())):
+    if not (reason := " ".join(written.reason.split())):
         raise _fault(item["reason"], "it is required", "say why the exception is granted")
     return ExceptionEntry(
-        number=number,
-        rules=rules,
+        number=index + 1,
+        rules=_listed(written.rules),
         mode="default" if mode == "default" else Mode(str(mode)),
         reason=shorten(printable(reason), _MAX_REASON),
         until=_deadline(item["until"]) if item["until"].present else None,
-        namespaces=_any_of(_texts(item["namespaces"])),
+        namespaces=_any_of(_listed(written.namespaces)),
         selector=_selector(item["namespace-selector"]) if item["namespace-selector"].present else None,
-        kinds=_any_of(_texts(item["kinds"]), re.IGNORECASE),
-        names=_any_of(_texts(item["names"])),
-        takes_file=_file_test(_texts(item["paths"]), config),
+        kinds=_any_of(_listed(written.kinds), re.IGNORECASE),
+        names=_any_of(_listed(written.names)),
+        takes_file=_file_test(_listed(written.paths), config),
     )
 
 
-def _texts(field: Field) -> tuple[str, ...]:
-    """A single text stands for a list of one."""
-    items = [field] if isinstance(field.value, str) else field.items()
-    for item in items:
-        if not item.text():
-            raise _fault(item, "it is empty", "remove it")
-    return tuple(item.text() for item in items)
+def _listed(texts: _Texts) -> tuple[str, ...]:
+    return (texts,) if isinstance(texts, str) else texts
 
 
 def _any_of(globs: Iterable[str], flags: int = 0) -> re.Pattern[str] | None:
@@ -90,14 +102,14 @@ def _file_test(globs: Iterable[str], config: Path) -> Callable[[str], bool] | No
 
 def _deadline(field: Field) -> Deadline:
     """A date holds to its end, in UTC."""
-    text = str(field.value)
+    text = field.text()
     try:
         if len(text) == len("2027-03-01"):
             moment = datetime.combine(date.fromisoformat(text), time(), UTC).timestamp() + timedelta(1).total_seconds()
         else:
-            parsed = datetime.fromisoformat(field.text())
+            parsed = datetime.fromisoformat(text)
             moment = parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
-    except (ValueError, Malformed):
+    except ValueError:
         raise _fault(field, f"{quote(field.value)} is no date", "write 2027-03-01, or 2027-03-01T09:00:00Z") from None
     return Deadline(text, moment)
 

@@ -73,8 +73,5 @@ class PortRange(str):
         return (int(first), int(last)) if self else None
 
 
-PARSED_TYPES = (Duration, Interval, Name, Address, PortRange)
-
-
 def _is_port(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) <= 5 and int(text) <= 65535
