@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from aiolimiter import AsyncLimiter
+
 from webhook.controller.adapter import Adapter, Provisioner
 from webhook.controller.context import Context
 from webhook.controller.marks import DEFAULT_CLASS
@@ -21,7 +23,6 @@ from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError, Client
 from webhook.kube.credentials import Credentials
 from webhook.kube.lease import Lease
-from webhook.kube.pacing import RateLimit
 from webhook.runtime.process import Process
 from webhook.runtime.settings import ProcessSettings, ReconcilerSettings, StatusSettings, TelemetrySettings
 from webhook.runtime.supervisor import Job
@@ -43,7 +44,8 @@ class Cluster:
         self._process = process
         self._credentials = credentials
         self._settings = reconcilers = settings[ReconcilerSettings]
-        self._rate_limit = RateLimit(reconcilers.client_qps or 50, reconcilers.client_burst or 100)
+        burst, per_second = reconcilers.client_burst or 100, reconcilers.client_qps or 50
+        self._rate_limit = AsyncLimiter(burst, time_period=burst / per_second)
         self._lease: Lease | None = None
 
         lanes, watch_client, watch_timeout = Lanes(sources), self.client(), settings[ProcessSettings].watch_timeout
@@ -117,7 +119,7 @@ class Cluster:
         self._process.leading["leader"] = campaign
 
     async def _may_call(self) -> None:
-        await self._rate_limit.wait()
+        await self._rate_limit.acquire()
         if self._lease and not self._lease.held:
             raise ApiError(0, "this replica no longer leads")
 
