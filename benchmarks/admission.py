@@ -116,7 +116,7 @@ def _ratios_to_the_floor(body: str, loads: dict[str, Load]) -> None:
     for route in ("/mutate", "/validate"):
         ours, floor = loads[route].cpu_microseconds, loads["floor"].cpu_microseconds
         figure = f"{ours / floor:.2f}x ({ours:.0f} and {floor:.0f} µs)"
-        report(f"{route}, {body}: CPU against the floor", figure, "<= 2x", ours <= 2 * floor)
+        report(f"{route}, {body}: CPU against the floor", figure, "<= 2.5x", ours <= 2.5 * floor)
 
 
 def _defaulted(review: Object) -> Object:

@@ -147,14 +147,17 @@ def test_pipelined_requests_are_all_answered(gatehouse):
             answers += connection.recv(65536) or pytest.fail("the connection was closed")
 
 
-def test_a_connection_that_was_reset_leaves_no_memory_behind(gatehouse):
-    body = with_spec(f'"{"x" * 200_000}"')
+@pytest.mark.parametrize("moment", ["when idle", "within a body", "with requests queued"])
+def test_a_connection_that_was_reset_leaves_no_memory_behind(gatehouse, moment):
+    large, small = (head(len(body)) + body for body in (with_spec(f'"{"x" * 200_000}"'), with_spec("1")))
+    last = {"when idle": b"", "within a body": large[:-1], "with requests queued": small * 5}[moment]
 
     def after_resets(count):
         for _ in range(count):
             with connect(gatehouse) as connection:
-                connection.sendall(head(len(body)) + body)
+                connection.sendall(large)
                 assert connection.recv(12) == b"HTTP/1.1 200"
+                connection.sendall(last)
                 connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         return gatehouse.resident_mib
 

@@ -33,12 +33,13 @@ def bind(host: str, port: int) -> socket.socket:
 class _Connection(HttpToolsProtocol):
     """A connection with a deadline: for the request that is under way, or else for staying idle.
 
-    The listener drops overdue connections once a second, which is cheaper than a timer for each request.
+    The listener drops overdue connections once a second.
     """
 
     expires = 0.0
     idle = True
     _header_bytes = 0
+    _body_is_arriving = False
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -46,9 +47,9 @@ class _Connection(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
-        # The last request refers back to us, which would keep 256 KiB of TLS buffers until a full collection.
-        if self.cycle:
-            self.cycle.on_response = lambda: None
+        # After a reset uvicorn leaves this timer running, which would hold 256 KiB of TLS buffers until it fires.
+        if self.timeout_keep_alive_task:
+            self.timeout_keep_alive_task.cancel()
 
     def data_received(self, data: bytes) -> None:
         if self.idle:
@@ -58,28 +59,25 @@ class _Connection(HttpToolsProtocol):
         if self._header_bytes > limits.MAX_HEADER_BYTES:
             self.transport.abort()
 
+    def on_headers_complete(self) -> None:
+        self._body_is_arriving = True
+        super().on_headers_complete()
+
     def on_body(self, body: bytes) -> None:
         self._header_bytes = 0
         super().on_body(body)
 
     def on_message_complete(self) -> None:
-        self._header_bytes = 0
+        self._header_bytes, self._body_is_arriving = 0, False
         super().on_message_complete()
+        # A request that is refused early is answered before the rest of its body has been discarded.
         if self.cycle.response_complete:
-            # The rest of a body that was refused early has now been discarded.
-            self.cycle.more_body = False
             self._become_idle()
 
     def on_response_complete(self) -> None:
-        if self.pipeline:
-            super().on_response_complete()
-        elif not self.transport.is_closing():
-            # All else that uvicorn would do is set a timer for the idle connection, and `expires` stands for that.
-            self.flow.resume_reading()
-        if self.cycle.response_complete:
-            self.cycle.body.clear()
-            if not self.cycle.more_body:
-                self._become_idle()
+        super().on_response_complete()
+        if self.cycle.response_complete and not self._body_is_arriving:
+            self._become_idle()
 
     def _become_idle(self) -> None:
         self.idle, self.expires = True, time.monotonic() + limits.IDLE_SECONDS
@@ -99,6 +97,7 @@ class Listener(uvicorn.Server):
                 interface="asgi3",
                 ssl_context_factory=(lambda *_: tls) if tls else None,
                 limit_connection_max_age=limits.CONNECTION_AGE_SECONDS,
+                timeout_keep_alive=limits.IDLE_SECONDS,
                 timeout_graceful_shutdown=limits.REQUEST_SECONDS,
                 log_config=None,
                 access_log=False,
