@@ -61,8 +61,9 @@ class Places:
             if field.value and isinstance(field.value, dict | str):
                 places += self._in_field(change, kind, field, scope, kind.ref_kinds.get(dotted, ""))
                 says_where = True
-        if kind.generated_id and "resourceID" not in kind.placed_by:
-            # Such an id takes over a resource that exists, and may be its whole name.
+        # An id that Google made takes over a resource that exists, and may be its whole name. Any id goes into a URL.
+        may_lead_elsewhere = kind.generated_id or resource_names.climbs(spec["resourceID"].text())
+        if may_lead_elsewhere and "resourceID" not in kind.placed_by:
             places += _stated(spec["resourceID"])
         places += _annotated(change, kind, says_where)
         # A kind that inherits its parent is left to `kcc.parent` while it has none.
