@@ -186,6 +186,8 @@ def test_every_field_that_config_connector_marks_as_sensitive_is_hidden(upstream
         members = schema.get("properties", {})
         if "secretKeyRef" in members.get("valueFrom", {}).get("properties", {}):
             yield from (path, (*path, "value"))
+            # A string in place of a disk is the disk's name.
+            yield from [path[:-1]] if path[-2] not in ("bootDisk", "attachedDisk") else []
         for name, member in members.items():
             yield from sensitive(member.get("items", member), (*path, name))
 

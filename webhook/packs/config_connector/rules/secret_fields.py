@@ -4,6 +4,11 @@ from webhook.engine.secret_fields import SecretFields
 
 # The CRDs take these as `value` or `valueFrom`, so a credential is easily written one level too high.
 _SENSITIVE = ("accessKeyId", "additionalAuthenticatedData", "certificate", "*Pem", "*KeyRaw", "keyValue", "plaintext")
+# The maps around such fields whose own names do not tell. A string in place of one is most likely the credential.
+_AROUND = (
+    *("initialUser.password", "iap.oauth2ClientSecret", "selfManaged.pemPrivateKey", "sensitiveLabels.password"),
+    *("replicaConfiguration.password", "notification.sendEmail.smtp.password"),
+)
 # Free text that is handed to a workload or sent to a server.
 _PASSED_ON = (
     *("env", "*envVar*", "environmentVariables", "substitutions", "metadata", "properties", "*parameters", "params"),
@@ -14,6 +19,7 @@ SECRET_FIELDS = SecretFields(
     ("*.cnrm.cloud.google.com",),
     (
         *(f"spec*.{name}" for name in (*_SENSITIVE, *_PASSED_ON)),
+        *(f"spec.{path}" for path in _AROUND),
         # A reference names a cloud resource or an object, also when that is a secret or a key.
         *("!*Ref.external", "!*Ref.name", "!*Ref.namespace", "!*Ref.kind"),
     ),
