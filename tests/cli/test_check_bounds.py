@@ -305,6 +305,12 @@ def test_helm_is_confined_where_kustomize_starts_it(tmp_path):
     assert gatehouse("mutate", "-k", ".", "--kustomize-allow", "helm")[:2] == (2, "")
 
 
+def test_the_copy_keeps_the_name_of_the_folder_that_is_built():
+    write("app/name.yaml", built_in("ValueAddTransformer", targets=[{"fieldPath": "data/k"}]))
+    kustomization("app", "a.yaml", transformers=["name.yaml"])
+    assert built() == [{"k": "app"}]
+
+
 def test_two_kustomizations_in_one_folder_are_refused():
     kustomization("app", "a.yaml")
     write("app/kustomization.yml", {"resources": []})

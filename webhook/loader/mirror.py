@@ -185,7 +185,8 @@ class Mirror:
                 pending += [(os.path.join(text, name), path / name, (*above, real)) for name in names]
 
     def _mirrored(self, real: Path) -> Path:
-        return self._scratch / "tree" / real.relative_to(self.top)
+        # The top keeps its name too, since a ValueAddTransformer takes its value from the name of its folder.
+        return self._scratch / "tree" / self.top.name / real.relative_to(self.top)
 
 
 def _reference_to(copy: Path) -> str:
