@@ -214,3 +214,25 @@ def test_a_failed_build_does_not_repeat_a_secret_or_its_patch():
         kustomization("app", "login.yaml", **change)
         said = gatehouse("check", "-k", "app").out
         assert cause in said and not leaks(said)
+
+
+@pytest.mark.usefixtures("kubectl_on_the_path")
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        (
+            {"patchesStrategicMerge": [f"# It's new.\nstringData:\n  a: {MARKER}\n"]},
+            "give it a kind and a metadata.name",
+        ),
+        ({"patchesStrategicMerge": ["absent.yaml"]}, "absent.yaml: no such file"),
+        ({"patches": [{"patch": f"stringData:\n  a: a`{MARKER}\n"}]}, "unable to parse"),
+        ({"patches": [{"patch": f"a: {MARKER}", "path": "login.yaml"}]}, "can't be set at the same time"),
+        ({"secretGenerator": [{"name": "login", "literals": [f"a={MARKER}"]}]}, 'Secret "login": exists'),
+        ({"secretGenerator": [{"name": "new", "behavior": "merge"}]}, 'Secret "new": does not exist'),
+    ],
+)
+def test_a_failed_build_gives_its_cause_without_what_is_written_in_the_kustomization(fields, cause):
+    write("app/login.yaml", manifest("v1", "Secret", "login"))
+    kustomization("app", "login.yaml", **fields)
+    said = gatehouse("check", "-k", "app").out
+    assert cause in said and not leaks(said)

@@ -17,12 +17,22 @@ _TIMEOUT_SECONDS = 300
 # All that a version manager's stand-in for kustomize is told. Before version 5, a generator could read any variable.
 _SHIM_VARIABLE = re.compile(r"PATH|HOME|(?:XDG|ASDF|MISE|AQUA)_(?!.*TOKEN).*")
 # Warnings, the frame of kubectl's log line, and a quoted configuration.
-_NOISE = re.compile(r'^# Warning.*|^E\d{4} .* err=[<"]|^ >$|^[Ee]rror: | with config: `[^`]*`', re.MULTILINE)
+_NOISE = re.compile(
+    r'^# Warning.*|^E\d{4} .* err=[<"]|^ >$|^[Ee]rror: | with config: `(?s:.*?)^[ \t]*`(?=: )', re.MULTILINE
+)
+# kustomize takes a patch that is written in place for a file's name if it cannot parse it.
+_PATCH_AS_A_PATH = re.compile(r"evalsymlink failure on '(?!.*' : )(?s:.*)")
 # These errors repeat a patch, or a generator's literals or env file, and those are often a Secret's.
 _QUOTING = {
     re.compile(r": node contents:.*"): "",
+    re.compile(r"(patch and path can't be set at the same time).*"): r"\1",
     re.compile(r"literal sources \[.*"): "a generator's literal is not valid; write each as key=value",
     re.compile(r"(env source files: \[[^]]*\]): (?!evalsymlink|open |read |security).*"): r"\1: a line is not valid",
+}
+# Go's dumps of values, which stand before the cause.
+_DUMPS = {
+    re.compile(r'&\{.*?\}: id resid.ResId\{.*? Kind:"(\w*)".*? Name:("[^"]*").*?\}'): r"for \1 \2:",
+    re.compile(r"map\[string\]interface \{\}\(nil\): (yaml: cannot decode \S+) `.*`"): r"\1",
 }
 _LEVEL = re.compile(r"recursed accumulation of (?:path|component) '([^']*)': ")
 _MEMBER = re.compile(r"accumulating resources from '([^']*)': (.*)")
@@ -99,13 +109,14 @@ def _closest_confinement(scratch: Path, command: list[str], helm: str | None) ->
 
 def _failure(stderr: str) -> BuildFailed:
     """The innermost error. kustomize wraps it once for each level, and quotes whole objects and patches in it."""
-    text = " ".join(_NOISE.sub("", stderr).split())
+    text = _PATCH_AS_A_PATH.sub("a patch cannot be parsed; give it a kind and a metadata.name", _NOISE.sub("", stderr))
+    text = " ".join(text.split())
     levels = list(_LEVEL.finditer(text))
     text = text[levels[-1].end() :] if levels else text
     if member := _MEMBER.search(text):
         # It tries each entry as a file and as a folder, and reports both attempts.
         text = member[2].partition("': must build at directory")[0]
-    for quoting, plain in _QUOTING.items():
+    for quoting, plain in (_QUOTING | _DUMPS).items():
         text = quoting.sub(plain, text)
     cause = re.split(r"\{|\[patch: ", text)[0].strip().removesuffix(" from")
     return BuildFailed(cause or "it gave no reason", levels[-1][1] if levels else "", member[1] if member else "")
