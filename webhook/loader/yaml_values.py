@@ -31,7 +31,6 @@ class Builder:
         self.alias_budget = alias_budget
         self._text = text
         self._next_event: Any = yaml.CBaseLoader(text).get_event
-        self._may_be_too_new = "?" in text or "\\/" in text
         self._in_flow = False
         self._anchors: dict[str, Any] = {}
         # By id. Each entry holds its value, so that the id is not used again.
@@ -74,11 +73,7 @@ class Builder:
 
     def _value(self, event: Any, depth: int, *, is_key: bool = False) -> Any:
         kind = type(event)
-        if kind is ScalarEvent and not (event.style or event.tag or event.anchor or self._may_be_too_new):
-            # Nearly every event is a plain word, which needs none of the rest.
-            if type(word := scalars.resolve(event.value)) is str:
-                return word
-        elif kind is MappingStartEvent or kind is SequenceStartEvent:
+        if kind is MappingStartEvent or kind is SequenceStartEvent:
             if depth > _DEPTH_GUARD:
                 raise ParseError(TOO_DEEP, event.start_mark.line)
             if event.anchor:
@@ -92,8 +87,7 @@ class Builder:
                 return value
         try:
             if kind is ScalarEvent:
-                if self._may_be_too_new:
-                    self._refuse_newer_syntax(event)
+                self._refuse_newer_syntax(event)
                 if event.tag:
                     value = scalars.resolve_tagged(event.tag, event.value)
                 else:
