@@ -77,12 +77,22 @@ def softened(result):
         ({"paths": ["./repo/legacy-*/*.yaml"], "namespaces": ["*-b"]}, ["legacy-b"]),
         ({"paths": ["**/shop/**"]}, ["shop"]),
         ({"paths": ["shop"]}, []),
+        ({"paths": ["repo/*/topic.yaml"]}, list(TEAMS)),
+        ({"paths": ["repo/s*.yaml"]}, []),
+        ({"paths": ["."]}, list(TEAMS)),
     ],
 )
 def test_an_exception_takes_what_meets_all_that_it_gives(scope, teams):
     result = run(excuse(**scope))
     assert len(severities(result)) == 3 and softened(result) == teams
     assert result.code == (len(teams) < 3)
+
+
+def test_the_name_of_the_current_folder_is_no_glob(monkeypatch):
+    Path("ci [1]*").mkdir()
+    Path("repo").rename("ci [1]*/repo")
+    monkeypatch.chdir("ci [1]*")
+    assert softened(run(excuse(paths=["repo/shop"]))) == ["shop"]
 
 
 def test_a_path_is_the_same_from_any_folder_and_may_name_an_overlay(monkeypatch):

@@ -134,6 +134,30 @@ def test_excluded_files_and_folders_are_left_out():
     assert [each.file for each in tree.manifests] == ["app/a.yaml", "app/not-vendor/c.yaml"]
 
 
+@pytest.mark.parametrize(
+    ("glob", "left_out"),
+    [
+        ("build", ["build/c.yaml"]),
+        ("app/lib", ["lib/a.yaml", "lib/deep/b.yaml"]),
+        ("lib/*.yaml", ["lib/a.yaml"]),
+        ("lib/**/*.yaml", ["lib/a.yaml", "lib/deep/b.yaml"]),
+        ("!lib", []),
+        ("", []),
+    ],
+)
+def test_an_exclusion_matches_at_any_depth_below_the_folder_that_was_named(glob, left_out):
+    top, files = Path.cwd() / "build/app", {"build/c.yaml", "lib/a.yaml", "lib/deep/b.yaml"}
+    for file in files:
+        write(f"build/app/{file}", topic(file))
+    tree = read_tree([str(top)], leave_out=Filter([glob]))
+    assert tree.files == {str(top / file) for file in files.difference(left_out)}
+
+
+@pytest.mark.parametrize("glob", ["a\\", "[z-a]"])
+def test_a_broken_exclusion_is_refused(glob):
+    assert "glob on paths is not valid" in refusal(lambda paths: read_tree(paths, leave_out=Filter([glob])), ["."])
+
+
 def nested(levels):
     return '{"apiVersion": "v1", "kind": "A", "spec": ' + "[" * (levels - 1) + "1" + "]" * (levels - 1) + "}"
 

@@ -1,8 +1,8 @@
 """Finds the files below some paths, and knows those that only look like manifests."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from fnmatch import fnmatchcase
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,17 +36,12 @@ class Listing(NamedTuple):
 
 
 def list_files(paths: Sequence[str], leave_out: Filter) -> Listing:
-    globs = [prefix + glob.rstrip("/") for glob in leave_out.exclude for prefix in ("", "*/")]
-
-    def excluded(path: str) -> bool:
-        return any(fnmatchcase(path, glob) for glob in globs)
-
     listing = Listing({}, [], [])
     first_names: dict[object, str] = {}
     for path in paths:
         named = path == STDIN or not os.path.isdir(path)
         ignored = _ignored_by_git(path) if leave_out.git_ignored and not named else set()
-        for entry in [path] if named else walk(path, excluded, ignored):
+        for entry in [path] if named else walk(path, _exclusion(leave_out.exclude, path), ignored):
             if isinstance(entry, ReadError):
                 listing.errors.append(entry)
             elif isinstance(entry, Skipped):
@@ -55,6 +50,25 @@ def list_files(paths: Sequence[str], leave_out: Filter) -> Listing:
                 file = first_names.setdefault(_identity(entry), entry)
                 listing.files[file] = named or listing.files.get(file, False)
     return listing
+
+
+def _exclusion(globs: Sequence[str], top: str) -> Callable[[str], bool]:
+    if not globs:
+        return lambda _: False
+    matches = path_matcher(f"**/{glob.strip('/')}" for glob in globs if glob.strip("/"))
+    # A glob also matches all that is below a folder. One at or above `top` was asked for, so only the rest counts.
+    return (lambda path: matches(os.path.relpath(path, top))) if matches(top) else matches
+
+
+def path_matcher(globs: Iterable[str]) -> Callable[[str], bool]:
+    """Reads the globs as lines of a .gitignore."""
+    import pathspec
+
+    try:
+        # The other backends cannot take a file's name that is not UTF-8.
+        return pathspec.PathSpec.from_lines("gitignore", globs, backend="simple").match_file
+    except (ValueError, re.error) as error:
+        raise InputError(f"a glob on paths is not valid: {error}") from error
 
 
 def walk(top: str, excluded: Callable[[str], bool], ignored: set[str]) -> Iterator[str | Skipped | ReadError]:

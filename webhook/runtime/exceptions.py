@@ -1,10 +1,9 @@
 """Reads `exceptions` in the configuration file. A slip here would excuse too much, so nothing unknown is let pass."""
 
 import fnmatch
-import glob
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -86,18 +85,18 @@ def _any_of(globs: Iterable[str], flags: int = 0) -> re.Pattern[str] | None:
     return re.compile(pattern, flags) if pattern else None
 
 
-def _file_test(globs: Iterable[str], config: Path) -> Callable[[str], bool] | None:
+def _file_test(globs: tuple[str, ...], config: Path) -> Callable[[str], bool] | None:
     """A glob does not match just anywhere in a path, or a team could excuse itself by the name of a folder."""
 
-    def anchored(path: str) -> Iterator[str]:
-        for folder in (Path.cwd(), config.parent):
-            whole = path if path.startswith("*") else os.path.normpath(Path(glob.escape(str(folder.resolve())), path))
-            yield from (whole, whole.rstrip("/") + "/*")
-
-    pattern = _any_of(each for path in globs for each in anchored(path))
-    if pattern is None:
+    if not globs:
         return None
-    return lambda file: any(pattern.match(str(each)) for each in (Path(file).absolute(), Path(file).resolve()))
+    from webhook.loader.folders import path_matcher
+
+    tops = [re.sub(r"[\\*?\[]", r"\\\g<0>", str(folder.resolve())) for folder in (Path.cwd(), config.parent)]
+    matches = path_matcher(
+        f"**/{glob}" if glob.startswith("*") else os.path.normpath(Path(top, glob)) for glob in globs for top in tops
+    )
+    return lambda file: any(matches(str(each)) for each in (Path(file).absolute(), Path(file).resolve()))
 
 
 def _deadline(field: Field) -> Deadline:
