@@ -155,6 +155,38 @@ def test_a_read_that_hangs_fails_no_later_request():
     assert second["allowed"] and not first_has_ended
 
 
+def test_a_user_who_writes_in_many_namespaces_leaves_reads_for_others(monkeypatch):
+    monkeypatch.setattr("webhook.server.live.MAX_LIVE_READS", 3)
+    monkeypatch.setattr("webhook.server.live.MAX_LIVE_READS_PER_USER", 2)
+
+    async def scenario():
+        waiting, release = asyncio.Semaphore(0), asyncio.Event()
+
+        async def read(_, name):
+            if name in ("noisy-0", "noisy-1"):
+                waiting.release()
+                await release.wait()
+            return ANNOTATED
+
+        async with App(read=read).client() as client:
+
+            async def create(namespace, user):
+                body = review(resource(namespace=namespace))
+                body["request"]["userInfo"] = {"username": user}
+                return (await client.post("/mutate", json=body)).json()["response"]
+
+            calls = [asyncio.create_task(create(f"noisy-{number}", "noisy")) for number in range(2)]
+            for _ in calls:
+                await waiting.acquire()
+            shed, other = await create("noisy-2", "noisy"), await create("shop", "quiet")
+            release.set()
+            return shed, [other, *await asyncio.gather(*calls), await create("noisy-2", "noisy")]
+
+    shed, served = asyncio.run(scenario())
+    assert shed["status"]["code"] == 503 and "more than its share" in shed["status"]["message"]
+    assert all(answer["allowed"] for answer in served)
+
+
 def test_too_many_reads_under_way_are_shed_while_calls_that_need_none_are_served(monkeypatch):
     monkeypatch.setattr("webhook.server.live.MAX_LIVE_READS", 3)
 

@@ -20,7 +20,7 @@ from webhook.server import response
 from webhook.server.decision import OTHER, Answer, Deferred, Record, decide, refusal
 from webhook.server.envelope import Envelope, envelope_of
 from webhook.server.limits import TURN_SECONDS
-from webhook.server.live import ConfirmedFacts, LiveReads, ReadFailed
+from webhook.server.live import ConfirmedFacts, LiveReads, OverItsShare, ReadFailed
 from webhook.server.metrics import AdmissionMetrics
 from webhook.server.throttle import Throttle
 from webhook.syntax.text import printable
@@ -79,7 +79,10 @@ class Admission:
         while isinstance(result, Deferred):
             assert self._live is not None
             try:
-                facts = await self._live.confirm(facts, result.source, result.name, seconds=deadline - time.monotonic())
+                seconds = deadline - time.monotonic()
+                facts = await self._live.confirm(facts, result.source, result.name, seconds=seconds, user=tenant.user)
+            except OverItsShare:
+                return self.shed(body, NO_TURN) or _NO_UID
             except ReadFailed as error:
                 log.warning("could not decide", uid=result.uid, route=route, kind=result.kind, error=str(error))
                 failure = response.unavailable(

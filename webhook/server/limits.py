@@ -23,6 +23,7 @@ IDLE_SECONDS = 120
 CONNECTION_AGE_SECONDS = 300
 
 MAX_LIVE_READS = 256
+MAX_LIVE_READS_PER_USER = 64
 LIVE_READ_SECONDS = 4.0
 # Only a tenant that asks for more than its share waits this long for a turn. Its request is then shed.
 TURN_SECONDS = 2.0

@@ -5,6 +5,7 @@ while one read of a namespace is under way never take its result, and share the 
 """
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
@@ -12,7 +13,7 @@ from urllib.parse import parse_qs
 from webhook.engine.facts import FactMissing, Facts, ReadNeeded, Source
 from webhook.engine.model import Object
 from webhook.engine.resources import can_be_named
-from webhook.server.limits import LIVE_READ_SECONDS, MAX_LIVE_READS
+from webhook.server.limits import LIVE_READ_SECONDS, MAX_LIVE_READS, MAX_LIVE_READS_PER_USER
 from webhook.server.metrics import AdmissionMetrics
 from webhook.syntax.durations import parse_duration
 from webhook.syntax.text import quote
@@ -33,6 +34,10 @@ class ReadFailed(Exception):
 
 class Overloaded(Exception):
     pass
+
+
+class OverItsShare(Exception):
+    """The user has begun so many reads that more would leave too few for others."""
 
 
 class ConfirmedFacts:
@@ -72,18 +77,20 @@ class LiveReads:
     def __init__(self, read: Reader, metrics: AdmissionMetrics) -> None:
         self._read = read
         self._outcomes = metrics.live_reads
-        self._tasks: set[asyncio.Task[Any]] = set()
+        # The reads under way, each with the user who began it.
+        self._tasks: dict[asyncio.Task[Any], str] = {}
+        self._begun_by = Counter[str]()
         # For each object, the read that has not begun yet, and the one that began last if it is still under way.
         self._next: dict[_Wanted, asyncio.Task[Any]] = {}
         self._last: dict[_Wanted, asyncio.Task[Any]] = {}
 
-    async def confirm(self, facts: Facts, source: Source[Any], name: str, *, seconds: float) -> Facts:
+    async def confirm(self, facts: Facts, source: Source[Any], name: str, *, seconds: float, user: str = "") -> Facts:
         """`facts`, with one object as it is right now."""
         value = None
         if can_be_named(source.resource, name):
             try:
                 async with asyncio.timeout(seconds):
-                    value = await asyncio.shield(self._next_read(source, name))
+                    value = await asyncio.shield(self._next_read(source, name, user))
             except TimeoutError as error:
                 value = error
         if isinstance(value, Exception):
@@ -91,14 +98,22 @@ class LiveReads:
             raise ReadFailed(f"{source.resource.kind.lower()} {quote(name)} could not be read: {cause}")
         return ConfirmedFacts(facts, confirmed={(source, name): value})
 
-    def _next_read(self, source: Source[Any], name: str) -> asyncio.Task[Any]:
+    def _next_read(self, source: Source[Any], name: str, user: str) -> asyncio.Task[Any]:
         if (task := self._next.get((source, name))) is None:
+            if self._begun_by[user] >= MAX_LIVE_READS_PER_USER:
+                raise OverItsShare
             if len(self._tasks) >= MAX_LIVE_READS:
                 raise Overloaded
             task = self._next[source, name] = asyncio.create_task(self._after_the_last_read(source, name))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+            self._tasks[task] = user
+            self._begun_by[user] += 1
+            task.add_done_callback(self._ended)
         return task
+
+    def _ended(self, task: asyncio.Task[Any]) -> None:
+        self._begun_by[user := self._tasks.pop(task)] -= 1
+        if not self._begun_by[user]:
+            del self._begun_by[user]
 
     async def _after_the_last_read(self, source: Source[Any], name: str) -> Any:
         try:
