@@ -270,3 +270,12 @@ def test_a_dead_store_keeps_a_push_from_no_other(team, vault):
     team.push_secret("push", pushing("", team.name), secretStoreRefs=[{"name": "dead"}, {"name": "store"}])
     team.until_it_fails("push", "cannot be reached", "PushSecret")
     assert vault.get(team.name) == DATA
+
+
+def test_what_is_pushed_to_a_fake_store_can_be_read_from_it(team):
+    team.store(fake(a="1"), "fake")
+    team.secret("own", password="pushed")
+    team.push_secret("push", pushing("password", "copy"), source="own", store="fake")
+    team.until("push", "Synced", "PushSecret")
+    team.external_secret("back", item("password", "copy"), store="fake")
+    team.until_data("back", {"password": "pushed"})
