@@ -385,6 +385,27 @@ def test_a_find_fetches_no_more_than_the_operators(team, vault, store, find, sai
     assert team.data("app") is None
 
 
+@pytest.mark.parametrize("has_the_folder", [False, True])
+def test_a_find_path_that_starts_with_the_mount_deletes_nothing(team, vault, has_the_folder):
+    def finding(path):
+        return [{"find": {"path": path, "name": {"regexp": ".*"}}}]
+
+    vault.put(f"{team.name}/db", a=FIRST)
+    if has_the_folder:
+        vault.put(f"secret/{team.name}/inner", a=FIRST)
+    team.vault_store()
+    team.external_secret("app", dataFrom=finding(team.name), target={"deletionPolicy": "Delete"})
+    team.until("app", "SecretSynced")
+    before = team.get("Secret", "app")
+    team.patch("ExternalSecret", "app", spec={"dataFrom": finding(f"secret/{team.name}")})
+    team.until_it_fails("app", 'leave "secret" out of it')
+    assert team.get("Secret", "app") == before
+
+    team.patch("ExternalSecret", "app", spec={"dataFrom": finding(f"secrets/{team.name}")})
+    team.until("app", "SecretDeleted")
+    vault.api.delete(f"secret/metadata/secret/{team.name}/inner").raise_for_status()
+
+
 def test_a_find_ends_under_vaults_quota(team, vault):
     vault.write("sys/mounts/limited", type="kv", options={"version": "1"})
     for number in range(8):

@@ -79,14 +79,34 @@ class _Vault:
     async def find(self, query: Find) -> Data:
         if query.tags is not None and not self._is_v2:
             raise Failure(_NO_METADATA)
+        top = query.path.strip("/")
+        try:
+            keys = await self._keys_under(top)
+        except Absent as absent:
+            self._check_not_named_as_the_mount([f"{top}/"], str(absent))
+            raise
         found: Data = {}
-        for key in await self._keys_under(query.path.strip("/")):
-            # A deleted secret is still listed.
-            with suppress(Absent):
+        unread = []
+        for key in keys:
+            try:
                 if matches(query.name, key) if query.name else await self._has_tags(key, query.tags or {}):
                     found[key] = await self.read(RemoteRef(key))
                     check_fetched(size_of(found))
+            except Absent:
+                # A deleted secret is still listed.
+                unread.append(key)
+        if not found:
+            self._check_not_named_as_the_mount([f"{top}/", *unread], "nothing was found")
         return found
+
+    def _check_not_named_as_the_mount(self, paths: list[str], problem: str) -> None:
+        """The operator's API lists such a path as a folder, and reads it as the mount. So a miss proves no absence."""
+        mount = self._settings.path.strip("/")
+        if mount and any(path.startswith(f"{mount}/") for path in paths):
+            raise Failure(
+                f"{problem}: find.path starts below the mount, so leave {quote(mount)} out of it; "
+                "the secrets in a folder of that name cannot be found"
+            ) from None
 
     async def locate(self, key: str) -> Place:
         """A mount has a UUID, which is the same under every address and on every replica."""
