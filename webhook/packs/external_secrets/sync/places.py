@@ -42,5 +42,13 @@ def digest(*parts: str) -> str:
 
 def could_be_one(key: str, other: str) -> bool:
     """Whether two remote keys can name one secret. Each is the end of its path, and a store supplies the start."""
-    steps, others = ([step for step in each.split("/") if step not in ("", "data")] for each in (key, other))
-    return all(step == each for step, each in zip(reversed(steps), reversed(others), strict=False))
+    return all(step == each for step, each in zip(_from_the_end(key), _from_the_end(other), strict=False))
+
+
+def last_step(key: str) -> str:
+    """The same for all keys that could be one, except that it is empty for a key with no telling step."""
+    return next(iter(_from_the_end(key)), "")
+
+
+def _from_the_end(key: str) -> list[str]:
+    return [step for step in reversed(key.split("/")) if step not in ("", "data")]

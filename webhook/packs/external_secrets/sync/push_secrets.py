@@ -21,7 +21,7 @@ from webhook.packs.external_secrets.sync.local import Local, data_of
 from webhook.packs.external_secrets.sync.passes import Passes, synced_now, until_due
 from webhook.packs.external_secrets.sync.places import Place, could_be_one
 from webhook.packs.external_secrets.sync.pushes import leftovers
-from webhook.packs.external_secrets.sync.pushes.claims import SOURCE_DELETED
+from webhook.packs.external_secrets.sync.pushes.census import SOURCE_DELETED
 from webhook.packs.external_secrets.sync.pushes.records import Entry, Note, as_status, record_of
 from webhook.packs.external_secrets.sync.pushes.withdrawal import Deletions, Withdrawal
 from webhook.packs.external_secrets.sync.rendering import Content, apply_template
@@ -56,7 +56,7 @@ class PushSecrets(Passes):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._deletions = Deletions()
+        self._deletions = Deletions(context)
 
     async def sync(self, obj: Object, local: Local) -> Outcome:
         spec, namespace = read_spec(Field(obj)["spec"], PushSecretSpec), Key.of(obj).namespace
@@ -106,7 +106,7 @@ class PushSecrets(Passes):
         for entry in record_of(obj):
             store = store_by_id(entry.store_id, Key.of(obj).namespace, facts)
             if marks.is_deleted(obj) or store is None or store.controller == self.context.controller_class:
-                left[entry] = "the PushSecret is of another class now"
+                left[entry] = "the PushSecret is of another class now" if store else "the store is gone"
         await leftovers.report(obj, left, self.context)
 
     async def _plan(

@@ -1,6 +1,6 @@
-"""Finds the PushSecrets that still want a remote secret: of any class and policy, and whether they have pushed or not.
+"""Tells whether a PushSecret still wants a remote secret: of any class and policy, and whether it has pushed or not.
 
-A deletion cannot be undone, so they and their stores are read from the API server and not from a cache.
+A deletion cannot be undone, so the stores are read from the API server and not from a cache.
 """
 
 import asyncio
@@ -11,24 +11,20 @@ from typing import NamedTuple
 
 import msgspec
 
-from webhook.controller.marks import is_ignored, is_kept
 from webhook.engine.facts import StoredFacts
-from webhook.engine.fields import Field, Malformed
+from webhook.engine.fields import Malformed
 from webhook.engine.model import Key, Object, Resource
-from webhook.engine.status import condition
 from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.command import CLUSTER_STORES
-from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, PUSH_SECRET, SECRET_STORE
+from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, SECRET_STORE
 from webhook.packs.external_secrets.supported.kinds import PushRef
-from webhook.packs.external_secrets.sync import marks
 from webhook.packs.external_secrets.sync.connections import Connector
 from webhook.packs.external_secrets.sync.errors import Failure, Left
 from webhook.packs.external_secrets.sync.local import Local
 from webhook.packs.external_secrets.sync.places import Place, could_be_one
-from webhook.packs.external_secrets.sync.pushes.records import Entry, match_of, record_of
-from webhook.packs.external_secrets.sync.stores import STORES, Store, push_stores, pushed
+from webhook.packs.external_secrets.sync.pushes.records import Entry, record_of
+from webhook.packs.external_secrets.sync.stores import STORES, Store, push_stores
 
-SOURCE_DELETED = "SourceDeleted"
 # For all questions to other objects' stores together, so that a slow one does not hold up this deletion.
 _ASKING_SECONDS = 5
 # The providers of the operator that can reach the same server.
@@ -52,13 +48,9 @@ class Claims:
         self._seconds_left: float = _ASKING_SECONDS
 
     @classmethod
-    async def read(cls, keys: set[str], connector: Connector, local: Local, *, except_uid: str) -> "Claims":
-        """The claims on whatever could be one of these remote keys."""
-        claimants = [
-            (obj, remotes)
-            async for obj in _listed(PUSH_SECRET, local)
-            if obj["metadata"]["uid"] != except_uid and (remotes := _wanted_by(obj, keys))
-        ]
+    async def read(
+        cls, claimants: Sequence[tuple[Object, set[PushRef]]], connector: Connector, local: Local
+    ) -> "Claims":
         stores = await _stores_for({Key.of(obj).namespace for obj, _ in claimants}, local)
         claims = [claim for obj, remotes in claimants for claim in _claims_of(obj, remotes, stores)]
         return cls(claims, connector, local)
@@ -123,21 +115,6 @@ async def _stores_for(namespaces: set[str], local: Local) -> StoredFacts:
     if namespaces and CLUSTER_STORES.is_on(local.context.settings):
         stores += [obj async for obj in _listed(CLUSTER_SECRET_STORE, local)]
     return StoredFacts.of(STORES.values(), stores, complete=True)
-
-
-def _wanted_by(obj: Object, keys: set[str]) -> set[PushRef]:
-    spec = Field(obj)["spec"]
-    try:
-        has_no_source = condition(obj, "Ready")["reason"].text() == SOURCE_DELETED and not pushed(obj)
-        is_over = marks.is_deleted(obj) or has_no_source
-        if is_over and spec["deletionPolicy"].text() == "Delete" and not (is_kept(obj) or is_ignored(obj)):
-            return set()
-        remotes = [match_of(item).remote_ref for item in spec["data"].items()]
-        # The keys that `dataTo` makes show only in the status.
-        remotes += [entry.remote for entry in record_of(obj)] if spec["dataTo"].present else []
-    except Malformed:
-        return set()
-    return {remote for remote in remotes if any(could_be_one(remote.remote_key, key) for key in keys)}
 
 
 def _claims_of(obj: Object, remotes: set[PushRef], stores: StoredFacts) -> Iterator[_Claim]:

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 import structlog
 
+from webhook.controller.context import Context
 from webhook.engine.model import Key, Object
 from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.command import CLUSTER_STORES
@@ -19,6 +20,7 @@ from webhook.packs.external_secrets.sync.errors import Failure, Gone, Left
 from webhook.packs.external_secrets.sync.local import Local
 from webhook.packs.external_secrets.sync.places import Place
 from webhook.packs.external_secrets.sync.pushes import leftovers
+from webhook.packs.external_secrets.sync.pushes.census import Census
 from webhook.packs.external_secrets.sync.pushes.claims import Claims
 from webhook.packs.external_secrets.sync.pushes.records import Entry
 from webhook.packs.external_secrets.sync.stores import Store, store_by_id
@@ -38,10 +40,12 @@ class Deletions:
     value there, say Synced, and then lose it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, context: Context) -> None:
+        self.census = Census(context)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def wait_at(self, place: Place) -> None:
+        self.census.note_a_push()
         async with self.at([place]):
             pass
 
@@ -81,7 +85,8 @@ class Withdrawal:
             async with self._deletions.at([place for _, place in located.values()]):
                 keys = {entry.remote.remote_key for entry in located}
                 own = "" if wants_the_rest else self._obj["metadata"]["uid"]
-                claims = await Claims.read(keys, self._connector, self._local, except_uid=own)
+                listing = await self._deletions.census.listing_for(self._obj)
+                claims = await Claims.read([*listing.claimants(keys, except_uid=own)], self._connector, self._local)
                 for entry, (store, place) in located.items():
                     with self._trying(entry):
                         self._check_worth_trying(entry)
