@@ -105,7 +105,10 @@ class ControlPlane:
 
     def start_garbage_collector(self) -> None:
         """Foreground deletion never ends without it."""
-        flags = ("--controllers=garbagecollector", "--leader-elect=false", "--secure-port=0")
+        self.start_controller("garbagecollector")
+
+    def start_controller(self, name: str) -> None:
+        flags = (f"--controllers={name}", "--leader-elect=false", "--secure-port=0")
         self._start("kube-controller-manager", f"--kubeconfig={self.kubeconfig}", *flags)
 
     def yield_to_others(self) -> None:

@@ -84,7 +84,7 @@ class HandsOver(Protocol):
     holder: str
 
     async def hand_over(self, obj: Object, facts: Facts) -> Outcome:
-        """Called for an object that carries the finalizer and is not taken."""
+        """Called for an object that carries our finalizer or the inherited one, and is not taken."""
 
 
 @dataclass(frozen=True, kw_only=True)

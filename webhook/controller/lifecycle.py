@@ -89,7 +89,7 @@ class Lifecycle:
         return is_new
 
     async def hand_over(self, obj: Object, facts: Facts) -> Outcome:
-        if self._is_held(obj) and isinstance(self._provisioner, HandsOver):
+        if (self._is_held(obj) or self._is_inherited(obj)) and isinstance(self._provisioner, HandsOver):
             return await self._provisioner.hand_over(obj, facts)
         return Outcome()
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from webhook.controller.own_access import OwnAccess
 from webhook.engine.facts import Store, StoredFacts
 from webhook.engine.settings import Settings
 from webhook.kube.credentials import Credentials
@@ -25,4 +26,9 @@ async def assemble(sync: Sync, process: Process, settings: Settings) -> None:
     )
     empty = [Store(source) for source in optional if source not in sources]
     cluster.context = replace(cluster.context, facts=StoredFacts([*cluster.stores, *empty]))
-    cluster.lead(f"gatehouse-sync-{sync.name}", {**cluster.reconcilers(sync.adapters), **sync.jobs(cluster.context)})
+    name, context = f"gatehouse-sync-{sync.name}", cluster.context
+    jobs = {**cluster.reconcilers(sync.adapters), **sync.jobs(context)}
+    # In its own namespace the process is deleted too.
+    if context.namespace not in ("", context.system_namespace):
+        jobs["own access"] = OwnAccess(name, resources, context).run
+    cluster.lead(name, jobs)

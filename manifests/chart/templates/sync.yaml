@@ -32,6 +32,14 @@
     {{- end }}
   {{- end }}
 {{- end }}
+{{- /* While its namespace is being deleted, a confined sync holds its Role and RoleBinding there with a finalizer. */}}
+{{- with $confined := get $config "namespace" }}
+  {{- if ne $confined $.Release.Namespace }}
+    {{- $watch := dict "apiGroups" (list "") "resources" (list "namespaces") "resourceNames" (list $confined) "verbs" (list "list" "watch") }}
+    {{- $hold := dict "apiGroups" (list "rbac.authorization.k8s.io") "resources" (list "roles" "rolebindings") "resourceNames" (list $name) "verbs" (list "get" "patch") }}
+    {{- $_ := set $roles "" (concat (dig "" list $roles) (list $watch $hold)) }}
+  {{- end }}
+{{- end }}
 ---
 apiVersion: v1
 kind: ServiceAccount

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from webhook.controller.context import Context
 
 FINALIZER = f"{DOMAIN}/sync-secrets"
+OPERATORS_FINALIZER = "externalsecrets.external-secrets.io/externalsecret-cleanup"
 OPERATORS_PUSH_FINALIZER = "pushsecret.externalsecrets.io/finalizer"
 CONFIG_MAP = Resource("", "v1", "ConfigMap", "configmaps")
 _SERVICE_ACCOUNT = Resource("", "v1", "ServiceAccount", "serviceaccounts")
@@ -100,7 +101,7 @@ EXTERNAL_SECRETS = Adapter(
     provisioning=Provisioning(
         start=partial(_start, EXTERNAL_SECRET),
         finalizer=FINALIZER,
-        inherited_finalizer="externalsecrets.external-secrets.io/externalsecret-cleanup",
+        inherited_finalizer=OPERATORS_FINALIZER,
         upstream=_upstream,
         needs_clean_up=lambda obj, _: obj.get("spec", {}).get("target", {}).get("deletionPolicy") == "Delete",
         failure_reason="UpdateFailed",

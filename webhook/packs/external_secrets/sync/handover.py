@@ -1,4 +1,4 @@
-"""Takes our finalizer off an object whose stores are of another class.
+"""Takes our finalizer off an object whose stores are of another class, and the operator's off one that has none left.
 
 That class may be another Gatehouse's, whose finalizer has the same name. The managed fields tell the two apart, except
 where the finalizer was set by an earlier release or restored from a backup.
@@ -12,13 +12,25 @@ from webhook.controller.marks import DEFAULT_CLASS, is_ignored, is_kept
 from webhook.engine.facts import Facts
 from webhook.engine.model import Key, Object
 from webhook.kube.client import FIELD_MANAGER
-from webhook.packs.external_secrets.command import FINALIZER
-from webhook.packs.external_secrets.resources import EXTERNAL_SECRET, PUSH_SECRET, STORES
+from webhook.packs.external_secrets.command import (
+    CLUSTER_STORES,
+    FINALIZER,
+    OPERATORS_FINALIZER,
+    OPERATORS_PUSH_FINALIZER,
+)
+from webhook.packs.external_secrets.resources import (
+    CLUSTER_SECRET_STORE,
+    EXTERNAL_SECRET,
+    PUSH_SECRET,
+    SECRET_STORE,
+    STORES,
+)
 from webhook.packs.external_secrets.sync import marks
-from webhook.packs.external_secrets.sync.stores import classes_of
+from webhook.packs.external_secrets.sync.stores import classes_of, stores_named
 
-# Where it is unknown whose finalizer holds a deleted object, another Gatehouse has this long to clean up.
+# Where it is unknown whose finalizer holds a deleted object, another Gatehouse or an operator has this long to act.
 _GRACE_SECONDS = 15
+_OPERATORS_FINALIZERS = (OPERATORS_FINALIZER, OPERATORS_PUSH_FINALIZER)
 _OPERATORS_CLASSES = {"", DEFAULT_CLASS}
 _RESOURCES = {each.kind: each for each in (EXTERNAL_SECRET, PUSH_SECRET, *STORES)}
 
@@ -39,8 +51,10 @@ class Handover:
     async def let_go(self, obj: Object, facts: Facts) -> Outcome:
         client, own_class, resource = self._context.client, self._context.controller_class, _RESOURCES[obj["kind"]]
         classes = {each for each in classes_of(obj, facts) if each is not None}
+        if not classes and marks.is_deleted(obj):
+            return await self._finish_orphan(obj, facts)
         # An object whose store is missing for now may become ours again.
-        if not classes or own_class in classes:
+        if not classes or own_class in classes or FINALIZER not in marks.finalizers(obj):
             return Outcome()
         holders = _holders(await client.get(resource, Key.of(obj), metadata_only=True) or obj)
         if holders.intersection(map(holder_for, classes)):
@@ -59,6 +73,26 @@ class Handover:
         if not is_ours:
             self._tried.add(uid)
         return Outcome()
+
+    async def _finish_orphan(self, obj: Object, facts: Facts) -> Outcome:
+        """Without a store an object has no class, and nothing to clean up that the garbage collector would not."""
+        if (wait := _GRACE_SECONDS - marks.seconds_deleted(obj)) > 0:
+            return Outcome(again_after=wait)
+        if await self._are_all_gone(stores_named(obj), Key.of(obj).namespace):
+            await self._abandon(obj, facts)
+            others = [each for each in marks.finalizers(obj) if each not in _OPERATORS_FINALIZERS]
+            await self._context.client.patch(_RESOURCES[obj["kind"]], obj, {"metadata": {"finalizers": others}})
+        return Outcome()
+
+    async def _are_all_gone(self, stores: set[tuple[str, str]], namespace: str) -> bool:
+        """The caches also lack a store that is too large, and the cluster stores while those are not reconciled."""
+        known = {SECRET_STORE.kind: namespace}
+        if CLUSTER_STORES.is_on(self._context.settings):
+            known[CLUSTER_SECRET_STORE.kind] = ""
+        for kind, name in stores:
+            if kind not in known or await self._context.client.get(_RESOURCES[kind], Key(known[kind], name)):
+                return False
+        return bool(stores)
 
 
 def _holders(obj: Object) -> set[str]:

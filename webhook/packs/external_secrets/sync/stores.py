@@ -95,12 +95,20 @@ def push_stores(push_secret: Object, facts: Facts) -> Iterator[Store | None]:
             yield find_store(kind, name, namespace, facts)
 
 
+def stores_named(obj: Object) -> set[tuple[str, str]]:
+    """The kind and name of each store that an ExternalSecret or a PushSecret names, or has pushed to."""
+    spec = Field(obj)["spec"]
+    is_push = obj["kind"] == PUSH_SECRET.kind
+    references = spec["secretStoreRefs"].items() if is_push else [spec["secretStoreRef"], *store_references(spec)]
+    recorded = {each.partition("/")[::2] for each in pushed(obj)}
+    return recorded | {store_named(each) for each in references if each["name"].text()}
+
+
 def _stores_used(obj: Object, facts: Facts) -> list[Store | None]:
     """Of an ExternalSecret or a PushSecret. None for each store that is named and does not exist."""
-    namespace, spec = Key.of(obj).namespace, Field(obj)["spec"]
+    namespace = Key.of(obj).namespace
     if obj["kind"] != PUSH_SECRET.kind:
-        named = {store_named(each) for each in (spec["secretStoreRef"], *store_references(spec)) if each["name"].text()}
-        return [find_store(kind, name, namespace, facts) for kind, name in named]
+        return [find_store(kind, name, namespace, facts) for kind, name in stores_named(obj)]
     # What it pushed is for the class of those stores to delete, whatever its spec has come to say.
     recorded = [store_by_id(each, namespace, facts) for each in pushed(obj)] if is_deleted(obj) else []
     return recorded if any(recorded) else list(push_stores(obj, facts))
