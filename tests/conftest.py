@@ -17,7 +17,7 @@ def skip_on_reaching_cel_where_there_is_none():
     with pytest.MonkeyPatch.context() as patch:
         if not find_spec("cel_expr_python"):
             patch.setattr(
-                "webhook.offline.apiserver.cel.programs._environment",
+                "webhook.packs.kubernetes.apiserver.cel.programs._environment",
                 lambda: pytest.skip("this Python has no cel-expr-python"),
             )
         yield

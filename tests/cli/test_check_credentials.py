@@ -35,9 +35,9 @@ EACH_EXAMPLE = pytest.mark.parametrize(("example", "root"), EXAMPLES, ids=[each[
 
 
 def said_by_rules(obj, old, facts):
-    findings = [*ENGINE.assess(obj, facts)]
+    findings = [*ENGINE.judge(Change.at_rest(obj), facts).findings]
     for change in (Change.of(obj, old), Change.of(old or obj, obj)):
-        findings += ENGINE.admit(change, facts).findings
+        findings += ENGINE.judge(change, facts).findings
     return [str(each) for each in findings]
 
 
@@ -99,7 +99,7 @@ def test_no_rule_quotes_the_password_in_a_url_in_any_field(name):
         for path in paths_in(obj):
             if type(value_at(obj, path)) is str and len(path) > 1:
                 changes = (Change.of(planted(obj, path, url), case.get("oldObject")) for url in URLS)
-                said += (str(each) for change in changes for each in ENGINE.admit(change, facts).findings)
+                said += (str(each) for change in changes for each in ENGINE.judge(change, facts).findings)
     assert any("(hidden)" in line for line in said)
     assert leaking(said) == []
 

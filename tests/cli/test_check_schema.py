@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.breakage import WIDGET, WIDGET_CRD, schema_of
 from tests.support.commands import gatehouse, in_a_scratch_folder, manifest, namespace, topic, write  # noqa: F401
-from webhook.offline.apiserver.definitions import Definition
+from webhook.packs.kubernetes.apiserver.definitions import Definition
 
 
 def widget(**spec):
@@ -153,7 +153,7 @@ def test_a_crash_is_reported_for_the_object_without_its_text(monkeypatch):
     monkeypatch.setattr(Definition, "judge", crash)
     result = check(WIDGET)
     assert result.code == 2
-    assert "Widget default/gear: [schema] the check failed with KeyError" in result.out
+    assert "Widget default/gear: [schema] the rule failed with KeyError" in result.out
     assert "Hunter2" not in result.out + result.err
 
 

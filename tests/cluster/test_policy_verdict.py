@@ -6,14 +6,15 @@ from random import Random
 
 import pytest
 
-from tests.support.breakage import WIDGET, WIDGET_CRD, broken, collection, install, schema_of, try_write
+from tests.support.breakage import WIDGET, WIDGET_CRD, broken, collection, install, schema_of, schema_verdict, try_write
 from tests.support.commands import manifest
 from tests.support.paths import ROOT
 from tests.support.policies import ANY_WRITE, BINDINGS, POLICIES, binding, enforce, policy
 from tools.processes import wait_for
+from webhook.engine.facts import Holdings
 from webhook.engine.model import Change
-from webhook.offline.apiserver import ApiServer
-from webhook.offline.apiserver.built_ins import with_built_in_defaults
+from webhook.packs.kubernetes.apiserver import ApiServer
+from webhook.packs.kubernetes.apiserver.built_ins import with_built_in_defaults
 
 TRUE_EXPRESSIONS = Path(ROOT, "tests/support/true_expressions.txt").read_text().splitlines()[1:]
 SCHEMA = schema_of(WIDGET_CRD, WIDGET)
@@ -161,11 +162,11 @@ def some_policy(name, random):
 def some_object(kind, name, namespace, random):
     """One that its schema accepts."""
     if kind == "Widget":
-        schemas = ApiServer([WIDGET_CRD])
+        schemas = ApiServer(Holdings([WIDGET_CRD]))
         made = (
             broken(WIDGET, SCHEMA, random) | {"metadata": {"name": name, "namespace": namespace}} for _ in range(99)
         )
-        return next(each for each in made if not schemas.schema(Change.of(each))[1])
+        return next(each for each in made if not schema_verdict(schemas, Change.of(each))[1])
     api_version = "rbac.authorization.k8s.io/v1" if kind == "ClusterRole" else "v1"
     return manifest(api_version, kind, name, namespace if kind == "ConfigMap" else None)
 
@@ -180,7 +181,7 @@ def our_verdict(findings):
     heard = [each for each in findings if "which the cluster ignores" not in each.message]
     if any(each.error for each in heard):
         return "not evaluated"
-    return "denied" if any(each.denies for each in heard) else "warned" if heard else "admitted"
+    return "denied" if any(not each.advisory for each in heard) else "warned" if heard else "admitted"
 
 
 def compare(cluster, world, random, *, policies, writes):
@@ -193,7 +194,7 @@ def compare(cluster, world, random, *, policies, writes):
             stored[kind, namespace] = obj, cluster.create(path_of(obj), obj)
     made = {name: some_policy(name, random) for name in names}
     enforce(cluster, [obj for pair in made.values() for obj in pair])
-    api_server = ApiServer([*world, *(obj for pair in made.values() for obj in pair)], complete=True)
+    api_server = ApiServer(Holdings([*world, *(obj for pair in made.values() for obj in pair)], complete=True))
 
     verdicts, differences = Counter(), []
     for _ in range(writes):
@@ -260,5 +261,5 @@ def test_kubernetes_functions_give_the_same_values(cluster, world):
     obj = labelled(manifest("v1", "ConfigMap", "probe", "default", data={"size": "5Gi"}), {"policy": "functions"})
     theirs = try_write(cluster, path_of(obj), obj).headers.get_list("warning")
     assert [each.rpartition("'functions': ")[2] for each in theirs] == ['the end"']
-    ours = ApiServer([*world, *made]).policies(Change.of(obj))
+    ours = ApiServer(Holdings([*world, *made])).policies(Change.of(obj))
     assert [each.message for each in ours] == ['policy "functions": the end']

@@ -14,14 +14,16 @@ from tests.support.breakage import (
     collection,
     install,
     schema_of,
+    schema_verdict,
     try_write,
 )
 from tests.support.paths import ROOT
 from tools.controlplane import CRDS
 from tools.processes import wait_for
+from webhook.engine.facts import Holdings
 from webhook.engine.model import Change, type_of
 from webhook.loader.reader import read_objects, read_tree
-from webhook.offline.apiserver import ApiServer
+from webhook.packs.kubernetes.apiserver import ApiServer
 
 SCHEMA = schema_of(WIDGET_CRD, WIDGET)
 
@@ -43,20 +45,20 @@ def updates_of(obj, schema, random, count):
 
 
 def test_creates_of_a_kind_that_uses_every_feature(cluster, widgets):
-    comparison, random = Comparison(cluster, ApiServer([WIDGET_CRD])), Random(1)
+    comparison, random = Comparison(cluster, ApiServer(Holdings([WIDGET_CRD]))), Random(1)
     for _ in range(500):
         comparison.add(WIDGET_CRD, broken(WIDGET, SCHEMA, random))
     assert_agrees(comparison, at_least=50)
 
 
 def test_every_format_on_every_text(cluster, widgets):
-    api_server, differences = ApiServer([WIDGET_CRD]), []
+    api_server, differences = ApiServer(Holdings([WIDGET_CRD])), []
     names = SCHEMA["properties"]["spec"]["properties"]["formats"]["properties"]
     for text in TEXTS:
         obj = WIDGET | {"spec": WIDGET["spec"] | {"formats": dict.fromkeys(names, text)}}
         causes = try_write(cluster, collection(WIDGET_CRD, obj), obj).json()["details"]["causes"]
         theirs = {cause["field"].rpartition(".")[2] for cause in causes} & set(names)
-        ours = {finding.path[-1] for finding in api_server.schema(Change.of(obj))[1]}
+        ours = {finding.path[-1] for finding in schema_verdict(api_server, Change.of(obj))[1]}
         differences += [(text, name, name in ours) for name in ours ^ theirs]
     assert differences == []
 
@@ -64,7 +66,7 @@ def test_every_format_on_every_text(cluster, widgets):
 def test_updates_meet_the_transition_rules(cluster, widgets):
     obj = WIDGET | {"metadata": {"name": "stored", "namespace": "default"}}
     stored = cluster.create(collection(WIDGET_CRD, obj), obj)
-    comparison = Comparison(cluster, ApiServer([WIDGET_CRD]))
+    comparison = Comparison(cluster, ApiServer(Holdings([WIDGET_CRD])))
     for update in updates_of(obj, SCHEMA, Random(2), 250):
         comparison.add(WIDGET_CRD, update, stored)
     assert_agrees(comparison, at_least=50)
@@ -91,7 +93,7 @@ def test_an_update_may_keep_the_faults_that_a_looser_crd_let_in(cluster):
     cluster.patch(f"{CRDS}/{strict['metadata']['name']}", {"spec": strict["spec"]})
     wait_for(lambda: try_write(cluster, path, obj).status_code == 422, "the strict schema was in force")
 
-    comparison, stored = Comparison(cluster, ApiServer([strict])), cluster.get(f"{path}/gear")
+    comparison, stored = Comparison(cluster, ApiServer(Holdings([strict]))), cluster.get(f"{path}/gear")
     for update in updates_of(obj, SCHEMA, Random(3), 250):
         comparison.add(strict, update, stored)
     assert_agrees(comparison, at_least=50)
@@ -99,7 +101,7 @@ def test_an_update_may_keep_the_faults_that_a_looser_crd_let_in(cluster):
 
 def compare_on_samples(cluster, crds, samples, random, *, each):
     install(cluster, crds)
-    comparison = Comparison(cluster, ApiServer(crds))
+    comparison = Comparison(cluster, ApiServer(Holdings(crds)))
     for crd in crds:
         served = [
             (crd["spec"]["group"], v["name"], crd["spec"]["names"]["kind"])

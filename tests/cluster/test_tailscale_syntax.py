@@ -74,7 +74,7 @@ def test_the_api_server_calls_for_the_objects_that_concern_us(cluster):
         return not response.is_success
 
     def concerns_us(resource, obj):
-        return judge.engine.plans[resource.group, resource.kind].hook.concerns(Change.of(obj))
+        return judge.engine.plans.hooks[resource.group, resource.kind][0].concerns(Change.of(obj))
 
     cluster.create_namespace("otter")
     # Bound and never listening, so every call fails. Failing closed makes that, and any error in a condition, visible.

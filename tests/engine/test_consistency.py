@@ -3,7 +3,8 @@ import pytest
 from webhook.engine import registration
 from webhook.engine.consistency import InconsistentPacks
 from webhook.engine.engine import Engine
-from webhook.engine.model import Resource
+from webhook.engine.facts import StoredFacts
+from webhook.engine.model import Change, Finding, Resource
 from webhook.engine.rule import Hook, Rule, RuleSet
 
 WIDGET, GADGET = (Resource("example.com", "v1", kind, f"{kind.lower()}s") for kind in ("Widget", "Gadget"))
@@ -22,7 +23,10 @@ def rule_set(name, *rules, resource=WIDGET, hook=None):
 @pytest.mark.parametrize(
     ("rule_sets", "fault"),
     [
-        ([rule_set("a"), rule_set("b", resource=WIDGET._replace(version="v2"))], "two hooks take Widget.example.com"),
+        (
+            [RuleSet(name="a", title="", hooks=tuple(Hook(name=name, resources=[WIDGET]) for name in "xy"), rules=())],
+            "two hooks of one pack take Widget.example.com",
+        ),
         ([rule_set("a"), rule_set("a", resource=GADGET, hook="b")], "two packs are named a"),
         ([rule_set("a"), rule_set("b", resource=GADGET, hook="a")], "two hooks are named a"),
         ([rule_set("a", rule("a.x"), rule("a.x"))], "two rules have the id a.x"),
@@ -45,3 +49,19 @@ def test_a_hook_is_sent_the_updates_that_any_of_its_rules_reads(modes, sent):
     rules = rule_set("a", rule("a.spec"), rule("a.labels", reads=("metadata.labels",)))
     [webhook] = registration.webhooks(Engine([rules], modes), rules, mutating=False)
     assert ("object.?metadata.?labels != oldObject.?metadata.?labels" in str(webhook["matchConditions"])) is sent
+
+
+def test_several_packs_judge_one_kind_each_under_its_own_hook():
+    def complaining(id_):
+        return rule(id_, check=lambda *_: [Finding(("spec",), None, f"{id_} objects", "mend it")])
+
+    picky = Hook(name="b", resources=[WIDGET], concerns=lambda change: change.name == "picked")
+    sets = [rule_set("a", complaining("a.x")), RuleSet(name="b", title="", hooks=(picky,), rules=(complaining("b.x"),))]
+    engine = Engine(sets)
+
+    def rules_heard(name):
+        widget = {"apiVersion": WIDGET.api_version, "kind": "Widget", "metadata": {"name": name}}
+        return [finding.rule for finding in engine.judge(Change.of(widget), StoredFacts([])).findings]
+
+    assert (rules_heard("picked"), rules_heard("other")) == (["a.x", "b.x"], ["a.x"])
+    assert [len(registration.webhooks(Engine(sets, ["b.*=off"]), each, mutating=False)) for each in sets] == [1, 0]

@@ -1,12 +1,12 @@
 import pytest
 
-from webhook.engine.engine import MAX_FINDINGS_PER_RULE, Engine
+from webhook.engine.engine import Engine
 from webhook.engine.errors import InputError
 from webhook.engine.facts import StoredFacts
 from webhook.engine.fields import Field
+from webhook.engine.judging import MAX_FINDINGS_PER_RULE
 from webhook.engine.model import Change, Edit, Finding, Resource
-from webhook.engine.modes import CHECK_MODES
-from webhook.engine.rule import Hook, Rule, RuleSet
+from webhook.engine.rule import Hook, Rule, RuleSet, Stage
 
 WIDGET = Resource("example.com", "v1", "Widget", "widgets")
 NO_FACTS = StoredFacts([])
@@ -50,13 +50,15 @@ def said(verdict):
 
 @pytest.mark.parametrize(("mode", "edits", "action"), [("enforce", 1, ["deny"]), ("warn", 1, ["warn"]), ("off", 0, [])])
 def test_a_mode_decides_what_follows_from_a_rule(mode, edits, action):
-    verdict = engine(f"test.*={mode}").mutate(Change.of(widget(refuse=True)), NO_FACTS)
+    verdict = engine(f"test.*={mode}").judge(Change.of(widget(refuse=True)), NO_FACTS, frozenset({Stage.DEFAULT}))
     assert len(verdict.edits) == edits
     assert [each for each, _ in said(verdict)] == action
 
 
 def test_a_denial_while_defaulting_also_lists_what_the_checks_find():
-    assert said(engine().mutate(Change.of(widget(refuse=True, items=["bad"])), NO_FACTS)) == [
+    assert said(
+        engine().judge(Change.of(widget(refuse=True, items=["bad"])), NO_FACTS, frozenset({Stage.DEFAULT}))
+    ) == [
         ("deny", "[test.colour] spec.refuse: it asks to be refused; do not ask"),
         ("deny", "[test.items] spec.items[0]: bad is bad; remove it"),
     ]
@@ -64,25 +66,25 @@ def test_a_denial_while_defaulting_also_lists_what_the_checks_find():
 
 def test_an_update_is_denied_only_for_what_it_introduces():
     old = widget(items=["bad-1"])
-    assert engine().validate(Change.of(widget(items=["good", "bad-1"]), old), NO_FACTS).allowed
-    assert said(engine().validate(Change.of(widget(items=["bad-2", "bad-1"]), old), NO_FACTS)) == [
+    assert engine().judge(Change.of(widget(items=["good", "bad-1"]), old), NO_FACTS).allowed
+    assert said(engine().judge(Change.of(widget(items=["bad-2", "bad-1"]), old), NO_FACTS)) == [
         ("deny", "[test.items] spec.items[0]: bad-2 is bad; remove it")
     ]
 
 
 def test_old_findings_cannot_hide_a_new_one_behind_the_cap():
     old = [f"bad-{number}" for number in range(MAX_FINDINGS_PER_RULE + 5)]
-    assert len(engine().validate(Change.of(widget(items=old)), NO_FACTS).findings) == MAX_FINDINGS_PER_RULE
-    assert not engine().validate(Change.of(widget(items=[*old, "bad-new"]), widget(items=old)), NO_FACTS).allowed
+    assert len(engine().judge(Change.of(widget(items=old)), NO_FACTS).findings) == MAX_FINDINGS_PER_RULE
+    assert not engine().judge(Change.of(widget(items=[*old, "bad-new"]), widget(items=old)), NO_FACTS).allowed
 
 
 def test_a_stored_object_is_assessed_whole_and_is_not_ready_even_in_warn_mode():
-    [finding] = engine("test.items=warn").assess(widget(items=["bad"]), NO_FACTS)
+    [finding] = engine("test.items=warn").judge(Change.at_rest(widget(items=["bad"])), NO_FACTS).findings
     assert (finding.denies, finding.blocks_readiness) == (False, True)
 
 
 def test_a_crash_denies_without_quoting_the_object_and_the_other_rules_still_run():
-    assert [text for _, text in said(engine(crash=crash).validate(Change.of(widget(items=["bad"])), NO_FACTS))] == [
+    assert [text for _, text in said(engine(crash=crash).judge(Change.of(widget(items=["bad"])), NO_FACTS))] == [
         "[test.items] spec.items[0]: bad is bad; remove it",
         "[test.crash] the rule failed with KeyError; this is a fault in Gatehouse: report it, "
         "and use --mode test.crash=off meanwhile",
@@ -90,18 +92,18 @@ def test_a_crash_denies_without_quoting_the_object_and_the_other_rules_still_run
 
 
 def test_a_crash_traps_no_stored_object():
-    assert engine(crash=crash).validate(Change.of(widget(colour="red"), widget()), NO_FACTS).allowed
+    assert engine(crash=crash).judge(Change.of(widget(colour="red"), widget()), NO_FACTS).allowed
 
 
 def test_a_field_of_the_wrong_type_is_a_finding():
-    assert said(engine().validate(Change.of(widget(items=[7])), NO_FACTS)) == [
+    assert said(engine().judge(Change.of(widget(items=[7])), NO_FACTS)) == [
         ("deny", "[test.items] spec.items[0]: must be a string, not 7; quote it")
     ]
 
 
 def test_later_modes_override_earlier_ones():
-    modes = engine("*=off", "test.items=warn", "policy=warn").modes
-    assert modes == CHECK_MODES | {"test.items": "warn", "test.colour": "off", "policy": "warn"}
+    modes = engine("*=off", "test.items=warn").modes
+    assert modes == {"test.items": "warn", "test.colour": "off"}
 
 
 @pytest.mark.parametrize(

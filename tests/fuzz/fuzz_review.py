@@ -12,6 +12,7 @@ with atheris.instrument_imports(include=["webhook"]):
     from tests.support.objects import ALLOWED, KCC, PROJECT, external_secret, namespace, resource, tailscale, token
     from tests.support.reviews import review
     from webhook.engine.facts import StoredFacts
+    from webhook.engine.rule import CHECKS, Stage
     from webhook.engine.settings import Settings
     from webhook.runtime.engines import build_engine
     from webhook.server.decision import decide
@@ -48,8 +49,8 @@ def body_from(data):
 
 def one_input(data):
     body = body_from(data)
-    for route in ("mutate", "validate"):
-        answer = decide(ENGINE, True, route, body, FACTS)
+    for stages in (frozenset({Stage.DEFAULT, Stage.EARLY_CHECK}), CHECKS):
+        answer = decide(ENGINE, stages, body, FACTS)
         decoded = json.loads(answer.body)
         if answer.status == 400:
             assert decoded["detail"].isprintable()

@@ -5,7 +5,7 @@ import pytest
 from webhook.engine.settings import Settings
 from webhook.runtime.engines import build_engine
 
-TESTS = "".join(path.read_text() for path in Path(__file__).parent.glob("*/test_*.py"))
+TESTS = "".join(path.read_text() for path in Path(__file__).parents[1].glob("*/**/test_*.py"))
 
 
 @pytest.mark.parametrize("rule", build_engine(Settings()).rules, ids=lambda rule: rule.id)

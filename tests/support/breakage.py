@@ -132,6 +132,10 @@ def _spec(obj):
     return obj["spec"] | {"child": None} if obj["kind"] == "Widget" else obj.get("spec")
 
 
+def schema_verdict(api_server, change):
+    return api_server.definition(change.group, change.kind).judge(change)
+
+
 class Comparison:
     """Collects the objects on which `schema` and the cluster disagree, about the verdict or about what is stored."""
 
@@ -147,10 +151,10 @@ class Comparison:
             obj = obj | {"metadata": metadata | {"namespace": "default"}}
         response = try_write(self._cluster, collection(crd, obj), obj, stored)
         assert response.status_code in (200, 201, 400, 422), response.text
-        ours, findings = self._api_server.schema(Change.of(obj, stored))
+        ours, findings = schema_verdict(self._api_server, Change.of(obj, stored))
         self.admitted += response.is_success
         self.refused += not response.is_success
-        if any(each.error for each in findings) or any(each.denies for each in findings) == response.is_success:
+        if any(each.error for each in findings) or any(not each.advisory for each in findings) == response.is_success:
             self.differences.append(
                 f"theirs: {response.json().get('message')}\nours: {list(map(str, findings))}\n{obj}"
             )

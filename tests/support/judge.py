@@ -20,13 +20,13 @@ class Judge:
 
     def admit(self, new, *, old=None, cluster=(), complete=True):
         """Each finding as `deny` or `warn`, then its text."""
-        findings = self.engine.admit(Change.of(new, old), self.facts(cluster, complete=complete)).findings
+        findings = self.engine.judge(Change.of(new, old), self.facts(cluster, complete=complete)).findings
         assert not [finding.error for finding in findings if finding.crashed]
         return [f"{'deny' if finding.denies else 'warn'} {finding}" for finding in findings]
 
     def assess(self, stored, *, cluster=()):
         """Each finding of a stored object as `unready` or `remark`, then its text."""
-        findings = self.engine.assess(stored, self.facts(cluster))
+        findings = self.engine.judge(Change.at_rest(stored), self.facts(cluster)).findings
         assert not [finding.error for finding in findings if finding.crashed]
         return [f"{'unready' if finding.blocks_readiness else 'remark'} {finding}" for finding in findings]
 
@@ -50,12 +50,14 @@ class Judge:
             for broken in with_wrong_values(example):
                 self.engine.secrecy(broken)
                 for new, old in ((broken, None), (broken, example), (example, broken)):
-                    findings += self.engine.admit(Change.of(new, old), facts).findings
-                findings += self.engine.assess(broken, facts)
+                    findings += self.engine.judge(Change.of(new, old), facts).findings
+                findings += self.engine.judge(Change.at_rest(broken), facts).findings
         for fact in cluster:
             for broken in with_wrong_values(fact):
                 facts = self.facts([*cluster, broken])
-                findings += [each for example in examples for each in self.engine.assess(example, facts)]
+                findings += [
+                    each for example in examples for each in self.engine.judge(Change.at_rest(example), facts).findings
+                ]
         assert findings
         return [finding.error for finding in findings if finding.crashed]
 

@@ -1,9 +1,10 @@
-"""A whole pack in one file: Widgets have a size, and each gets a ConfigMap. The test makes it a folder of packs/."""
+"""A whole pack in one file: Widgets have a size and a Box, and each gets a ConfigMap. A test puts it into packs/."""
 
 from typing import Annotated
 
 from webhook.controller.adapter import Adapter, Outcome, Provisioning
 from webhook.engine.fields import Field
+from webhook.engine.links import Link
 from webhook.engine.model import Resource
 from webhook.engine.rule import Hook, Rule, RuleSet
 from webhook.engine.settings import Group, about
@@ -11,6 +12,7 @@ from webhook.packs.access import for_provisioning
 from webhook.packs.pack import Pack
 
 WIDGET = Resource("toys.example.com", "v1", "Widget", "widgets")
+BOX = Resource("toys.example.com", "v1", "Box", "boxes")
 CONFIG_MAP = Resource("", "v1", "ConfigMap", "configmaps")
 
 
@@ -28,7 +30,13 @@ def rule_set(settings):
             yield size.finding(f"{size.value} is too large", f"use at most {largest}")
 
     rule = Rule(id="toy.size", summary="Refuses a large Widget.", description="", resources=[WIDGET], check=check)
-    return RuleSet(name="toy", title="Toys", hooks=(Hook(name="toys", resources=[WIDGET]),), rules=(rule,))
+    return RuleSet(
+        name="toy",
+        title="Toys",
+        hooks=(Hook(name="toys", resources=[WIDGET]),),
+        rules=(rule,),
+        links=lambda: [Link(WIDGET, "spec.box", BOX)],
+    )
 
 
 class WidgetProvisioner:

@@ -44,6 +44,7 @@ def derived() -> str:
         "packs": {
             pack.chart_switch: _pack(engine, pack, rule_set)
             for pack, rule_set in zip(PACKS, engine.rule_sets, strict=True)
+            if pack.chart_switch
         },
         "syncs": {sync.name: _sync(engine, sync) for sync in SYNCS},
     }
@@ -53,12 +54,14 @@ def derived() -> str:
 
 def values() -> str:
     """The chart's values, with a switch for each pack. The rest of the file is written by hand."""
-    switches = "".join(f"  {pack.chart_switch}: true\n" for pack in PACKS)
+    switches = "".join(f"  {pack.chart_switch}: true\n" for pack in PACKS if pack.chart_switch)
     return re.sub(r"(?<=\npacks:\n)(  .*\n)+", switches, (CHART / "values.yaml").read_text())
 
 
 def values_schema() -> str:
-    switches = ",\n".join(f'        "{pack.chart_switch}": {{"type": "boolean"}}' for pack in PACKS)
+    switches = ",\n".join(
+        f'        "{pack.chart_switch}": {{"type": "boolean"}}' for pack in PACKS if pack.chart_switch
+    )
     text = (CHART / "values.schema.json").read_text()
     return re.sub(r'(?s)(\n    "packs": .*?"properties": \{\n).*?(\n      \})', rf"\1{switches}\2", text, count=1)
 
@@ -72,7 +75,7 @@ def plain() -> str:
 
 
 def _pack(engine: Engine, pack: Pack, rule_set: RuleSet) -> Object:
-    sources = [source for rule in rule_set.rules for source in rule.needs]
+    sources = [source for rule in rule_set.rules if rule.resources for source in rule.needs]
     return {
         "prefix": rule_set.name,
         "mutating": registration.webhooks(engine, rule_set, mutating=True),

@@ -1,9 +1,7 @@
 """The two reference pages."""
 
-import inspect
-
-from webhook.engine.rule import Rule
 from webhook.engine.settings import Setting, Settings
+from webhook.offline.reports.rules import as_page
 from webhook.runtime.engines import build_engine
 from webhook.runtime.settings import ALL_SETTINGS
 
@@ -14,7 +12,9 @@ _RULES = """# Rules
 Each rule has a mode. `enforce` refuses an object with a finding, `warn` admits it with a warning and still applies
 the rule's defaults, and `off` does neither. Set it with `--mode RULE=MODE`, where a later setting beats an earlier one
 and `RULE` may be a glob. Some findings are advice, and stay warnings under `enforce`.
-[Exceptions](exceptions.md) set a mode for some objects only.
+[Exceptions](exceptions.md) set a mode for some objects only. `gatehouse rules ID` prints one rule's part of this page.
+
+The rules whose ids have no dot only run on [files](files.md). No glob reaches them, so `*=warn` does not quieten them.
 
 An update is judged only on what it introduces: a finding that the stored object already had is dropped. An object
 whose metadata the API server could not decode, such as an unquoted number in an annotation, or whose spec is no
@@ -52,7 +52,7 @@ def rules() -> str:
         for pack in packs
         for rule in pack.rules
     ]
-    sections = [f"## {pack.title}\n\n" + "\n".join(map(_rule, pack.rules)) for pack in packs]
+    sections = [f"## {pack.title}\n\n" + "\n".join(as_page(rule, rule.mode) for rule in pack.rules) for pack in packs]
     return "\n".join([_GENERATED, _RULES, "\n".join(index) + "\n", *sections])
 
 
@@ -63,12 +63,6 @@ def settings() -> str:
         for title in dict.fromkeys(setting.heading for setting in ALL_SETTINGS)
     ]
     return "\n".join([_GENERATED, _SETTINGS, *sections])
-
-
-def _rule(rule: Rule) -> str:
-    kinds = sorted(resource.kind for resource in rule.resources)
-    listed = ", ".join(kinds) if len(kinds) <= 6 else f"{len(kinds)} kinds"
-    return f"### {rule.id}\n\nMode `{rule.mode}`. Applies to {listed}.\n\n{inspect.cleandoc(rule.description or '')}\n"
 
 
 def _setting(setting: Setting) -> str:

@@ -7,7 +7,7 @@ import typer
 
 from webhook.cli.inputs import OUTPUT, Inputs
 from webhook.engine.settings import Settings
-from webhook.packs.config_connector.settings import ConfigConnectorSettings
+from webhook.packs import PACKS
 
 
 def explain(*, inputs: Inputs, output: Annotated[Literal["text", "json"], OUTPUT] = "text", settings: Settings) -> None:
@@ -19,7 +19,12 @@ def explain(*, inputs: Inputs, output: Annotated[Literal["text", "json"], OUTPUT
     from webhook.offline.reports import placements
 
     run = inputs.evaluate(settings)
-    found = placements.placements_in(run, settings[ConfigConnectorSettings].loaded_catalog, compare=bool(inputs.old))
+    found = [
+        (outcome, placement if inputs.old else placement._replace(action=""))
+        for outcome in (*run.outcomes, *run.removed)
+        for pack in PACKS
+        if (placement := pack.explain(settings, outcome.verdict))
+    ]
     terminal.write(
         sys.stdout, placements.as_json_report(found, run) if output == "json" else placements.as_table(found)
     )

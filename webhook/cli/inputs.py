@@ -9,7 +9,6 @@ import typer
 
 from webhook.engine.errors import InputError
 from webhook.engine.settings import Settings
-from webhook.packs.config_connector.settings import ConfigConnectorSettings
 from webhook.runtime.engines import build_engine
 from webhook.runtime.settings import FileSettings
 from webhook.syntax.text import either, quote
@@ -90,7 +89,7 @@ class Inputs:
         )
         sources = Sources(leave_out, terminal.progress, self._allowed(), self.local_only)
         trees = sources.read(self._paths(), self.kustomize or [], self.facts or [], self.old or [])
-        return evaluate(engine, settings[ConfigConnectorSettings].loaded_catalog, trees, options)
+        return evaluate(engine, trees, options)
 
     def _paths(self) -> list[str]:
         from webhook.loader.files import STDIN
@@ -107,7 +106,7 @@ class Inputs:
         return trees[0]
 
     def _variables(self) -> dict[str, str]:
-        from webhook.loader.placeholders import NAME
+        from webhook.syntax.placeholders import NAME
 
         pairs = [each.partition("=") for each in self.variables or ()]
         # No value is quoted, since it may be a secret.

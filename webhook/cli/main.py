@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from webhook.cli import audit, catalog, check, explain, mutate, registration, rules, serve, snapshot, sync
+from webhook.cli import audit, check, explain, mutate, registration, rules, serve, snapshot, sync
 from webhook.cli.options import go_style_booleans, with_settings
 from webhook.engine.errors import InputError
+from webhook.packs import PACKS
 from webhook.runtime.settings import FILE_SETTINGS, RULE_SETTINGS, SERVE_SETTINGS
 from webhook.syntax.text import printable
 
@@ -22,7 +23,8 @@ app.command()(with_settings(explain.explain, FILE_SETTINGS))
 app.command()(with_settings(audit.audit, RULE_SETTINGS))
 app.command()(with_settings(rules.rules, RULE_SETTINGS))
 app.command()(snapshot.snapshot)
-app.command()(catalog.catalog)
+for command in (each for pack in PACKS for each in pack.commands):
+    app.command()(command)
 app.add_typer(sync.app, name="sync")
 
 

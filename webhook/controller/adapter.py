@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from webhook.controller import marks
 from webhook.engine.facts import Facts
-from webhook.engine.model import Finding, Key, Object, Resource
+from webhook.engine.model import Key, Object, Resource
 from webhook.engine.settings import Setting, Settings
+from webhook.engine.verdict import Judged
 
 if TYPE_CHECKING:
     from webhook.controller.children import Children
@@ -113,11 +114,11 @@ class Provisioning:
     cleanup_failure_reason: str = "CleanupFailed"
 
 
-def describe(findings: Sequence[Finding]) -> str:
+def describe(findings: Sequence[Judged]) -> str:
     return "\n".join(map(str, findings))
 
 
-def _breaks_no_rule(findings: Sequence[Finding]) -> Condition:
+def _breaks_no_rule(findings: Sequence[Judged]) -> Condition:
     return Condition(not findings, "RuleViolated" if findings else "NoRuleViolated", describe(findings))
 
 
@@ -138,7 +139,7 @@ class Adapter:
     # An object that carries this finalizer is looked after by the real operator, so it is not provisioned.
     operator_finalizer: str = ""
     # None means that we have nothing to say for or against the object.
-    judge: Callable[[Sequence[Finding]], Condition | None] = _breaks_no_rule
+    judge: Callable[[Sequence[Judged]], Condition | None] = _breaks_no_rule
     provisioning: Provisioning | None = None
     on_by_default: bool = True
 

@@ -9,16 +9,17 @@ import msgspec
 from webhook.controller.adapter import Condition
 from webhook.controller.context import Context
 from webhook.controller.dependencies import Read, RecordingFacts
-from webhook.engine.model import Finding, Key, Object
+from webhook.engine.model import Change, Key, Object
+from webhook.engine.rule import CHECKS
 from webhook.engine.secret_names import Secrecy
-from webhook.engine.verdict import TOO_COSTLY
-from webhook.isolation.child import TooCostly
+from webhook.engine.verdict import Judged, too_costly
+from webhook.isolation.limits import TooCostly
 
 
 class Assessment(NamedTuple):
     obj: Object
     secrecy: Secrecy
-    findings: Sequence[Finding] = ()
+    findings: Sequence[Judged] = ()
     condition: Condition | None = None
     # Fields to set in the status, beside the condition.
     status: Object | None = None
@@ -38,7 +39,7 @@ class Assessor:
         self,
         context: Context,
         sinks: Sequence[Sink],
-        judge: Callable[[Sequence[Finding]], Condition | None] = lambda _: None,
+        judge: Callable[[Sequence[Judged]], Condition | None] = lambda _: None,
     ) -> None:
         self._context = context
         self._sinks = sinks
@@ -53,21 +54,14 @@ class Assessor:
         try:
             findings, reads = await (lanes.on_a_stored_object if in_place else lanes.in_the_background)(work, namespace)
         except TooCostly as limit:
-            finding = Finding(
-                (), None, f"judging this object takes {limit}", "make it smaller, or split it into several"
-            )
-            findings, reads = [msgspec.structs.replace(finding, rule=TOO_COSTLY, blocks_readiness=True)], set()
+            findings, reads = [too_costly(limit)], set()
         return Assessment(obj, self._context.engine.secrecy(obj), findings, self._judge(findings)), reads
 
-    def _findings(self, obj: Object) -> tuple[list[Finding], set[Read]]:
+    def _findings(self, obj: Object) -> tuple[list[Judged], set[Read]]:
         facts = RecordingFacts(self._context.facts)
-        findings = [
-            # Values and errors refer to parts of the object, and no sink shows them.
-            msgspec.structs.replace(finding, value=None, error=None)
-            for finding in self._context.engine.assess(obj, facts)
-            # A rule that could not decide because a namespace is not cached yet has found no fault in the object.
-            if finding.error is None or finding.crashed
-        ]
+        verdict = self._context.engine.judge(Change.at_rest(obj), facts, CHECKS)
+        # Values and errors refer to parts of the object, and no sink shows them.
+        findings = [msgspec.structs.replace(finding, value=None, error=None) for finding in verdict.findings]
         return findings, facts.reads
 
     async def publish(self, assessment: Assessment) -> None:

@@ -19,7 +19,7 @@ from webhook.controller.sinks import GaugeSink, ReportSink
 from webhook.engine.model import Key, Object, Resource
 from webhook.engine.resources import NAMESPACE
 from webhook.isolation.budget import OverBudget
-from webhook.isolation.child import ChildFailed
+from webhook.isolation.limits import ChildFailed
 from webhook.kube.client import ApiError
 
 # Each costs a connection.
@@ -33,7 +33,7 @@ class Audit:
 
     def __init__(self, context: Context, *, reconciled: Collection[Resource]) -> None:
         self._context = context
-        resources = (plan.resource for plan in context.engine.plans.values() if plan.checks)
+        resources = context.engine.plans.checked
         self._tasks = asyncio.TaskGroup()
         self._kinds = [_Kind(resource, context, self._tasks) for resource in resources if resource not in reconciled]
         self._watches: dict[_Kind, asyncio.Task[None]] = {}

@@ -22,7 +22,7 @@ _MAX_BYTES = 16 * 1024 * 1024
 _BYTES_PER_READ = 250
 
 
-class RecordingFacts:
+class RecordingFacts(Facts):
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._reads: set[Read] = set()

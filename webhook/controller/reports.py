@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from webhook.engine.model import Finding, Key, Object, Resource
-from webhook.engine.verdict import TOO_COSTLY
+from webhook.engine.model import Key, Object, Resource
+from webhook.engine.verdict import TOO_COSTLY, Judged
 from webhook.isolation.allowance import Allowance
 from webhook.syntax.text import format_path, printable, shorten
 
@@ -42,7 +42,7 @@ class Faulty(NamedTuple):
     totals: Counter[str]
 
     @classmethod
-    def of(cls, name: str, uid: str, findings: Sequence[Finding]) -> "Faulty":
+    def of(cls, name: str, uid: str, findings: Sequence[Judged]) -> "Faulty":
         results = [_Result(_outcome(each), each.rule, _message(each)) for each in findings[:MAX_RESULTS_PER_OBJECT]]
         return cls(name, uid, results, Counter(map(_outcome, findings)))
 
@@ -134,10 +134,10 @@ class Reports:
                     yield said | {"resources": [subject]}
 
 
-def _outcome(finding: Finding) -> str:
+def _outcome(finding: Judged) -> str:
     return "error" if finding.crashed or finding.rule == TOO_COSTLY else "fail" if finding.denies else "warn"
 
 
-def _message(finding: Finding) -> str:
+def _message(finding: Judged) -> str:
     field = f"{format_path(finding.path)}: " if finding.path else ""
     return shorten(printable(f"{field}{finding.message}; {finding.remedy}"), _MAX_TEXT)

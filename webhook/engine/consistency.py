@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from webhook.engine.rule import RuleSet
+from webhook.engine.rule import RuleSet, Stage
 
 
 class InconsistentPacks(Exception):
@@ -16,8 +16,6 @@ def check_rule_sets(rule_sets: Sequence[RuleSet]) -> None:
         *_repeated("two packs are named", (rule_set.name for rule_set in rule_sets)),
         *_repeated("two hooks are named", (hook.name for hook in hooks)),
         *_repeated("two rules have the id", (rule.id for rule_set in rule_sets for rule in rule_set.rules)),
-        # Both hooks would call the same route, which could not tell whose conditions and failure policy apply.
-        *_repeated("two hooks take", (f"{each.kind}.{each.group}" for hook in hooks for each in hook.resources)),
         *(fault for rule_set in rule_sets for fault in _faults_within(rule_set)),
     ]
     if faults:
@@ -29,11 +27,16 @@ def _repeated(fault: str, names: Iterable[str]) -> Iterator[str]:
 
 
 def _faults_within(rule_set: RuleSet) -> Iterator[str]:
+    kinds = (f"{each.kind}.{each.group}" for hook in rule_set.hooks for each in hook.resources)
+    yield from _repeated("two hooks of one pack take", kinds)
     hooked = {resource for hook in rule_set.hooks for resource in hook.resources}
     for rule in rule_set.rules:
-        if not rule.id.startswith(f"{rule_set.name}."):
+        if rule.stage is not Stage.CHECK:
+            if "." in rule.id:
+                yield f"the id {rule.id} has a dot, although the rule only runs on files"
+        elif not rule.id.startswith(f"{rule_set.name}."):
             yield f"the id {rule.id} does not start with the name of its pack, {rule_set.name}"
-        if not (rule.default or rule.check_edits or rule.check):
+        if not (rule.default or rule.check_edits or rule.check or rule.explain_gap):
             yield f"{rule.id} has nothing to run"
         if not hooked.issuperset(rule.resources):
             yield f"{rule.id} judges a kind that no hook of its pack takes"

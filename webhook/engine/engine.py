@@ -1,44 +1,40 @@
-"""Runs rules. The server, the reconciler and the offline commands all decide through this one class."""
+"""The server, the reconcilers and the commands all decide through one call, `Engine.judge`."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
-import msgspec
-
-from webhook.engine import patch, provenance
+from webhook.engine import modes, patch, provenance, unknowns
 from webhook.engine.consistency import check_rule_sets
-from webhook.engine.exceptions import Clock, ExceptionEntry, Exceptions, ObjectModes
-from webhook.engine.facts import FactMissing, Facts, ReadNeeded, Source
-from webhook.engine.fields import Field, Malformed
+from webhook.engine.exceptions import Clock, ExceptionEntry, Exceptions
+from webhook.engine.facts import FactMissing, Facts, Source
+from webhook.engine.fields import Field
+from webhook.engine.judging import MAX_FINDINGS_PER_RULE, Judging, under
+from webhook.engine.links import Links
 from webhook.engine.metadata import malformed_metadata
-from webhook.engine.model import Change, Edit, Finding, Object, Resource, metadata_text, type_of
-from webhook.engine.modes import resolve_modes
+from webhook.engine.model import Change, Edit, Finding, Object, Op, Resource, Unknown, metadata_text, type_of
+from webhook.engine.modes import Ruling
 from webhook.engine.namespaces import NAMESPACES
-from webhook.engine.rule import Hook, Mode, Rule, RuleSet
+from webhook.engine.plans import Plans
+from webhook.engine.rule import ADMISSION, Mode, Rule, RuleSet, Stage
 from webhook.engine.secret_fields import BUILT_IN, Redactor
 from webhook.engine.secret_names import PUBLIC, Secrecy
-from webhook.engine.verdict import MALFORMED, Verdict
-from webhook.syntax.text import quote
+from webhook.engine.verdict import MALFORMED, Judged, Verdict
 
-MAX_FINDINGS_PER_RULE = 200
+T = TypeVar("T")
 
-Step = Callable[[Change, Any], Iterable[Edit | Finding]]
-
-_UNTOUCHED = Verdict()
+_DECODING = Rule(id=MALFORMED, summary="", description=None)
+_WRITES = (Op.CREATE, Op.UPDATE)
 
 
-@dataclass(slots=True)
-class Plan:
-    """The rules that are on for one kind."""
+class Guard(Protocol):
+    """Runs the part of a judgement that the webhook would, and may raise if that costs too much."""
 
-    resource: Resource
-    hook: Hook
-    defaults: list[tuple[Rule, Step]] = field(default_factory=list)
-    edit_checks: list[tuple[Rule, Step]] = field(default_factory=list)
-    checks: list[tuple[Rule, Step]] = field(default_factory=list)
-    early_checks: list[tuple[Rule, Step]] = field(default_factory=list)
+    def __call__(self, step: Callable[..., T], /, *arguments: object) -> T: ...
+
+
+def _unguarded(step: Callable[..., T], /, *arguments: object) -> T:
+    return step(*arguments)
 
 
 class Engine:
@@ -55,85 +51,89 @@ class Engine:
         self.rule_sets = tuple(rule_sets)
         check_rule_sets(self.rule_sets)
         self.rules = tuple(rule for rule_set in self.rule_sets for rule in rule_set.rules)
-        self.secret_fields = (*(each for rule_set in self.rule_sets for each in rule_set.secret_fields), *BUILT_IN)
         switched_off = (f"{rule_id}=off" for rule_set in self.rule_sets for rule_id in rule_set.switched_off)
-        self.modes = resolve_modes(self.rules, [*mode_settings, *switched_off])
+        self.modes = modes.resolve_modes(self.rules, [*mode_settings, *switched_off])
         self.active_rules = tuple(rule for rule in self.rules if self.modes[rule.id] is not Mode.OFF)
         self.exceptions = Exceptions(exceptions, self.rules, self.modes, clock)
-        self._has_exceptions = bool(exceptions)
+        self.plans = Plans(self.rule_sets, self.active_rules)
+        self.secret_fields = (*BUILT_IN, *(each for rule_set in self.rule_sets for each in rule_set.secret_fields))
+        # What the webhook's rules read, and what those read that only run on files.
+        self.sources = self._sources_of(rule for rule in self.active_rules if rule.stage is Stage.CHECK)
+        self.sources_in_files = self._sources_of(rule for rule in self.active_rules if rule.stage is not Stage.CHECK)
+        self._usual = {rule.id: Ruling.usual(rule, self.modes[rule.id]) for rule in self.rules}
         self._record_provenance = record_provenance
-        self.sources = tuple(self._sources_of(self.active_rules))
-        # Every known kind by group and name, also when all its rules are off.
-        self.plans = {
-            (resource.group, resource.kind): Plan(resource, hook)
-            for rule_set in self.rule_sets
-            for hook in rule_set.hooks
-            for resource in hook.resources
-        }
-        for rule in self.active_rules:
-            for resource in rule.resources:
-                plan = self.plans[resource.group, resource.kind]
-                plan.defaults += [(rule, rule.default)] if rule.default else []
-                plan.edit_checks += [(rule, rule.check_edits)] if rule.check_edits else []
-                plan.checks += [(rule, rule.check)] if rule.check else []
-                plan.early_checks += [(rule, rule.check)] if rule.check and rule.checks_early else []
 
-    def mutate(self, change: Change, facts: Facts, *, early_checks: bool = False) -> Verdict:
-        """The defaults. When they or an early check end in a denial, all checks run, since no /validate will follow."""
-        plan = self._plan_for(change)
-        if plan is None:
-            return _UNTOUCHED
-        if malformed := _malformed(change.new):
-            return Verdict((), self._presentable(malformed, change))
-        edits, findings = self._default(plan, facts, change)
-        denied = findings and any(finding.denies for finding in findings)
-        if denied or (early_checks and plan.early_checks):
-            defaulted = change.with_object(patch.apply(change.new, edits))
-            if denied or any(finding.denies for finding in self._check(plan, defaulted, facts, early=True)):
-                findings += self._check(plan, defaulted, facts)
-        if self._record_provenance and plan.defaults:
-            edits += provenance.record(change, edits, lambda bare: self._default(plan, facts, bare)[0])
-        return Verdict(edits, self._presentable(findings, change))
+    def judge(
+        self, change: Change, facts: Facts, stages: frozenset[Stage] = ADMISSION, guard: Guard = _unguarded
+    ) -> Verdict:
+        """Goes on after a denial, so that every problem is reported at once. Raises `ReadNeeded`."""
+        plan = self.plans.of(change, stages)
+        if not (plan.by_rule or plan.others or Stage.API_SERVER in stages):
+            return Verdict(change)
+        exceptions = self.exceptions.for_object(change, facts, plan.namespaced) if self.exceptions.entries else None
+        judging, sent = Judging(facts, self._usual, exceptions), change
+        edits: Sequence[Edit] = ()
+        unfilled: Sequence[Unknown] = ()
+        findings: list[Judged] = []
 
-    def validate(self, change: Change, facts: Facts) -> Verdict:
-        plan = self._plan_for(change)
-        if plan is None:
-            return _UNTOUCHED
-        return Verdict((), self._presentable(_malformed(change.new) or self._check(plan, change, facts), change))
+        if change.op in _WRITES and Stage.DEFINITIONS not in stages:
+            if malformed := self.undecodable(change):
+                return Verdict(change, (), malformed)
+            if plan.by_rule and not isinstance(spec := change.new.get("spec"), dict) and spec is not None:
+                findings = _as_malformed([Field(spec, ("spec",)).wrong_type("a map")], change)
+                plan = plan._replace(defaults=(), early_checks=(), checks=())
+        if plan.defaults:
+            if change.unknown:
+                change = change.with_unknown(unknowns.derived(change.unknown, (rule for rule, _ in plan.defaults)))
+            edits, findings, unfilled = guard(judging.defaults, plan.defaults, plan.edit_checks, change)
+            if self._record_provenance:
+                due = provenance.record(change, edits, lambda bare: judging.defaults(plan.defaults, (), bare)[0])
+                edits = [*edits, *due]
 
-    def admit(self, change: Change, facts: Facts) -> Verdict:
-        """Both steps, as an API server would take them."""
-        mutation = self.mutate(change, facts)
-        if not mutation.allowed:
-            return mutation
-        if mutation.edits:
-            change = change.with_object(patch.apply(change.new, mutation.edits))
-        return Verdict(mutation.edits, _distinct([*mutation.findings, *self.validate(change, facts).findings]))
+        # After a denial in /mutate, no /validate follows.
+        checking = Stage.CHECK in stages or _any_denies(findings)
+        if edits and (checking or plan.early_checks):
+            change = change.with_object(patch.apply(change.new, edits))
+        if plan.early_checks and not checking:
+            checking = _any_denies(judging.checks(plan.early_checks, change))
+        by_schema, theirs = False, list[Judged]()
+        if plan.api_server:
+            defaulted = change.with_unknown(unfilled) if unfilled else change
+            change, theirs = judging.in_turn(plan.api_server, defaulted)
+            by_schema = change is not defaulted
+        if checking and plan.checks:
+            findings += guard(judging.checks, plan.checks, change)
+        if plan.others:
+            theirs += judging.in_turn(plan.others, change)[1]
 
-    def assess(self, stored: Object, facts: Facts) -> Sequence[Finding]:
-        """Everything that is wrong with a stored object, however long it has been so."""
-        change = Change.of(stored).as_stored(stored)
-        plan = self._plan_for(change)
-        return self._presentable(self._check(plan, change, facts), change) if plan else ()
+        lacks = None
+        if findings or theirs:
+            findings += theirs
+            lacks = next((each.error for each in findings if isinstance(each.error, FactMissing)), None)
+            findings = self._presentable(list(self._explained(findings, judging, sent)), sent, change.new)
+        return Verdict(sent, edits, findings, plan.by_rule, by_schema, lacks, unfilled)
 
-    def undecodable(self, obj: Object) -> Sequence[Finding]:
+    def undecodable(self, change: Change) -> list[Judged]:
         """Why the API server could not decode the metadata of an object, which may be of any kind."""
-        findings = _as_malformed(malformed_metadata(obj))
-        return findings and self._presentable(findings, Change.of(obj))
+        found = list(islice(malformed_metadata(change.new), MAX_FINDINGS_PER_RULE))
+        return self._presentable(_as_malformed(found, change), change, change.new) if found else []
 
     def sources_for(self, resources: Container[Resource]) -> list[Source[Any]]:
         """The facts that it takes to judge these kinds alone."""
         rules = (rule for rule in self.active_rules if any(resource in resources for resource in rule.resources))
         return self._sources_of(rules)
 
+    def links(self) -> Links:
+        return Links(link for rule_set in self.rule_sets for link in rule_set.links())
+
     def secrecy(self, obj: Object, old: Object | None = None) -> Secrecy:
         """A name that was a secret before an update still is one."""
         group, _, kind = type_of(obj)
-        plan = self.plans.get((group, kind))
-        if plan is None or plan.hook.has_secret_name is None:
-            return PUBLIC
         versions = [obj] if old is None else [obj, old]
-        return Secrecy.of(versions) if any(map(plan.hook.has_secret_name, versions)) else PUBLIC
+        for hook in self.plans.hooks.get((group, kind), ()):
+            if hook.has_secret_name and any(map(hook.has_secret_name, versions)):
+                return Secrecy.of(versions)
+        return PUBLIC
 
     def redactor(self, obj: Object) -> Redactor:
         group, _, kind = type_of(obj)
@@ -146,139 +146,42 @@ class Engine:
         for_selectors = [NAMESPACES for entry in self.exceptions.entries if entry.selector]
         return list(dict.fromkeys([*(source for rule in rules for source in rule.needs), *for_selectors]))
 
-    def _plan_for(self, change: Change) -> Plan | None:
-        plan = self.plans.get((change.group, change.kind))
-        if plan is None or not (plan.defaults or plan.checks):
-            return None
-        return plan if plan.hook.concerns is None or plan.hook.concerns(change) else None
+    def _explained(self, findings: list[Judged], judging: Judging, change: Change) -> Iterator[Judged]:
+        """A required object that is absent is a fault of a write. One that is unknown is for another rule to report."""
+        for finding in findings:
+            if not isinstance(missing := finding.error, FactMissing):
+                yield finding
+            elif gap := judging.facts.gap(missing):
+                for rule in self.active_rules:
+                    if rule.explain_gap and (ruling := judging.ruling(rule)).mode is not Mode.OFF:
+                        yield from (modes.judged(each, rule, ruling) for each in rule.explain_gap(change, gap))
+            elif not change.stored:
+                yield finding
 
-    def _presentable(self, findings: list[Finding], change: Change) -> list[Finding]:
+    def _presentable(self, findings: list[Judged], change: Change, final: Object) -> list[Judged]:
         """Every finding leaves the engine through here."""
-        if not findings:
-            return findings
         # The request states the kind, which a malformed object may not.
         typed = {**change.new, "apiVersion": f"{change.group}/{change.version}", "kind": change.kind}
         secrecy, redactor = self.secrecy(typed, change.old), self.redactor(typed)
-        redacted = (redactor.finding(finding, change.new, change.old) for finding in _distinct(findings))
-        return [secrecy.finding(finding, change.new) for finding in redacted]
-
-    def _default(self, plan: Plan, facts: Facts, change: Change) -> tuple[list[Edit], list[Finding]]:
-        edits: list[Edit] = []
-        findings: list[Finding] = []
-        modes = self._has_exceptions and self.exceptions.for_object(change, facts, namespaced=plan.resource.namespaced)
-        for rule, default in plan.defaults:
-            if (change.old is None and rule.updates_only) or (modes and modes.ruling(rule.id).mode is Mode.OFF):
-                continue
-            findings += self._run(rule, default, change, facts, edits)
-        if edits:
-            for rule, check_edits in plan.edit_checks:
-                findings += self._run(rule, check_edits, change, edits, [])
-        return edits, _under_exceptions(findings, modes) if modes else findings
-
-    def _check(self, plan: Plan, change: Change, facts: Facts, *, early: bool = False) -> list[Finding]:
-        findings: list[Finding] = []
-        modes = self._has_exceptions and self.exceptions.for_object(change, facts, namespaced=plan.resource.namespaced)
-        for rule, check in plan.early_checks if early else plan.checks:
-            if (change.old is None and rule.updates_only) or (modes and modes.is_surely_off(rule.id)):
-                continue
-            found = self._run(rule, check, change, facts, [])
-            if found and change.old is not None:
-                # What the old object already had is dropped, so that no rule traps an object that came before it.
-                earlier = self._run(rule, check, change.as_stored(change.old), facts, [], limit=None)
-                inherited = set(map(_identity, earlier))
-                found = self._run(rule, check, change, facts, [], ignored=inherited) if inherited else found
-            findings += found
-        return _under_exceptions(findings, modes) if modes else findings
-
-    def _run(
-        self,
-        rule: Rule,
-        step: Step,
-        change: Change,
-        context: Facts | Sequence[Edit],
-        edits: list[Edit],
-        *,
-        limit: int | None = MAX_FINDINGS_PER_RULE,
-        ignored: Container[object] = (),
-    ) -> list[Finding]:
-        """Runs one step of a rule, adding its edits to `edits`. Whatever goes wrong in it becomes a finding."""
-        findings: list[Finding] = []
-        try:
-            for result in step(change, context):
-                if isinstance(result, Edit):
-                    edits.append(result)
-                elif not ignored or _identity(result) not in ignored:
-                    findings.append(self._judged(rule, result))
-                    if len(findings) == limit:
-                        break
-        except (ReadNeeded, MemoryError):
-            raise
-        except Exception as error:
-            if _identity(failure := _failure(rule, error)) not in ignored:
-                findings.append(self._judged(rule, failure))
-        return findings
-
-    def _judged(self, rule: Rule, finding: Finding) -> Finding:
-        binding = not finding.advisory
-        return msgspec.structs.replace(
-            finding,
-            rule=rule.id,
-            denies=binding and self.modes[rule.id] is Mode.ENFORCE,
-            softened=binding and self.modes[rule.id] is Mode.WARN and rule.mode is Mode.ENFORCE,
-            blocks_readiness=binding and (rule.blocks_readiness or rule.mode is Mode.ENFORCE),
-        )
+        versions = (change.new, change.old) if final is change.new else (change.new, final, change.old)
+        return [secrecy.finding(redactor.finding(finding, *versions), change.new) for finding in _distinct(findings)]
 
 
-def _under_exceptions(findings: list[Finding], modes: ObjectModes) -> list[Finding]:
-    rulings = {rule: modes.ruling(rule) for rule in dict.fromkeys(finding.rule for finding in findings)}
-    ruled = [rulings[each.rule].applied_to(each) for each in findings if rulings[each.rule].mode is not Mode.OFF]
-    return ruled + [
-        msgspec.structs.replace(_missing_finding(ruling.unknown), rule=rule)
-        for rule, ruling in rulings.items()
-        if ruling.unknown
-    ]
+def _any_denies(findings: list[Judged]) -> bool:
+    return bool(findings) and any(finding.denies for finding in findings)
 
 
-def _malformed(obj: Object) -> list[Finding]:
-    findings = list(islice(malformed_metadata(obj), MAX_FINDINGS_PER_RULE))
-    if not isinstance(spec := obj.get("spec"), dict) and spec is not None:
-        findings.append(Field(spec, ("spec",)).wrong_type("a map"))
-    return findings and _as_malformed(findings)
+def _as_malformed(found: list[Finding], change: Change) -> list[Judged]:
+    return under(Ruling(Mode.ENFORCE), _DECODING, found, change)
 
 
-def _as_malformed(findings: Iterable[Finding]) -> list[Finding]:
-    listed = islice(findings, MAX_FINDINGS_PER_RULE)
-    return [msgspec.structs.replace(finding, rule=MALFORMED, denies=True) for finding in listed]
-
-
-def _failure(rule: Rule, error: Exception) -> Finding:
-    if isinstance(error, Malformed):
-        return error.finding
-    if isinstance(error, FactMissing):
-        return _missing_finding(error)
-    name = type(error).__name__
-    remedy = f"this is a fault in Gatehouse: report it, and use --mode {rule.id}=off meanwhile"
-    return Finding((), name, f"the rule failed with {name}", remedy, error=error, crashed=True)
-
-
-def _missing_finding(missing: FactMissing) -> Finding:
-    path, kind = ("metadata", "namespace"), missing.source.resource.kind.lower()
-    if not missing.name:
-        return Finding(path, "", f"no {kind} is named", "name one", error=missing)
-    return Finding(path, missing.name, f"{kind} {quote(missing.name)} was not found", "create it first", error=missing)
-
-
-def _identity(finding: Finding) -> tuple[tuple[str, ...], bytes]:
-    """Leaves out list indices: an old fault is still the old fault after an item is inserted before it."""
-    keys = tuple(step for step in finding.path if isinstance(step, str))
-    return keys, msgspec.json.encode(finding.value, order="deterministic")
-
-
-def _distinct(findings: list[Finding]) -> list[Finding]:
-    """Denials first. What several rules or steps stumble over, such as a missing namespace, is said once."""
+def _distinct(findings: list[Judged]) -> list[Judged]:
+    """Denials first. What several rules stumble over, such as a missing namespace or a wrong type, is said once."""
     if len(findings) < 2:
         return findings
-    distinct: dict[object, Finding] = {}
+    firm = {(each.path, each.denies) for each in findings if not each.gives_way}
+    distinct: dict[object, Judged] = {}
     for finding in sorted(findings, key=lambda finding: not finding.denies):
-        distinct.setdefault((finding.path, finding.message), finding)
+        if not (finding.gives_way and firm & {(finding.path, True), (finding.path, finding.denies)}):
+            distinct.setdefault((finding.path, finding.message), finding)
     return list(distinct.values())

@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import msgspec
-
 from webhook.engine.errors import InputError
 from webhook.engine.facts import FactMissing, Facts, ReadNeeded
-from webhook.engine.model import Change, Finding, metadata_map
-from webhook.engine.modes import CHECK_MODES, ids_matching
+from webhook.engine.model import Change, metadata_map
+from webhook.engine.modes import Ruling, ids_matching
 from webhook.engine.namespaces import NAME_LABEL, NAMESPACES
 from webhook.engine.resources import NAMESPACE
 from webhook.engine.rule import Mode, Rule
@@ -66,12 +64,12 @@ class Exceptions:
     ) -> None:
         self.entries = tuple(entries)
         self.modes = modes
-        self.shipped = {rule.id: rule.mode for rule in rules} | CHECK_MODES
+        self.shipped = {rule.id: rule.mode for rule in rules}
         self.clock = clock
         self.modes_set_by = {entry: self._modes_set_by(entry) for entry in entries}
         self._with_defaults = [rule.id for rule in rules if rule.default]
 
-    def for_object(self, change: Change, facts: Facts, *, namespaced: bool = True) -> "ObjectModes | None":
+    def for_object(self, change: Change, facts: Facts, namespaced: bool) -> "ObjectModes | None":
         """None where no entry can match. A Namespace counts as being in itself."""
         namespace = change.name if _is_a_namespace(change) else change.namespace if namespaced else ""
         entries = [entry for entry in reversed(self.entries) if entry.may_match(change, namespace)]
@@ -105,24 +103,6 @@ class Exceptions:
             raise InputError(f"{entry}: {error}") from error
         active = (each for each in ids if self.modes[each] is not Mode.OFF)
         return {each: self.shipped[each] if entry.mode == "default" else Mode(entry.mode) for each in active}
-
-
-class Ruling(NamedTuple):
-    """The mode of one rule for one object."""
-
-    mode: Mode
-    # Whether the rule would deny, if neither a setting nor an exception had made it warn.
-    softened: bool = False
-    # Tells the object's author of the exception that made the difference.
-    remark: str = ""
-    # Set when a selector could have decided otherwise, but the namespace's labels are not known.
-    unknown: FactMissing | None = None
-
-    def applied_to(self, finding: Finding) -> Finding:
-        if finding.advisory:
-            return finding
-        remedy = f"{finding.remedy} ({self.remark})" if self.remark else finding.remedy
-        return msgspec.structs.replace(finding, denies=self.mode is Mode.ENFORCE, softened=self.softened, remedy=remedy)
 
 
 class ObjectModes:

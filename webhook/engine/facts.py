@@ -1,12 +1,16 @@
 """What rules may know about objects other than the one being written."""
 
+from abc import ABC, abstractmethod
 from bisect import bisect_left, insort
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from enum import Enum, auto
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from webhook.engine.fields import Malformed
-from webhook.engine.model import Key, Object, Resource, type_of
+from webhook.engine.links import Use
+from webhook.engine.model import Change, Key, Object, Ref, Resource, type_of
+from webhook.engine.secret_fields import BUILT_IN, SecretFields
 
 T = TypeVar("T")
 
@@ -38,27 +42,86 @@ class Source(Generic[T]):
     digests: Callable[[Object], Object] = lambda _: {}
 
 
-class Facts(Protocol):
-    def get(self, source: Source[T], name: str, namespace: str = "") -> T | None:
-        """None when the object is not held. Only `knows_all` says whether that means that it does not exist."""
+class Absent(NamedTuple):
+    """It is certain that an object does not exist."""
 
+    # A remedy, if there is an object that may have been meant.
+    hint: str = ""
+
+
+class Why(Enum):
+    """Why files leave an object unknown."""
+
+    NOT_GIVEN = auto()
+    MALFORMED = auto()
+    DEFINED_TWICE = auto()
+    REWRITTEN = auto()
+
+
+class Gap(NamedTuple):
+    missing: "FactMissing"
+    why: Why
+    # The file and line that show why.
+    place: str = ""
+
+
+class Holdings(NamedTuple):
+    """Whole objects, which only a world of files has. Of two with one name the later counts."""
+
+    objects: Iterable[Object] = ()
+    # Whether there are no others.
+    complete: bool = False
+    secret_fields: tuple[SecretFields, ...] = BUILT_IN
+
+
+class Facts(ABC):
+    """An object is held, absent or unknown. What is unknown never ends in a default or a finding."""
+
+    @abstractmethod
+    def get(self, source: Source[T], name: str, namespace: str = "") -> T | None:
+        """None when the object is not held. Only `absence` says whether that means that it does not exist."""
+
+    @abstractmethod
     def find(self, source: Source[T], term: str) -> list[T]:
         """The held values that `source.index` files under `term`, in order of rank."""
 
+    @abstractmethod
     def first(self, source: Source[T], term: str, n: int) -> list[T]:
         """The first `n` of those, up to `MAX_FIRST`. Use it where tenants can put many objects under one term.
 
         Its cost does not grow with their number, and a change to one of the others wakes no reconcile.
         """
 
+    @abstractmethod
     def knows_all(self, source: Source[Any]) -> bool:
-        """Whether an object or a status that is not held is really absent. Files checked in CI never know."""
+        """Whether every object of the kind is held, with its status. Files never know that."""
 
+    @abstractmethod
     def require(self, source: Source[T], name: str, *, live: bool = False) -> T:
         """A cluster-scoped object without which the rule cannot decide. `live` rules out a cached copy.
 
         Raises `FactMissing` or `ReadNeeded`. A rule lets both pass.
         """
+
+    def absence(self, source: Source[Any], name: str, namespace: str = "") -> Absent | None:
+        """None for an object that is held, and for one that is unknown."""
+        return Absent() if self.get(source, name, namespace) is None and self.knows_all(source) else None
+
+    def gap(self, missing: "FactMissing") -> Gap | None:
+        """None where the object is absent and not just unknown, as it always is in a cluster."""
+        return None
+
+    def absent_targets(self, change: Change) -> Iterable[tuple[Use, Absent]]:
+        """What the object names through a link, and is certain not to exist."""
+        return ()
+
+    def users_of(self, ref: Ref) -> Collection[Ref]:
+        """The objects that are known to name this one through a link, and would miss it."""
+        return ()
+
+    def derived(self, make: Callable[[Holdings], T]) -> T:
+        """What `make` gives for the whole objects. It is made only once."""
+        return make(Holdings())
 
 
 class FactMissing(Exception):
@@ -126,26 +189,15 @@ class Store(Generic[T]):
         return bisect_left(self._ranked.get(term, []), (self.source.rank(value), key))
 
 
-class StoredFacts:
+class StoredFacts(Facts):
     """Facts answered from stores alone, as when they were read from files."""
 
     def __init__(self, stores: Iterable[Store[Any]]) -> None:
         self.stores = {store.source: store for store in stores}
 
     @classmethod
-    def of(cls, sources: Iterable[Source[Any]], objects: Iterable[Object], *, complete: bool) -> "StoredFacts":
-        """Of two objects with one name the later counts. `complete` says that nothing else exists."""
-        stores_by_kind: dict[tuple[str, str], list[Store[Any]]] = {}
-        for source in sources:
-            store = Store(source)
-            store.complete = complete
-            stores_by_kind.setdefault((source.resource.group, source.resource.kind), []).append(store)
-        for obj in objects:
-            group, _, kind = type_of(obj)
-            for store in stores_by_kind.get((group, kind), ()):
-                key = Key.of(obj)
-                store.put(key if store.source.resource.namespaced else Key("", key.name), obj)
-        return cls(store for stores in stores_by_kind.values() for store in stores)
+    def of(cls, sources: Iterable[Source[Any]], objects: Iterable[Object], *, complete: bool) -> Self:
+        return cls(stores_of(sources, objects, complete=complete))
 
     def get(self, source: Source[T], name: str, namespace: str = "") -> T | None:
         store: Store[T] = self.stores[source]
@@ -166,3 +218,18 @@ class StoredFacts:
         if value is None:
             raise FactMissing(source, name)
         return value
+
+
+def stores_of(sources: Iterable[Source[Any]], objects: Iterable[Object], *, complete: bool) -> list[Store[Any]]:
+    """Of two objects with one name the later counts. `complete` says that nothing else exists."""
+    stores_by_kind: dict[tuple[str, str], list[Store[Any]]] = {}
+    for source in sources:
+        store = Store(source)
+        store.complete = complete
+        stores_by_kind.setdefault((source.resource.group, source.resource.kind), []).append(store)
+    for obj in objects:
+        group, _, kind = type_of(obj)
+        for store in stores_by_kind.get((group, kind), ()):
+            key = Key.of(obj)
+            store.put(key if store.source.resource.namespaced else Key("", key.name), obj)
+    return [store for stores in stores_by_kind.values() for store in stores]

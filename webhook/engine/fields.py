@@ -74,7 +74,7 @@ class Field(msgspec.Struct, eq=False, gc=False):
     def wrong_type(self, expected: str) -> Finding:
         unquoted = expected == "a string" and isinstance(self.value, int | float)
         remedy = "quote it" if unquoted else f"write it as {expected}"
-        return self.finding(f"must be {expected}, not {quote(self.value)}", remedy)
+        return Finding(self.path, self.value, f"must be {expected}, not {quote(self.value)}", remedy, gives_way=True)
 
     def _empty(self, empty: T, expected: str) -> T:
         if self.value is not None:

@@ -1,15 +1,16 @@
 """The values that rules take and give."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple
 
 import msgspec
 
-from webhook.syntax.text import format_path
-
 DOMAIN = "gatehouse.internal"
 # Stands for a field that is not there, where None would be one that is null.
 ABSENT = object()
+# The remedy for whatever a kustomization leaves unknown.
+BUILD_IT = "pass -k with its folder to judge what kustomize builds"
 
 # Objects stay plain mappings so that unknown fields survive. Any part of one may have the wrong type.
 Object = dict[str, Any]
@@ -27,6 +28,15 @@ class Key(NamedTuple):
         return cls(metadata_text(obj, "namespace"), metadata_text(obj, "name"))
 
 
+class Ref(NamedTuple):
+    """Names one object of any kind. The version is no part of it, since every version shows the same object."""
+
+    group: str
+    kind: str
+    namespace: str
+    name: str
+
+
 class Resource(NamedTuple):
     """A kind, and where the API server serves it. Rules apply to every version; reads use `version`."""
 
@@ -42,7 +52,7 @@ class Resource(NamedTuple):
 
 
 class Finding(msgspec.Struct, frozen=True):
-    """Something wrong with an object. A rule gives the first six fields, and the engine fills in the rest.
+    """Something wrong with an object. What follows from it is for the engine to say, in a `Judged`.
 
     `message` says what is wrong and `remedy` what to do, both as lower-case clauses. Text that the user wrote goes
     into them only through `quote`, and is either the field at `path` or a part of `value`. The engine hides the
@@ -61,19 +71,11 @@ class Finding(msgspec.Struct, frozen=True):
     advisory: bool = False
     # Other fields that it rests on. A kustomization that changes one of them may mend the fault.
     grounds: tuple[Path, ...] = ()
-
-    rule: str = ""
-    denies: bool = False
-    # It would deny, but a setting or an exception has put its rule in `warn`.
-    softened: bool = False
-    blocks_readiness: bool = False
-    # Set when the rule could not decide, because an object that it needs is missing or because it crashed.
+    # Set when the rule could not decide: an object that it needs is missing, it cannot know, or it crashed.
     error: Exception | None = None
     crashed: bool = False
-
-    def __str__(self) -> str:
-        field = f"{format_path(self.path)}: " if self.path else ""
-        return f"[{self.rule}] {field}{self.message}; {self.remedy}"
+    # It is left out where another rule says something of the same field that is at least as severe.
+    gives_way: bool = False
 
 
 class Edit(msgspec.Struct, frozen=True, gc=False):
@@ -87,12 +89,44 @@ class Edit(msgspec.Struct, frozen=True, gc=False):
     source: str
 
 
-class Change(msgspec.Struct, frozen=True, gc=False):
-    """What a rule judges: a create, an update from `old` to `new`, or an object that is already `stored`.
+class Op(StrEnum):
+    CREATE = auto()
+    UPDATE = auto()
+    DELETE = auto()
+    # No write at all: the object is judged as it lies in the cluster.
+    STORED = auto()
 
-    `old` is None for all but an update.
+
+class Doubt(Enum):
+    """Why the value that the cluster will get for a field is not known."""
+
+    PLACEHOLDER = auto()
+    # A kustomization that was not built sets it.
+    REWRITE = auto()
+    # Its default depends on a field that a kustomization sets.
+    DERIVED = auto()
+    # Its default could not be given, to the new object or to the old one.
+    UNFILLED = auto()
+    UNFILLED_BEFORE = auto()
+
+
+class Unknown(NamedTuple):
+    """An empty `path` stands for any field."""
+
+    path: Path
+    doubt: Doubt
+    # For a rewrite: the file and line that make it, and whether it sets one plain value and so no field around that.
+    place: Callable[[], str] = str
+    is_plain: bool = False
+
+
+class Change(msgspec.Struct, frozen=True, gc=False):
+    """What a rule judges. A review, a stored object, a file and the difference of two trees are all changes.
+
+    `old` is None for all but an update. For a delete, `new` is the object that goes.
     """
 
+    op: Op
     group: str
     version: str
     kind: str
@@ -102,23 +136,41 @@ class Change(msgspec.Struct, frozen=True, gc=False):
     user: str
     # The new object's annotations, which nearly every rule reads.
     annotations: Mapping[str, str]
-    stored: bool = False
     # Where the object is written, if it comes from files: its own file, and the kustomization that built it.
     files: tuple[str, ...] = ()
+    unknown: tuple[Unknown, ...] = ()
+    # The places of later documents that define the same object differently.
+    other_definitions: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, new: Object, old: Object | None = None, *, namespace: str = "", user: str = "") -> "Change":
         """Describes a write from what the object says. `namespace` serves an object that names none."""
         group, version, kind = type_of(new)
         namespace = metadata_text(new, "namespace") or namespace
-        return cls(group, version, kind, namespace, new, old, user, metadata_map(new, "annotations"))
+        op = Op.CREATE if old is None else Op.UPDATE
+        return cls(op, group, version, kind, namespace, new, old, user, metadata_map(new, "annotations"))
+
+    @classmethod
+    def at_rest(cls, stored: Object) -> "Change":
+        return msgspec.structs.replace(cls.of(stored), op=Op.STORED)
 
     def as_stored(self, obj: Object) -> "Change":
         """The same object at rest, with the content `obj`."""
-        return msgspec.structs.replace(self.with_object(obj), old=None, stored=True)
+        return msgspec.structs.replace(self.with_object(obj), old=None, op=Op.STORED)
 
     def with_object(self, new: Object) -> "Change":
         return msgspec.structs.replace(self, new=new, annotations=metadata_map(new, "annotations"))
+
+    def with_unknown(self, more: Iterable[Unknown]) -> "Change":
+        return msgspec.structs.replace(self, unknown=(*self.unknown, *more))
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.group, self.kind, self.namespace, self.name)
+
+    @property
+    def stored(self) -> bool:
+        return self.op is Op.STORED
 
     @property
     def name(self) -> str:
@@ -135,6 +187,11 @@ def type_of(obj: Object) -> tuple[str, str, str]:
     api_version, kind = obj.get("apiVersion"), obj.get("kind")
     group, _, version = api_version.rpartition("/") if isinstance(api_version, str) else ("", "", "")
     return group, version, kind if isinstance(kind, str) else ""
+
+
+def is_exported(obj: Object) -> bool:
+    """Whether it has a field that only an API server sets."""
+    return any(metadata_text(obj, field) for field in ("uid", "resourceVersion", "creationTimestamp"))
 
 
 def value_at(obj: Any, path: Path) -> object:

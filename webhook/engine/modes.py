@@ -1,27 +1,59 @@
-"""Turns `RULE=MODE` settings into a mode for every rule."""
+"""Gives every rule its mode, and settles what follows from a finding under that mode."""
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from msgspec.structs import asdict
 
 from webhook.engine.errors import InputError
+from webhook.engine.facts import FactMissing
+from webhook.engine.model import Finding
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.verdict import Judged, Severity
 from webhook.syntax.text import quote
 
-# The findings of `check` that are no pack's. A glob such as `*=warn` is written for a rollout of the rules, and must
-# not quieten these, so only their exact ids set their modes.
-CHECK_MODES = {
-    "schema": Mode.ENFORCE,
-    "policy": Mode.ENFORCE,
-    "missing-namespace": Mode.ENFORCE,
-    "duplicate-object": Mode.ENFORCE,
-    "cloud-deletion": Mode.WARN,
-}
+
+class Ruling(NamedTuple):
+    """The mode of one rule for one object."""
+
+    mode: Mode
+    # Whether the rule would deny, if neither a setting nor an exception had made it warn.
+    softened: bool = False
+    # Tells the object's author of the exception that made the difference.
+    remark: str = ""
+    # Set when a selector could have decided otherwise, but the namespace's labels are not known.
+    unknown: FactMissing | None = None
+
+    @classmethod
+    def usual(cls, rule: Rule, mode: Mode) -> "Ruling":
+        return cls(mode, softened=mode is Mode.WARN and rule.mode is Mode.ENFORCE)
+
+
+def judged(finding: Finding, rule: Rule, ruling: Ruling) -> Judged:
+    """The one place where a finding gets its severity."""
+    binding = not finding.advisory
+    denies = binding and ruling.mode is Mode.ENFORCE
+    is_open = finding.crashed or (denies and finding.error)
+    severity = Severity.UNEVALUATED if is_open else Severity.ERROR if denies else Severity.WARNING
+    fields = asdict(finding)
+    if binding and ruling.remark:
+        fields["remedy"] = f"{finding.remedy} ({ruling.remark})"
+    unready = binding and (rule.blocks_readiness or rule.mode is Mode.ENFORCE)
+    return Judged(
+        **fields,
+        rule=rule.id,
+        severity=severity,
+        denies=denies,
+        softened=binding and ruling.softened,
+        blocks_readiness=unready,
+    )
 
 
 def resolve_modes(rules: Iterable[Rule], settings: Iterable[str]) -> dict[str, Mode]:
     """Later settings override earlier ones."""
-    modes = {rule.id: rule.mode for rule in rules} | CHECK_MODES
+    modes = {rule.id: rule.mode for rule in rules}
     for setting in settings:
         pattern, _, mode = (part.strip() for part in setting.partition("="))
         if mode not in list(Mode):
@@ -34,8 +66,13 @@ def ids_matching(pattern: str, ids: Collection[str], subject: str) -> list[str]:
     """A pattern that matches no rule is a typo, and is refused with a sentence about `subject`."""
     if pattern in ids:
         return [pattern]
-    if matches := [each for each in ids if each not in CHECK_MODES and fnmatchcase(each, pattern)]:
+    # A glob such as `*=warn` is written for a rollout of the webhook, and must not quieten the rules for files.
+    if matches := [each for each in ids if "." in each and fnmatchcase(each, pattern)]:
         return matches
+    raise no_such_rule(pattern, ids, subject)
+
+
+def no_such_rule(pattern: str, ids: Collection[str], subject: str) -> InputError:
     close = get_close_matches(pattern, ids, n=1)
     hint = f"did you mean {close[0]}?" if close else "`gatehouse rules` lists them"
-    raise InputError(f"{subject} matches no rule; {hint}")
+    return InputError(f"{subject} matches no rule; {hint}")

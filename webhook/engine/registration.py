@@ -50,7 +50,7 @@ def webhooks(engine: Engine, rule_set: RuleSet, *, mutating: bool) -> list[Objec
     entries = []
     for hook in rule_set.hooks:
         resources = set(hook.resources)
-        rules = [rule for rule in engine.active_rules if not resources.isdisjoint(rule.resources)]
+        rules = [rule for rule in rule_set.rules if rule in engine.active_rules and resources & set(rule.resources)]
         rules = [rule for rule in rules if (rule.default or rule.checks_early if mutating else rule.check)]
         if rules:
             covered = {resource for rule in rules for resource in rule.resources} & resources

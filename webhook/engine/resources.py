@@ -1,6 +1,6 @@
 """The built-in kinds that Gatehouse itself uses."""
 
-from webhook.engine.model import Resource
+from webhook.engine.model import Object, Resource
 from webhook.syntax.names import is_dns_label, is_path_segment
 
 CRD = Resource("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", namespaced=False)
@@ -19,3 +19,11 @@ def crd_name(resource: Resource) -> str:
 def can_be_named(resource: Resource, name: str) -> bool:
     """False only where it is certain that no object of the kind has this name."""
     return is_dns_label(name) if resource == NAMESPACE else is_path_segment(name)
+
+
+def defined_kind(crd: Object) -> tuple[str, str] | None:
+    """The group and the kind. None for a part of a CRD, such as a patch, and for a form that no cluster takes."""
+    match crd:
+        case {"spec": {"group": str(group), "names": {"kind": str(kind)}, "versions": [_, *_]}}:
+            return (group, kind) if crd.get("apiVersion") == CRD.api_version else None
+    return None

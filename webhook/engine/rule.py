@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import StrEnum, auto
 from typing import Any
 
-from webhook.engine.facts import Facts, Source
-from webhook.engine.model import Change, Edit, Finding, Object, Resource
+from webhook.engine.facts import Facts, Gap, Source
+from webhook.engine.links import Link
+from webhook.engine.model import Change, Edit, Finding, Object, Op, Path, Resource
 from webhook.engine.secret_fields import SecretFields
 
 
@@ -16,33 +17,66 @@ class Mode(StrEnum):
     OFF = "off"
 
 
+class Stage(StrEnum):
+    """The parts of a judgement, in their order."""
+
+    DEFAULT = auto()
+    # Only the checks that are marked `checks_early`.
+    EARLY_CHECK = auto()
+    # What the API server itself would say.
+    API_SERVER = auto()
+    CHECK = auto()
+    # What can only be said of whole trees of files.
+    FILES = auto()
+    # Whether an object is defined only once. That is asked apart, where a second definition matters.
+    DEFINITIONS = auto()
+
+
+CHECKS = frozenset({Stage.CHECK})
+ADMISSION = CHECKS | {Stage.DEFAULT}
+IN_FILES = ADMISSION | {Stage.API_SERVER, Stage.FILES}
+UPDATES = frozenset({Op.UPDATE})
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Rule:
-    """A pure, synchronous judgement of one write. It has at least one of `default`, `check_edits` and `check`."""
+    """A pure, synchronous judgement of one change.
+
+    A rule of the webhook has `resources`, and an id that starts with its pack's name and a dot. One that only runs on
+    files has another `stage`, and an id without a dot, which no glob reaches.
+    """
 
     id: str
     summary: str
     # Markdown for the rule reference: the harm, the fields and the accepted values. Usually the module's docstring.
     description: str | None
-    resources: Collection[Resource]
+    resources: Collection[Resource] = ()
+    # In place of `resources`, a rule that only runs on files says which API groups it is about.
+    takes: Callable[[str], bool] = lambda _group: True
+    ops: frozenset[Op] = frozenset({Op.CREATE, Op.UPDATE, Op.STORED})
+    # That of `check`.
+    stage: Stage = Stage.CHECK
     mode: Mode = Mode.ENFORCE
     # An update that changes none of these dotted paths is not sent to the webhook.
     # A path may end in one key of a map, as in `metadata.labels[example.com/team]`.
     reads: tuple[str, ...] = ("spec",)
-    # Set for a rule that only compares with the old object. It is then not called for a create or a stored object.
-    updates_only: bool = False
     needs: tuple[Source[Any], ...] = ()
     # Whether a stored object with a finding is not Ready. That is implied for a rule that is enforced by default.
     blocks_readiness: bool = False
 
     # Runs in /mutate, on the object as it was sent.
     default: Callable[[Change, Facts], Iterable[Edit | Finding]] | None = None
+    # The fields among which `default` chooses. While one of them is unknown, or it fails, all of them are.
+    fills: tuple[Path, ...] = ()
     # Runs in /mutate, on the edits of all rules. Only there is it known where a value came from.
     check_edits: Callable[[Change, Sequence[Edit]], Iterable[Finding]] | None = None
     # Runs in /validate on the final object, and in the reconciler on stored ones.
-    check: Callable[[Change, Facts], Iterable[Finding]] | None = None
+    # In the API server's stage it may also give the change that later rules are to see.
+    check: Callable[[Change, Facts], Iterable[Finding | Change]] | None = None
     # Set when `check` must not admit on a cached namespace. It then also runs in /mutate, which reads that live.
     checks_early: bool = False
+    # Runs when another rule required an object that the files leave unknown.
+    explain_gap: Callable[[Change, Gap], Iterable[Finding]] | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,12 +98,14 @@ class Hook:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class RuleSet:
-    """The rules of one pack. Their ids start with `name` and a dot, and each kind that they judge is in a hook."""
+    """The rules of one pack. Each kind that they judge in the webhook is in one of its hooks."""
 
     name: str
     title: str
     hooks: tuple[Hook, ...]
     rules: tuple[Rule, ...]
+    # Made on demand, since most runs follow none.
+    links: Callable[[], Iterable[Link]] = tuple
     # The ids of rules that a setting of the pack has turned off, whatever their modes are.
     switched_off: tuple[str, ...] = ()
     # They may be of kinds that no hook takes, since a schema or a policy can complain of any.

@@ -8,12 +8,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from webhook.engine.model import Finding, Object, Path, value_at
 from webhook.syntax.text import HIDDEN, quote, without_passwords
+
+F = TypeVar("F", bound=Finding)
 
 _TELLING = re.compile(r"passw|passphrase|secret|token|credential|auth(?!or)|authorization|key$|^value$", re.I)
 _MAPS_OF_SECRETS = ("data", "stringData", "headers")
@@ -70,7 +72,7 @@ class Redactor:
                 return not pattern.startswith("!")
         return _is_named_like_one(path, keys)
 
-    def finding(self, finding: Finding, *versions: Object | None) -> Finding:
+    def finding(self, finding: F, *versions: Object | None) -> F:
         """The finding without the credentials that these versions of its object hold in its field."""
         message, remedy, path = finding.message, finding.remedy, finding.path
         for obj in filter(None, versions):

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import msgspec
 
 from webhook.engine.model import ABSENT, Finding, Object, Path, value_at
 from webhook.syntax.text import quote
+
+F = TypeVar("F", bound=Finding)
 
 HIDDEN_NAME = "(secret name)"
 
@@ -35,7 +38,7 @@ class Secrecy:
         """Labels or annotations, less those that hold the name. Charts repeat an object's name in its labels."""
         return {key: value for key, value in entries.items() if not (self._is_in(key) or self._is_in(value))}
 
-    def finding(self, finding: Finding, obj: Object) -> Finding:
+    def finding(self, finding: F, obj: Object) -> F:
         """The finding with `HIDDEN_NAME` for each key in its path, and each value it quotes, that holds the name."""
         if not self:
             return finding

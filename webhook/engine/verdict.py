@@ -1,10 +1,14 @@
-"""What the engine makes of a write."""
+"""What the engine makes of a change."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 
 import msgspec
 
-from webhook.engine.model import Edit, Finding
+from webhook.engine import patch
+from webhook.engine.facts import FactMissing
+from webhook.engine.model import Change, Edit, Finding, Unknown
+from webhook.syntax.text import format_path
 
 # Reported in place of a rule id for an object that the API server itself could not decode. It has no mode.
 MALFORMED = "malformed-object"
@@ -12,10 +16,50 @@ MALFORMED = "malformed-object"
 TOO_COSTLY = "too-costly"
 
 
-class Verdict(msgspec.Struct, frozen=True):
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    # It would be an error or nothing, and which of them cannot be told.
+    UNEVALUATED = "unevaluated"
+
+
+class Judged(Finding, frozen=True, kw_only=True):
+    """A finding as it may be shown, with what follows from it. `modes.judged` settles that."""
+
+    rule: str
+    severity: Severity
+    # Whether the webhook refuses the write. It never guesses, so it also refuses what a rule in `enforce` left open.
+    denies: bool = True
+    # It would deny, but a setting or an exception has put its rule in `warn`.
+    softened: bool = False
+    blocks_readiness: bool = False
+
+    def __str__(self) -> str:
+        field = f"{format_path(self.path)}: " if self.path else ""
+        return f"[{self.rule}] {field}{self.message}; {self.remedy}"
+
+
+def too_costly(limit: Exception) -> Judged:
+    message, remedy = f"judging this object takes {limit}", "make it smaller, or split it into several"
+    return Judged((), None, message, remedy, rule=TOO_COSTLY, severity=Severity.ERROR, blocks_readiness=True)
+
+
+class Verdict(msgspec.Struct, frozen=True, gc=False):
+    change: Change
     edits: Sequence[Edit] = ()
-    findings: Sequence[Finding] = ()
+    findings: Sequence[Judged] = ()
+    # Whether a rule of the webhook is about the object, and whether a schema is.
+    by_rule: bool = False
+    by_schema: bool = False
+    # An object that a rule needed and did not get, whether or not a finding says so.
+    lacks: FactMissing | None = None
+    # The fields whose defaults could not be given.
+    unfilled: Sequence[Unknown] = ()
 
     @property
     def allowed(self) -> bool:
         return not any(finding.denies for finding in self.findings)
+
+    @property
+    def defaulted(self) -> Change:
+        return self.change.with_object(patch.apply(self.change.new, self.edits)) if self.edits else self.change

@@ -17,19 +17,11 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from webhook.engine.facts import Source
-from webhook.isolation.limits import CHILD_CPU_SECONDS, CHILD_MEMORY_MIB
+from webhook.isolation.limits import CHILD_CPU_SECONDS, CHILD_MEMORY_MIB, ChildFailed, TooCostly
 
 T = TypeVar("T")
 
 _CRASHED, _OUT_OF_MEMORY = 1, 2
-
-
-class TooCostly(Exception):
-    """Its message names the limit, as in "more than 2 s of CPU time"."""
-
-
-class ChildFailed(Exception):
-    """The work raised an exception, or there was no process to be had. Neither is the object's fault."""
 
 
 async def in_a_child(work: Callable[[], T], sources: Iterable[Source[Any]]) -> T:

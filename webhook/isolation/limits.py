@@ -13,3 +13,11 @@ HEAVY_SECONDS = 0.25
 # What is kept of a stored object does not count towards any sum if it is this small.
 ALWAYS_KEPT_BYTES = 1024
 RESERVED_BYTES_PER_NAMESPACE = 320 * 1024
+
+
+class TooCostly(Exception):
+    """Its message names the limit, as in "more than 2 s of CPU time"."""
+
+
+class ChildFailed(Exception):
+    """The work raised an exception, or there was no process to be had. Neither is the object's fault."""

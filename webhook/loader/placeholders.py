@@ -1,8 +1,8 @@
-"""`${NAME}` placeholders, which Flux or envsubst fill in before an object reaches the cluster."""
+"""Fills in the `${NAME}` placeholders that have a value, as Flux or envsubst would."""
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,17 +10,11 @@ from msgspec.structs import replace
 from webhook.engine.model import Object, Path, metadata_map
 from webhook.loader import scalars
 from webhook.loader.manifests import Manifest
+from webhook.syntax.placeholders import PLACEHOLDER, holds_placeholder
 
-NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*+")
-# `$${NAME}` is Flux's way to write one that stays. Of nested ones, this finds the innermost.
-_PLACEHOLDER = re.compile(rf"(?<!\$)\$\{{({NAME.pattern})((?:[-:=?+#%/^,](?:[^{{}}$]|\$(?!\{{))*+)?)\}}")
 _DEFAULT = re.compile(r"(:?)[-=](.*)", re.DOTALL)
 _MAX_NESTING = 8
 _OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
-
-
-def holds_placeholder(text: str) -> bool:
-    return "${" in text and bool(_PLACEHOLDER.search(text))
 
 
 def takes_values(obj: Object) -> bool:
@@ -42,7 +36,7 @@ def filled(manifest: Manifest, variables: Mapping[str, str], *, defaults: bool) 
 
     def text_of(text: str) -> str:
         for _ in range(_MAX_NESTING):
-            before, text = text, _PLACEHOLDER.sub(value_of, text)
+            before, text = text, PLACEHOLDER.sub(value_of, text)
             if text == before or before.count("${") < 2:
                 break
         return text
@@ -69,10 +63,10 @@ def _as_yaml_reads(text: str) -> object:
     return (scalars.as_json_number(value) if math.isfinite(value) else text) if type(value) is float else value
 
 
-def is_within(value: object) -> bool:
-    """Whether any key or text in a value holds a placeholder."""
-    if isinstance(value, dict):
-        return is_within([*value, *value.values()])
-    if isinstance(value, list | tuple):
-        return any(map(is_within, value))
-    return isinstance(value, str) and holds_placeholder(value)
+def paths_within(value: object, path: Path = ()) -> Iterator[Path]:
+    """The fields whose key or text holds a placeholder."""
+    if isinstance(value, dict | list):
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from [(*path, key)] if holds_placeholder(str(key)) else paths_within(member, (*path, key))
+    elif isinstance(value, str) and holds_placeholder(value):
+        yield path

@@ -9,7 +9,7 @@ from typing import Any
 
 from webhook.engine.engine import Engine
 from webhook.engine.errors import InputError
-from webhook.engine.model import Key, Object, type_of
+from webhook.engine.model import Change, Key, Object, type_of
 from webhook.loader import flux, folders, limits
 from webhook.loader.documents import Document, ReadError, read_documents
 from webhook.loader.files import STDIN, documents_of, read_text, shown
@@ -62,7 +62,7 @@ def read_facts(paths: Sequence[str], engine: Engine) -> list[Object]:
     manifests = _manifests_or_fail(as_facts(read_tree(paths), paths))
     seen: dict[tuple[str, str, Key], Manifest] = {}
     for manifest in manifests:
-        for finding in engine.undecodable(manifest.object):
+        for finding in engine.undecodable(Change.of(manifest.object)):
             message = f"{format_path(finding.path)}: {finding.message}; {finding.remedy}"
             raise InputError(str(ReadError(manifest.file, manifest.line_of(finding.path), message)))
         (group, _, kind), key = type_of(manifest.object), Key.of(manifest.object)

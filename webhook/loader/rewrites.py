@@ -44,6 +44,9 @@ class Rewrite(NamedTuple):
     def locate(self, path: Path = ()) -> tuple[str, int]:
         return self.document.file, self.offset + self.document.line_of((*self.at, *path[len(self.path) :]))
 
+    def place(self) -> str:
+        return "{}:{}".format(*self.locate())
+
     def applies_to(self, obj: Object) -> bool:
         # A kustomization further in may have added to the name.
         name = metadata_text(obj, "name")

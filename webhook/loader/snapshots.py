@@ -4,7 +4,7 @@ JSON that is cut off cannot be parsed, but the same List as YAML can. So the ver
 after them. A tool that sorts the keys swaps the two, and a cut still takes one of them away.
 """
 
-from webhook.engine.model import DOMAIN, Object, metadata_map
+from webhook.engine.model import DOMAIN, Key, Object, metadata_map
 from webhook.syntax.text import quote
 
 _VERSION_KEY = f"{DOMAIN}/snapshot-version"
@@ -14,6 +14,10 @@ _FIRST_VERSION = "1"
 
 LIST_METADATA = {"annotations": {_VERSION_KEY: _VERSION}}
 END_MARK = "endOfSnapshot"
+# The annotation on an object of which a snapshot holds only the fields that rules read.
+ABRIDGED = f"{DOMAIN}/abridged"
+# It repeats the whole object, with whatever was cut.
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def snapshot_fault(listed: Object) -> str | None:
@@ -25,3 +29,28 @@ def snapshot_fault(listed: Object) -> str | None:
     if (version == _VERSION or END_MARK in listed) and not (version and listed.get(END_MARK) is True):
         return "this snapshot is cut off; take it again"
     return None
+
+
+def identity_of(obj: Object) -> Object:
+    metadata = {field: value for field, value in Key.of(obj)._asdict().items() if value}
+    return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "metadata": metadata}
+
+
+def labelled(obj: Object) -> Object:
+    """The identity, the labels and the annotations, any of which a policy may read."""
+    maps = {"labels": metadata_map(obj, "labels"), "annotations": annotations_of(obj)}
+    return merged(identity_of(obj), {"metadata": {field: entries for field, entries in maps.items() if entries}})
+
+
+def marked(obj: Object, annotation: str) -> Object:
+    return merged(obj, {"metadata": {"annotations": {annotation: "true"}}})
+
+
+def annotations_of(obj: Object) -> Object:
+    return {key: value for key, value in metadata_map(obj, "annotations").items() if key != _LAST_APPLIED}
+
+
+def merged(first: Object, second: Object) -> Object:
+    """Maps are joined. Of other values the second counts."""
+    maps = (key for key, value in second.items() if isinstance(value, dict) and isinstance(first.get(key), dict))
+    return first | second | {key: merged(first[key], second[key]) for key in maps}

@@ -2,81 +2,110 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from enum import Enum
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from webhook.engine.engine import Engine
-from webhook.engine.facts import StoredFacts
+from webhook.engine.facts import Absent, FactMissing, Gap, Holdings, Source, StoredFacts, Why, stores_of
 from webhook.engine.fields import Malformed
+from webhook.engine.links import Use
+from webhook.engine.model import Change, Ref
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.resources import CRD, NAMESPACE
 from webhook.loader.rewrites import Rewrite
-from webhook.offline.apiserver import ApiServer
-from webhook.offline.inventory import Entry, Identity, Inventory
+from webhook.offline.census import Census
+from webhook.offline.inventory import Entry, Inventory
+
+T = TypeVar("T")
 
 NAMESPACE_KIND = (NAMESPACE.group, NAMESPACE.kind)
 _CRD_KIND = (CRD.group, CRD.kind)
-
-
-class Withholding(Enum):
-    MALFORMED = "is malformed"
-    DEFINED_TWICE = "has two definitions"
-    REWRITTEN = "is changed by a kustomization"
 
 
 class Withheld(NamedTuple):
     """An object on which nothing may rest, and the place that shows why."""
 
     entry: Entry
-    reason: Withholding
+    why: Why
     place: str
 
 
-class Cluster:
-    def __init__(self, engine: Engine, entries: Mapping[Identity, Entry], *, complete: bool = False) -> None:
-        self.entries = entries
-        self._complete = complete
-        self._secret_fields = engine.secret_fields
-        kinds = {NAMESPACE_KIND, *((source.resource.group, source.resource.kind) for source in engine.sources)}
-        read = {identity: entry for identity, entry in entries.items() if identity[:2] in kinds}
-        self.withheld = {identity: held for identity, entry in read.items() if (held := _withheld(entry, engine))}
-        usable = (entry.object for identity, entry in read.items() if identity not in self.withheld)
-        self.facts = StoredFacts.of(engine.sources, usable, complete=False)
+class Cluster(StoredFacts):
+    """With a `census`, the files are all that there is. Without one, what they lack is unknown."""
 
-    @cached_property
-    def api_server(self) -> ApiServer:
-        usable = (each for key, each in self.entries.items() if key not in self.withheld or key[:2] == _CRD_KIND)
-        return ApiServer((entry.object for entry in usable), self._secret_fields, complete=self._complete)
+    def __init__(
+        self,
+        engine: Engine,
+        entries: Collection[Entry],
+        census: Census | None = None,
+        sources: Sequence[Source[Any]] = (),
+    ) -> None:
+        sources = sources or engine.sources
+        kinds = {NAMESPACE_KIND, *((source.resource.group, source.resource.kind) for source in sources)}
+        read = [entry for entry in entries if entry.ref[:2] in kinds]
+        self.withheld = {entry.ref: held for entry in read if (held := _withheld(entry, engine))}
+        super().__init__(
+            stores_of(sources, (each.object for each in read if each.ref not in self.withheld), complete=False)
+        )
+        self._engine, self._entries, self._census = engine, entries, census
+        self._derived: dict[object, Any] = {}
+
+    def withheld_for(self, missing: FactMissing) -> Withheld | None:
+        return self.withheld.get(_ref(missing.source, missing.name))
+
+    def absence(self, source: Source[Any], name: str, namespace: str = "") -> Absent | None:
+        return self._census.absence(_ref(source, name, namespace)) if self._census else None
+
+    def gap(self, missing: FactMissing) -> Gap:
+        held = self.withheld_for(missing)
+        return Gap(missing, held.why, held.place) if held else Gap(missing, Why.NOT_GIVEN)
+
+    def absent_targets(self, change: Change) -> Iterable[tuple[Use, Absent]]:
+        return self._census.absent_targets(change) if self._census else ()
+
+    def users_of(self, ref: Ref) -> Collection[Ref]:
+        return self._census.users_of(ref) if self._census else ()
+
+    def derived(self, make: Callable[[Holdings], T]) -> T:
+        if make not in self._derived:
+            usable = (
+                each.object for each in self._entries if each.ref not in self.withheld or each.ref[:2] == _CRD_KIND
+            )
+            self._derived[make] = make(Holdings(usable, self._census is not None, self._engine.secret_fields))
+        made: T = self._derived[make]
+        return made
 
 
-def with_borrowed(inventories: Sequence[Inventory], facts: Mapping[Identity, Entry]) -> dict[Identity, Entry]:
+def _ref(source: Source[Any], name: str, namespace: str = "") -> Ref:
+    return Ref(source.resource.group, source.resource.kind, namespace, name)
+
+
+def with_borrowed(inventories: Sequence[Inventory], facts: Mapping[Ref, Entry]) -> dict[Ref, Entry]:
     """The facts, and the Namespaces and CRDs on which all builds that define them agree."""
-    definitions: dict[Identity, list[Entry]] = defaultdict(list)
+    definitions: dict[Ref, list[Entry]] = defaultdict(list)
     for inventory in inventories if len(inventories) > 1 else ():
-        for identity, entry in inventory.by_identity.items():
-            if identity[:2] in (NAMESPACE_KIND, _CRD_KIND):
-                definitions[identity] += [entry, *entry.rivals]
+        for ref, entry in inventory.by_ref.items():
+            if ref[:2] in (NAMESPACE_KIND, _CRD_KIND):
+                definitions[ref] += [entry, *entry.rivals]
     shared = dict(facts)
-    for identity, (first, *others) in definitions.items():
+    for ref, (first, *others) in definitions.items():
         if not (rivals := _disagreeing(first, others)):
-            shared[identity] = first
-        elif identity[:2] == NAMESPACE_KIND:
-            shared.setdefault(identity, dataclasses.replace(first, rivals=rivals))
+            shared[ref] = first
+        elif ref[:2] == NAMESPACE_KIND:
+            shared.setdefault(ref, dataclasses.replace(first, rivals=rivals))
     return shared
 
 
 def _withheld(entry: Entry, engine: Engine) -> Withheld | None:
-    if malformed := engine.undecodable(entry.object):
-        return Withheld(entry, Withholding.MALFORMED, entry.manifest.place(malformed[0].path))
+    if malformed := engine.undecodable(Change.of(entry.object)):
+        return Withheld(entry, Why.MALFORMED, entry.manifest.place(malformed[0].path))
     if entry.rivals and (rivals := _disagreeing(entry, entry.rivals)):
-        return Withheld(entry, Withholding.DEFINED_TWICE, rivals[0].manifest.place())
-    if entry.identity[:2] == NAMESPACE_KIND:
+        return Withheld(entry, Why.DEFINED_TWICE, rivals[0].manifest.place())
+    if entry.ref[:2] == NAMESPACE_KIND:
         for rewrite in filter(
             _changes_what_is_inherited, (each for e in (entry, *entry.rivals) for each in e.rewrites)
         ):
-            return Withheld(entry, Withholding.REWRITTEN, "{}:{}".format(*rewrite.locate()))
+            return Withheld(entry, Why.REWRITTEN, rewrite.place())
     return None
 
 
@@ -85,7 +114,7 @@ def _disagreeing(first: Entry, others: Iterable[Entry]) -> list[Entry]:
 
     def essence(entry: Entry) -> object:
         try:
-            return NAMESPACES.keep(entry.object) if first.identity[:2] == NAMESPACE_KIND else entry.object.get("spec")
+            return NAMESPACES.keep(entry.object) if first.ref[:2] == NAMESPACE_KIND else entry.object.get("spec")
         except Malformed:
             return entry
 

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from webhook.offline.inventory import Entry, Identity
+from webhook.engine.model import Ref
+from webhook.offline.inventory import Entry
 
 
 class History:
@@ -15,10 +16,10 @@ class History:
         # More than one where it cannot be told which.
         self.earlier: dict[Entry, list[Entry]] = {}
         self.gone: list[Entry] = []
-        before = _by_identity(old)
-        after = _by_identity(new) if before else {}
-        for identity, olds in before.items():
-            self._pair(after.get(identity, []), olds)
+        before = _by_ref(old)
+        after = _by_ref(new) if before else {}
+        for ref, olds in before.items():
+            self._pair(after.get(ref, []), olds)
         # An object whose namespace or name is unknown on one side may be the same one.
         unpaired: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
         for entry in new if self.gone else ():
@@ -52,11 +53,11 @@ class History:
             self.gone += olds[:1]
 
 
-def _by_identity(entries: Iterable[Entry]) -> dict[Identity, list[Entry]]:
-    groups: dict[Identity, list[Entry]] = defaultdict(list)
+def _by_ref(entries: Iterable[Entry]) -> dict[Ref, list[Entry]]:
+    groups: dict[Ref, list[Entry]] = defaultdict(list)
     for entry in entries:
-        if entry.identity.name:
-            groups[entry.identity].append(entry)
+        if entry.ref.name:
+            groups[entry.ref].append(entry)
     return groups
 
 
@@ -65,8 +66,8 @@ def _home(entry: Entry) -> tuple[str, ...]:
 
 
 def _without_namespace(entry: Entry) -> tuple[str, ...]:
-    return entry.identity.group, entry.identity.kind, entry.identity.name
+    return entry.ref.group, entry.ref.kind, entry.ref.name
 
 
 def _is_vague(entry: Entry) -> bool:
-    return not entry.identity.namespace or "${" in entry.identity.namespace
+    return not entry.ref.namespace or "${" in entry.ref.namespace

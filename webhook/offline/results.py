@@ -3,32 +3,21 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 
 import msgspec
 from msgspec.structs import replace
 
-from webhook.engine import patch
-from webhook.engine.model import Change, Edit, Object, Path
+from webhook.engine.model import Doubt
 from webhook.engine.rule import Rule
+from webhook.engine.verdict import Judged, Severity, Verdict
 from webhook.loader.folders import Skipped
 from webhook.loader.manifests import Manifest
-from webhook.syntax.text import printable
+from webhook.syntax.text import format_path, printable
 
-DUPLICATE = "duplicate-object"
-MISSING_NAMESPACE = "missing-namespace"
-MISSING_REFERENCE = "missing-reference"
-CLOUD_DELETION = "cloud-deletion"
 # Like `verdict.MALFORMED`, these stand in place of a rule id and have no mode.
 UNREADABLE = "unreadable-input"
 NO_OBJECTS = "no-objects"
-
-
-class Severity(StrEnum):
-    ERROR = "error"
-    WARNING = "warning"
-    UNEVALUATED = "unevaluated"
 
 
 class Subject(msgspec.Struct, frozen=True, gc=False):
@@ -63,6 +52,12 @@ class ReportLine(msgspec.Struct, frozen=True, gc=False):
     cause: str = ""
     others: int = 0
 
+    @classmethod
+    def of(cls, finding: Judged, subject: Subject) -> "ReportLine":
+        message, remedy, field = printable(finding.message), printable(finding.remedy), format_path(finding.path)
+        cause = finding.message if finding.error else ""
+        return cls(finding.severity, finding.rule, message, remedy, subject=subject, field=field, cause=cause)
+
     @property
     def place(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
@@ -89,16 +84,10 @@ class Outcome(msgspec.Struct, frozen=True, gc=False):
     # None for an object that is in no file.
     manifest: Manifest | None
     subject: Subject
-    change: Change
-    edits: Sequence[Edit]
+    verdict: Verdict
     lines: Sequence[ReportLine]
-    # What judged it.
-    by_rule: bool = True
-    by_schema: bool = False
     # Some defaults or checks were left out, whether or not a line says so.
     lacks_namespace: bool = False
-    # The fields that kustomizations would still change.
-    rewritten: Sequence[Path] = ()
     build: str = ""
 
     @property
@@ -106,12 +95,13 @@ class Outcome(msgspec.Struct, frozen=True, gc=False):
         return printable(self.manifest.file) if self.manifest else ""
 
     @property
-    def final(self) -> Change:
-        return self.change.with_object(self.defaulted)
+    def is_judged(self) -> bool:
+        return self.verdict.by_rule or self.verdict.by_schema
 
     @property
-    def defaulted(self) -> Object:
-        return patch.apply(self.change.new, self.edits)
+    def is_rewritten(self) -> bool:
+        """Whether a kustomization would still change it."""
+        return any(each.doubt is Doubt.REWRITE for each in self.verdict.change.unknown)
 
     @property
     def status(self) -> str:
@@ -131,7 +121,7 @@ class Run:
     # Those that were on.
     rules: Sequence[Rule]
     strict: bool = False
-    # The Config Connector objects that only the old tree holds.
+    # The objects that only the old tree holds, if a rule is about them.
     removed: Sequence[Outcome] = ()
     builds: int = 0
     local_objects: int = 0
@@ -140,16 +130,16 @@ class Run:
 
     @cached_property
     def judged(self) -> int:
-        return sum(each.by_rule or each.by_schema for each in self.outcomes)
+        return sum(each.is_judged for each in self.outcomes)
 
     @cached_property
     def judged_by_schema(self) -> int:
-        return sum(each.by_schema for each in self.outcomes)
+        return sum(each.verdict.by_schema for each in self.outcomes)
 
     @cached_property
     def rewritten(self) -> int:
         """How many of the judged objects a kustomization would still change."""
-        return sum(bool(each.rewritten) and (each.by_rule or each.by_schema) for each in self.outcomes)
+        return sum(each.is_rewritten and each.is_judged for each in self.outcomes)
 
     @cached_property
     def lines(self) -> list[ReportLine]:

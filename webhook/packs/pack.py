@@ -1,17 +1,51 @@
 """What a pack's folder offers. Flags, registration, watches, RBAC and the reference pages are derived from it."""
 
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from webhook.controller.adapter import Adapter
 from webhook.engine.facts import Source
+from webhook.engine.model import Object
 from webhook.engine.rule import RuleSet
 from webhook.engine.settings import Group, Settings
+from webhook.engine.verdict import Verdict
 from webhook.packs.access import Grant
 
 if TYPE_CHECKING:
     from webhook.controller.context import Context
+    from webhook.kube.listing import Lister
+
+
+class Snapshotting(Protocol):
+    """A snapshot while it is being taken."""
+
+    lister: "Lister"
+    # What was left out on purpose, in a sentence each.
+    notes: list[str]
+
+    def add(self, obj: Object) -> None: ...
+
+    def may_hold_credentials(self, group: str, kind: str) -> bool: ...
+
+
+class Parent(NamedTuple):
+    """Such as a project. `id` is the name of the object that stands for it, if it is given `by_name`."""
+
+    type: str
+    id: str
+    by_name: bool
+    source: str
+
+
+class Placement(NamedTuple):
+    """Where a cloud resource will be and what decided that, less what is unknown and what the object is denied for."""
+
+    parent: Parent | None
+    conflict_policy: str | None
+    conflict_policy_source: str
+    # `create`, `change`, `none`, `delete` or `abandon`.
+    action: str
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,8 +73,8 @@ class Sync:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Pack:
-    # Its switch under `packs` in the chart's values.
-    chart_switch: str
+    # Its switch under `packs` in the chart's values. A pack that only runs on files has none.
+    chart_switch: str = ""
     rules: Callable[[Settings], RuleSet]
     # Taken by every command that runs the rules.
     rule_settings: tuple[type[Group], ...] = ()
@@ -50,3 +84,9 @@ class Pack:
     # Beyond what follows from the rules' facts and from reporting on the adapters' kinds.
     access: tuple[Grant, ...] = ()
     sync: Sync | None = None
+    # Commands of its own, as functions for typer.
+    commands: tuple[Callable[..., None], ...] = ()
+    # For `gatehouse explain`. It gives None for an object that is no cloud resource of this pack's.
+    explain: Callable[[Settings, Verdict], Placement | None] = lambda _settings, _verdict: None
+    # Adds what its rules need beyond their `needs`.
+    add_to_snapshot: Callable[[Snapshotting], Awaitable[None]] | None = None

@@ -10,13 +10,15 @@ import msgspec
 from webhook.engine.engine import Engine
 from webhook.engine.errors import InputError
 from webhook.engine.facts import Store, StoredFacts
-from webhook.engine.model import Change, Finding, Key, Object, Resource
+from webhook.engine.model import Change, Key, Object, Resource
 from webhook.engine.resources import NAMESPACE
+from webhook.engine.rule import CHECKS
+from webhook.engine.verdict import Severity, Verdict
 from webhook.isolation.budget import Watch
-from webhook.offline.costs import NotJudged, bounded
-from webhook.offline.results import UNREADABLE, Outcome, ReportLine, Run, Severity, Subject
-from webhook.runtime.listing import Lister, connect
-from webhook.syntax.text import format_path, printable, quote
+from webhook.kube.listing import Lister, connect
+from webhook.offline.costs import judge_within_limits
+from webhook.offline.results import UNREADABLE, Outcome, ReportLine, Run, Subject
+from webhook.syntax.text import printable, quote
 
 _LISTS_AT_ONCE = 8
 
@@ -27,7 +29,7 @@ Progress = Callable[[Sequence[Resource]], Iterable[Resource]]
 async def audit(engine: Engine, kubeconfig: str, namespace: str, progress: Progress, *, strict: bool) -> Run:
     async with connect(kubeconfig) as lister:
         survey = _Survey(engine, lister, namespace)
-        judged = await survey.installed(plan.resource for plan in engine.plans.values() if plan.checks)
+        judged = await survey.installed(engine.plans.checked)
         # A namespace holds no cluster-scoped object, but its owners will want to know of faults in the Namespace.
         judged = [each for each in judged if not namespace or each.namespaced or each == NAMESPACE]
         await survey.read(progress(judged), hold=True)
@@ -104,22 +106,13 @@ class _Survey:
             raise _NoSuchNamespace(f"namespace {quote(self._namespace)} was not found")
 
     def _outcome(self, obj: Object, watch: Watch) -> Outcome:
-        change = Change.of(obj)
+        change = Change.at_rest(obj)
         subject = Subject(obj["apiVersion"], change.kind, change.namespace, self._engine.display_name(obj))
-        try:
-            assessed = bounded(watch, self._engine.assess, obj, self._facts)
-        except NotJudged as error:
-            assessed = [error.finding]
-        # A rule that lacks a fact has found no fault. Why it is lacking has a line of its own.
-        findings = [each for each in assessed if each.error is None or each.crashed]
-        return Outcome(None, subject, change.with_object({}), (), [_line(each, subject) for each in findings])
+        findings = judge_within_limits(self._engine, change, self._facts, CHECKS, watch).findings
+        # Without the object, which would be kept in memory to the end.
+        verdict = Verdict(change.with_object({}), by_rule=True)
+        return Outcome(None, subject, verdict, [ReportLine.of(each, subject) for each in findings])
 
 
 class _NoSuchNamespace(InputError):
     pass
-
-
-def _line(finding: Finding, subject: Subject) -> ReportLine:
-    severity = Severity.UNEVALUATED if finding.crashed else Severity.ERROR if finding.denies else Severity.WARNING
-    message, remedy = printable(finding.message), printable(finding.remedy)
-    return ReportLine(severity, finding.rule, message, remedy, subject=subject, field=format_path(finding.path))

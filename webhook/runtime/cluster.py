@@ -89,8 +89,7 @@ class Cluster:
             provisioning, provisioner = adapter.provisioning, None
             if provisioning and (not provisioning.is_asked_for or provisioning.is_asked_for(context.settings)):
                 provisioner = provisioning.start(context)
-            plan = context.engine.plans.get((adapter.resource.group, adapter.resource.kind))
-            if provisioner or (plan and plan.checks):
+            if provisioner or adapter.resource in context.engine.plans.checked:
                 jobs[adapter.name] = partial(_reconcile, adapter, provisioner, context)
         return jobs
 

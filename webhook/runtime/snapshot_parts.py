@@ -7,32 +7,12 @@ from typing import Any
 
 from webhook.engine.facts import Source
 from webhook.engine.fields import Malformed
-from webhook.engine.model import Key, Object, metadata_map
+from webhook.engine.model import Object
+from webhook.loader.snapshots import annotations_of, identity_of, merged
 
-# It repeats the whole object, with whatever was cut.
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _PROSE = ("description", "example", "externalDocs", "title")
 # Each try reads the whole object again, so their number must not grow with a list or a map.
 _MANY = 32
-
-
-def identity_of(obj: Object) -> Object:
-    metadata = {field: value for field, value in Key.of(obj)._asdict().items() if value}
-    return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "metadata": metadata}
-
-
-def labelled(obj: Object) -> Object:
-    """The identity, the labels and the annotations, any of which a policy may read."""
-    maps = {"labels": metadata_map(obj, "labels"), "annotations": _annotations(obj)}
-    return _merged(identity_of(obj), {"metadata": {field: entries for field, entries in maps.items() if entries}})
-
-
-def marked(obj: Object, annotation: str) -> Object:
-    return _merged(obj, {"metadata": {"annotations": {annotation: "true"}}})
-
-
-def _annotations(obj: Object) -> Object:
-    return {key: value for key, value in metadata_map(obj, "annotations").items() if key != _LAST_APPLIED}
 
 
 def read_by(sources: list[Source[Any]], obj: Object) -> Object | None:
@@ -40,7 +20,7 @@ def read_by(sources: list[Source[Any]], obj: Object) -> Object | None:
 
     So a field that no rule reads, such as a store's credential, is left out without anyone having to name it.
     """
-    obj = {**obj, "metadata": {**obj["metadata"], "managedFields": None, "annotations": _annotations(obj)}}
+    obj = {**obj, "metadata": {**obj["metadata"], "managedFields": None, "annotations": annotations_of(obj)}}
 
     def kept(of: Object) -> list[object] | None:
         try:
@@ -55,7 +35,7 @@ def read_by(sources: list[Source[Any]], obj: Object) -> Object | None:
     for source in sources:
         least |= source.digests(obj)
     _cut_maps([least], lambda: kept(least) == wanted)
-    return _merged(least, identity_of(obj))
+    return merged(least, identity_of(obj))
 
 
 def _cut_maps(maps: list[Object], is_enough: Callable[[], bool]) -> None:
@@ -137,9 +117,3 @@ def _without_prose(schema: Any) -> Any:
     for keyword in kept.keys() & {"items", "additionalProperties"}:
         kept[keyword] = _without_prose(kept[keyword])
     return kept
-
-
-def _merged(first: Object, second: Object) -> Object:
-    """Maps are joined. Of other values the second counts."""
-    maps = (key for key, value in second.items() if isinstance(value, dict) and isinstance(first.get(key), dict))
-    return first | second | {key: _merged(first[key], second[key]) for key in maps}

@@ -10,11 +10,11 @@ import structlog
 
 from webhook.engine.engine import Engine
 from webhook.engine.facts import Facts
-from webhook.engine.verdict import TOO_COSTLY
+from webhook.engine.rule import CHECKS, Stage
+from webhook.engine.verdict import TOO_COSTLY, too_costly
 from webhook.isolation.budget import OverBudget
-from webhook.isolation.child import ChildFailed, TooCostly
 from webhook.isolation.lanes import Lanes, NoTurn
-from webhook.isolation.limits import MAX_BYTES_IN_PLACE
+from webhook.isolation.limits import MAX_BYTES_IN_PLACE, ChildFailed, TooCostly
 from webhook.isolation.turns import Tenant
 from webhook.server import response
 from webhook.server.decision import OTHER, Answer, Deferred, Record, decide, refusal
@@ -49,7 +49,8 @@ class Admission:
         """
         self._engine = engine
         self._facts = {"mutate": ConfirmedFacts(facts, always=True) if confirm else facts, "validate": facts}
-        self._decide = partial(decide, engine, confirm)
+        defaults = frozenset({Stage.DEFAULT, Stage.EARLY_CHECK} if confirm else {Stage.DEFAULT})
+        self._decide = {"mutate": partial(decide, engine, defaults), "validate": partial(decide, engine, CHECKS)}
         self._metrics = metrics
         self._live = live
         self._lanes = lanes or Lanes(engine.sources)
@@ -62,7 +63,7 @@ class Admission:
             return None
         try:
             result: Answer | Deferred = self.turns.at_once(
-                self._lanes.budget.run, self._decide, route, body, self._facts[route]
+                self._lanes.budget.run, self._decide[route], body, self._facts[route]
             )
         except OverBudget:
             return None
@@ -102,7 +103,7 @@ class Admission:
     async def _at_its_turn(
         self, route: str, body: bytes, facts: Facts, tenant: Tenant, deadline: float
     ) -> Answer | Deferred:
-        work = partial(self._decide, route, body, facts)
+        work = partial(self._decide[route], body, facts)
         try:
             if len(body) <= MAX_BYTES_IN_PLACE:
                 with suppress(OverBudget):
@@ -123,8 +124,7 @@ class Admission:
             async with asyncio.timeout(deadline - time.monotonic()):
                 return await self._lanes.apart(work, tenant, patience=TURN_SECONDS)
         except TooCostly as limit:
-            message = f"[{TOO_COSTLY}] judging this object takes {limit}; make it smaller, or split it into several"
-            answer = self._answer(envelope, response.denied(envelope.uid, message), "denied")
+            answer = self._answer(envelope, response.denied(envelope.uid, str(too_costly(limit))), "denied")
             answer.record = Record(
                 envelope.uid, [(TOO_COSTLY, True)], {"namespace": envelope.namespace, "user": envelope.user}
             )
@@ -141,7 +141,7 @@ class Admission:
         return self._answer(envelope, response.unavailable(envelope.uid, f"{reason}; try again"), outcome)
 
     def _answer(self, envelope: Envelope, answered: response.AdmissionResponse, outcome: str) -> Answer:
-        kind = envelope.kind if (envelope.group, envelope.kind) in self._engine.plans else OTHER
+        kind = envelope.kind if (envelope.group, envelope.kind) in self._engine.plans.kinds else OTHER
         operation = envelope.operation if envelope.operation in ("CREATE", "UPDATE") else OTHER
         return Answer(response.encode(envelope.api_version, answered), outcome, kind, operation)
 

@@ -8,6 +8,7 @@ import msgspec
 from webhook.engine.engine import Engine
 from webhook.engine.facts import Facts, ReadNeeded, Source
 from webhook.engine.model import Change
+from webhook.engine.rule import Stage
 from webhook.engine.verdict import MALFORMED, Verdict
 from webhook.server import response, review
 from webhook.syntax.text import printable, shorten
@@ -57,22 +58,19 @@ class Deferred(msgspec.Struct):
     operation: str
 
 
-def decide(engine: Engine, early_checks: bool, route: str, body: bytes, facts: Facts) -> Answer | Deferred:
+def decide(engine: Engine, stages: frozenset[Stage], body: bytes, facts: Facts) -> Answer | Deferred:
     kind = operation = OTHER
     try:
         decoded = review.decode(body)
         request = decoded.request
         operation = request.operation or ("CREATE" if request.old_object is None else "UPDATE")
         group, version, name = review.kind_of(request)
-        kind = name if (group, name) in engine.plans else OTHER
+        kind = name if (group, name) in engine.plans.kinds else OTHER
         if operation in ("DELETE", "CONNECT") or request.sub_resource or (kind == OTHER and name):
             allowed = response.AdmissionResponse(request.uid, True)
             return Answer(response.encode(decoded.api_version, allowed), "allowed", kind, operation)
         change = review.change_of(decoded, group, version, name)
-        if route == "mutate":
-            verdict = engine.mutate(change, facts, early_checks=early_checks)
-        else:
-            verdict = engine.validate(change, facts)
+        verdict = engine.judge(change, facts, stages)
     except ReadNeeded as needed:
         return Deferred(needed.source, needed.name, decoded.api_version, request.uid, kind, operation)
     except review.MalformedReview as error:
@@ -82,7 +80,7 @@ def decide(engine: Engine, early_checks: bool, route: str, body: bytes, facts: F
     except review.NotAReview as error:
         return refusal(400, f"the body is not an AdmissionReview: {shorten(printable(str(error)), 500)}")
 
-    answered = response.for_verdict(request.uid, verdict, change.new)
+    answered = response.for_verdict(request.uid, verdict)
     outcome = "denied" if not answered.allowed else "defaulted" if answered.patch else "allowed"
     answer = Answer(response.encode(decoded.api_version, answered), outcome, kind, operation)
     if verdict.findings:

@@ -40,7 +40,7 @@ class OverItsShare(Exception):
     """The user has begun so many reads that more would leave too few for others."""
 
 
-class ConfirmedFacts:
+class ConfirmedFacts(Facts):
     """The caches, and what has been read live for one request. With `always`, all that a rule requires is read live."""
 
     def __init__(self, cached: Facts, *, always: bool = False, confirmed: Mapping[_Wanted, Any] = {}) -> None:

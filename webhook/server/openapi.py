@@ -2,8 +2,8 @@
 
 import msgspec
 
-from webhook.engine.model import Edit, Finding, Object
-from webhook.engine.verdict import Verdict
+from webhook.engine.model import Change, Edit, Object
+from webhook.engine.verdict import MALFORMED, Judged, Severity, Verdict
 from webhook.server import response
 from webhook.server.envelope import V1
 from webhook.server.limits import MAX_BODY_BYTES, MIB
@@ -19,18 +19,15 @@ _TOPIC = {
     "metadata": {"name": "orders", "namespace": "shop"},
 }
 _DEFAULTED = Verdict(
-    edits=[
+    Change.of(_TOPIC),
+    [
         Edit(_PROJECT, "acme-shop-prod", "namespace annotation project-id"),
         Edit(_POLICY, "resource", "namespace annotation"),
-    ]
+    ],
 )
-_BUCKET = {
-    "apiVersion": "storage.cnrm.cloud.google.com/v1beta1",
-    "kind": "StorageBucket",
-    "metadata": {"name": "receipts", "namespace": "shop", "annotations": {_POLICY[2]: "always"}},
-}
-_NO_POLICY = Finding(_POLICY, "always", '"always" is no conflict policy', 'use "none" or "resource"')
-_DENIED = Verdict(findings=[msgspec.structs.replace(_NO_POLICY, rule="kcc.conflict-policy", denies=True)])
+_MISWRITTEN = Change.of({**_TOPIC, "spec": "orders"})
+_NO_MAP = ('must be a map, not "orders"', "write it as a map")
+_DENIED = Verdict(_MISWRITTEN, (), [Judged(("spec",), "orders", *_NO_MAP, rule=MALFORMED, severity=Severity.ERROR)])
 
 
 def document(version: str) -> Object:
@@ -41,20 +38,20 @@ def document(version: str) -> Object:
         "openapi": "3.1.0",
         "info": {"title": "Gatehouse", "version": version, "description": "A Kubernetes admission webhook."},
         "paths": {
-            "/mutate": _operation("mutate", "Fill in what an object inherits", _TOPIC, _DEFAULTED),
-            "/validate": _operation("validate", "Check the final object", _BUCKET, _DENIED),
+            "/mutate": _operation("mutate", "Fill in what an object inherits", _DEFAULTED),
+            "/validate": _operation("validate", "Check the final object", _DENIED),
         },
         "components": {"schemas": schemas},
     }
 
 
-def _operation(name: str, summary: str, obj: Object, verdict: Verdict) -> Object:
+def _operation(name: str, summary: str, verdict: Verdict) -> Object:
     request = {
         "apiVersion": V1,
         "kind": "AdmissionReview",
-        "request": {"uid": _UID, "operation": "CREATE", "object": obj},
+        "request": {"uid": _UID, "operation": "CREATE", "object": verdict.change.new},
     }
-    answer = msgspec.json.decode(response.encode(V1, response.for_verdict(_UID, verdict, obj)))
+    answer = msgspec.json.decode(response.encode(V1, response.for_verdict(_UID, verdict)))
     timeout = {"name": "timeout", "in": "query", "description": "How long the caller waits, such as 5s."}
     return {
         "post": {

@@ -7,8 +7,8 @@ from typing import Literal
 import msgspec
 
 from webhook.engine import patch
-from webhook.engine.model import Edit, Finding, Object
-from webhook.engine.verdict import Verdict
+from webhook.engine.model import Edit
+from webhook.engine.verdict import Judged, Verdict
 from webhook.server.limits import MAX_FINDING_LENGTH, MAX_FINDINGS_LISTED, MAX_WARNINGS_LENGTH
 from webhook.syntax.text import printable, shorten
 
@@ -49,14 +49,14 @@ def encode(api_version: str, response: AdmissionResponse) -> bytes:
     return _encode(AnsweredReview(api_version, "AdmissionReview", response))
 
 
-def for_verdict(uid: str, verdict: Verdict, obj: Object) -> AdmissionResponse:
+def for_verdict(uid: str, verdict: Verdict) -> AdmissionResponse:
     response = AdmissionResponse(uid, True)
     if verdict.findings:
         if denials := [finding for finding in verdict.findings if finding.denies]:
             response = denied(uid, _list(denials))
         response.warnings = _warnings([finding for finding in verdict.findings if not finding.denies]) or None
     if verdict.edits and response.allowed:
-        response.patch_type, response.patch = "JSONPatch", _encode(patch.operations(obj, verdict.edits))
+        response.patch_type, response.patch = "JSONPatch", _encode(patch.operations(verdict.change.new, verdict.edits))
         response.audit_annotations = {"defaults": _record(verdict.edits)}
     return response
 
@@ -74,11 +74,11 @@ def _harmless(message: str) -> str:
     return _RECREATES_UNDER_FLUX.sub("-", message)
 
 
-def _line(finding: Finding) -> str:
+def _line(finding: Judged) -> str:
     return shorten(printable(str(finding)), MAX_FINDING_LENGTH)
 
 
-def _list(denials: Sequence[Finding]) -> str:
+def _list(denials: Sequence[Judged]) -> str:
     lines = [_line(finding) for finding in denials[:MAX_FINDINGS_LISTED]]
     if len(denials) == 1:
         return lines[0]
@@ -86,7 +86,7 @@ def _list(denials: Sequence[Finding]) -> str:
     return "\n  ".join([f"{len(denials)} problems{more}:", *lines])
 
 
-def _warnings(findings: Sequence[Finding]) -> list[str]:
+def _warnings(findings: Sequence[Judged]) -> list[str]:
     lines: list[str] = []
     length = 0
     for finding in findings:

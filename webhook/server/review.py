@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from webhook.engine.model import Change, metadata_map, metadata_text, type_of
+from webhook.engine.model import Change, Op, metadata_map, metadata_text, type_of
 from webhook.server.envelope import envelope_of
 from webhook.server.limits import MAX_UID_LENGTH, MAX_VALUES
 from webhook.syntax.nesting import MAX_DEPTH, nests_too_deeply
@@ -99,7 +99,10 @@ def change_of(review: AdmissionReview, group: str, version: str, kind: str) -> C
         raise MalformedReview(review.api_version, request.uid, fault)
     namespace = request.namespace or metadata_text(new, "namespace")
     user = request.user_info.username if request.user_info else ""
-    return Change(group, version or type_of(new)[1], kind, namespace, new, old, user, metadata_map(new, "annotations"))
+    op = Op.CREATE if old is None else Op.UPDATE
+    return Change(
+        op, group, version or type_of(new)[1], kind, namespace, new, old, user, metadata_map(new, "annotations")
+    )
 
 
 def _without_decoding(body: bytes, reason: str) -> Exception:

@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
 def admit(obj, old=None, *, user="", engine=ENGINE, beside=()):
     usual = engine is ENGINE and not beside
     facts = FACTS if usual else StoredFacts.of(engine.sources, [*NAMESPACES, *beside], complete=True)
-    verdict = engine.admit(Change.of(obj, old, user=user), facts)
+    verdict = engine.judge(Change.of(obj, old, user=user), facts)
     assert not [finding.error for finding in verdict.findings if finding.crashed]
     lines = [[str(finding) for finding in verdict.findings if finding.denies is denies] for denies in (True, False)]
     return Outcome(patch.apply(obj, verdict.edits), *lines)

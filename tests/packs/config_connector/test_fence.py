@@ -26,7 +26,7 @@ def of_the_fence(findings):
 
 
 def findings(obj, fence=DEV, old=None):
-    return of_the_fence(ENGINE.admit(Change.of(obj, old), facts(fence)).findings)
+    return of_the_fence(ENGINE.judge(Change.of(obj, old), facts(fence)).findings)
 
 
 def verdict(obj, fence=DEV, old=None):
@@ -292,7 +292,7 @@ def test_a_projects_parents_are_confined_once_the_list_names_some(spec, listed, 
 
 def test_the_id_that_the_controller_gave_a_new_folder_is_not_held_against_it():
     stored = team("Folder", {"folderRef": {"external": "1"}, "resourceID": "777"})
-    assert of_the_fence(ENGINE.assess(stored, facts("folders/1"))) == []
+    assert of_the_fence(ENGINE.judge(Change.at_rest(stored), facts("folders/1")).findings) == []
     assert verdict(stored | {"spec": stored["spec"] | {"displayName": "a"}}, "folders/1", stored) == "quiet"
     assert verdict(stored | {"spec": stored["spec"] | {"folderRef": {"external": "2"}}}, "folders/1", stored) == "deny"
 

@@ -4,6 +4,7 @@ from tests.packs.config_connector.outcomes import ENGINE, FACTS, admit, at
 from tests.support.objects import CATALOG, FOLDER, KCC, ORGANIZATION, POLICY, PROJECT, resource
 from webhook.engine.engine import Engine
 from webhook.engine.model import Change
+from webhook.engine.rule import Stage
 
 STATE = f"{KCC}state-into-spec"
 
@@ -69,8 +70,8 @@ def test_an_annotation_that_is_all_that_places_an_old_object_comes_back():
 def test_a_second_reference_is_refused_before_the_schema_can_answer_with_a_422():
     one = {"folderRef": {"external": "1"}}
     both = resource("Project", spec=one | {"organizationRef": {"external": "2"}})
-    assert not ENGINE.mutate(Change.of(both, resource("Project", spec=one)), FACTS).allowed
-    assert ENGINE.mutate(Change.of(both | {"status": {}}, both), FACTS).allowed
+    assert not ENGINE.judge(Change.of(both, resource("Project", spec=one)), FACTS, frozenset({Stage.DEFAULT})).allowed
+    assert ENGINE.judge(Change.of(both | {"status": {}}, both), FACTS, frozenset({Stage.DEFAULT})).allowed
 
 
 def test_an_empty_annotation_beside_the_inherited_one_goes():

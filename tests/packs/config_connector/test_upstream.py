@@ -43,7 +43,7 @@ def test_the_samples_are_admitted_apart_from_those_that_are_wrong(upstream):
     facts = StoredFacts.of(ENGINE.sources, [namespace(name, {PROJECT: "shop-prod"}) for name in names], complete=True)
     denied = {}
     for manifest in tree.manifests:
-        for finding in ENGINE.admit(Change.of(manifest.object, namespace="shop"), facts).findings:
+        for finding in ENGINE.judge(Change.of(manifest.object, namespace="shop"), facts).findings:
             if finding.denies:
                 denied[manifest.file.removeprefix(f"{samples}/")] = str(finding)
     assert (len(tree.manifests), tree.errors, tree.skipped) == (1217, [], [])
@@ -103,7 +103,7 @@ def test_in_a_fence_the_samples_are_refused_only_for_an_owner_that_they_name(ups
 
 
 def fence_findings(change, fence):
-    findings = ENGINE.admit(change, StoredFacts.of(ENGINE.sources, [fence], complete=True)).findings
+    findings = ENGINE.judge(change, StoredFacts.of(ENGINE.sources, [fence], complete=True)).findings
     return [each for each in findings if each.rule == "kcc.allowed-projects"]
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.packs.external_secrets.objects import external_secret, item, judge
 from tests.support.judge import Judge, manifest
+from webhook.engine.model import Change
 from webhook.engine.settings import Settings
 from webhook.packs.external_secrets.resources import PUSH_SECRET
 from webhook.packs.external_secrets.rules import rule_set
@@ -70,7 +71,9 @@ def test_a_setting_names_further_functions():
     "text", ['hunter2 {{ "hunter2\\d" }}', '{{ "hunter2 }}', "hunter2 {{ nope `hunter2` .absent }}", "{{ 12hunter2 }}"]
 )
 def test_no_finding_holds_the_text(text):
-    findings = judge.engine.assess(external_secret(target=rendering(text)), judge.facts([], complete=False))
+    findings = judge.engine.judge(
+        Change.at_rest(external_secret(target=rendering(text))), judge.facts([], complete=False)
+    ).findings
     assert findings and "hunter2" not in repr(findings)
 
 

@@ -14,15 +14,17 @@ from webhook.syntax.text import format_path, printable
 
 
 def objects_as_yaml(run: Run) -> str:
-    return as_yaml(outcome.defaulted for outcome in run.outcomes)
+    return as_yaml(outcome.verdict.defaulted.new for outcome in run.outcomes)
 
 
 def objects_as_json(run: Run) -> str:
-    return as_json({"apiVersion": "v1", "kind": "List", "items": [outcome.defaulted for outcome in run.outcomes]})
+    return as_json(
+        {"apiVersion": "v1", "kind": "List", "items": [outcome.verdict.defaulted.new for outcome in run.outcomes]}
+    )
 
 
 def diff_as_text(run: Run, paint: Paint) -> str:
-    return "\n".join(as_lines(list(_diff(outcome, paint))) for outcome in run.outcomes if outcome.edits)
+    return "\n".join(as_lines(list(_diff(outcome, paint))) for outcome in run.outcomes if outcome.verdict.edits)
 
 
 def diff_as_json(run: Run) -> str:
@@ -30,18 +32,18 @@ def diff_as_json(run: Run) -> str:
         {
             **place(outcome),
             "object": reference(outcome.subject),
-            "patch": patch.operations(outcome.change.new, outcome.edits),
+            "patch": patch.operations(outcome.verdict.change.new, outcome.verdict.edits),
         }
         for outcome in run.outcomes
-        if outcome.edits
+        if outcome.verdict.edits
     ]
     return as_json({"version": VERSION, "changes": changes})
 
 
 def _diff(outcome: Outcome, paint: Paint) -> Iterator[str]:
     yield f"{printable(outcome.manifest.place())}: {outcome.subject}" if outcome.manifest else str(outcome.subject)
-    for edit in outcome.edits:
-        before: Any = outcome.change.new
+    for edit in outcome.verdict.edits:
+        before: Any = outcome.verdict.change.new
         for key in edit.path:
             before = before.get(key) if isinstance(before, dict) else None
         if before is not None:

@@ -1,10 +1,11 @@
 """GitHub Actions' workflow commands, which put each finding on its line of the pull request."""
 
+from webhook.engine.verdict import Severity
 from webhook.loader.files import STDIN_NAME
 from webhook.offline.escaping import defuse
 from webhook.offline.reports import Paint
 from webhook.offline.reports.text import summary
-from webhook.offline.results import ReportLine, Run, Severity
+from webhook.offline.results import ReportLine, Run
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})

@@ -1,9 +1,10 @@
 """The report for programs."""
 
 from webhook.engine.model import Object
+from webhook.engine.verdict import Severity
 from webhook.offline.escaping import as_json
 from webhook.offline.reports import Paint
-from webhook.offline.results import Outcome, ReportLine, Run, Severity, Subject
+from webhook.offline.results import Outcome, ReportLine, Run, Subject
 from webhook.syntax.text import printable
 
 # Of every JSON shape that the commands print. A new field does not raise it.

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from webhook.engine.verdict import Severity
 from webhook.offline.escaping import defuse
 from webhook.offline.reports import Paint
-from webhook.offline.results import ReportLine, Run, Severity
+from webhook.offline.results import ReportLine, Run
 from webhook.syntax.text import printable
 
 

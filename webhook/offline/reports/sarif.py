@@ -5,33 +5,16 @@ from pathlib import Path
 from urllib.parse import quote
 
 from webhook.engine.model import Object
-from webhook.engine.verdict import MALFORMED, TOO_COSTLY
-from webhook.offline.apiserver import POLICY, SCHEMA
+from webhook.engine.verdict import MALFORMED, TOO_COSTLY, Severity
 from webhook.offline.escaping import as_json
 from webhook.offline.reports import Paint
-from webhook.offline.results import (
-    CLOUD_DELETION,
-    DUPLICATE,
-    MISSING_NAMESPACE,
-    MISSING_REFERENCE,
-    NO_OBJECTS,
-    UNREADABLE,
-    ReportLine,
-    Run,
-    Severity,
-)
+from webhook.offline.results import NO_OBJECTS, UNREADABLE, ReportLine, Run
 
 _BUILT_IN = {
     MALFORMED: "The API server could not decode the object's metadata.",
     TOO_COSTLY: "Judging the object takes more time or memory than the webhook allows.",
     UNREADABLE: "A file, a document or a kind in a cluster cannot be read.",
-    DUPLICATE: "Two different documents define one object.",
     NO_OBJECTS: "The input holds no object.",
-    SCHEMA: "The object does not fit its CustomResourceDefinition.",
-    POLICY: "A ValidatingAdmissionPolicy refuses the object, or warns of it.",
-    MISSING_NAMESPACE: "The object's Namespace is needed and is not known.",
-    MISSING_REFERENCE: "A Config Connector object refers to one that is not there.",
-    CLOUD_DELETION: "Pruning an object that is gone deletes its cloud resource.",
 }
 
 

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from webhook.engine.verdict import Severity
 from webhook.offline.escaping import as_lines
 from webhook.offline.reports import Paint
-from webhook.offline.results import ReportLine, Run, Severity
+from webhook.offline.results import ReportLine, Run
 from webhook.syntax.text import count
 
 _LABELS = {

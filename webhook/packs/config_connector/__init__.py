@@ -1,5 +1,7 @@
 """Google's Config Connector: where a resource is created, and the annotations that steer its controller."""
 
+from webhook.packs.config_connector import command
+from webhook.packs.config_connector.explanation import explain
 from webhook.packs.config_connector.rules import rule_set
 from webhook.packs.config_connector.settings import ConfigConnectorSettings
 from webhook.packs.pack import Pack
@@ -8,4 +10,6 @@ PACK = Pack(
     chart_switch="configConnector",
     rules=rule_set,
     rule_settings=(ConfigConnectorSettings,),
+    commands=(command.catalog,),
+    explain=explain,
 )

@@ -1,77 +1,69 @@
 """Says where a resource will be created, and what decided it."""
 
 import json
-import re
-from collections.abc import Sequence
-from typing import NamedTuple, get_args
+from collections.abc import Iterator
+from contextlib import suppress
 
-from webhook.engine import patch, provenance
+from webhook.engine import provenance
 from webhook.engine.fields import Malformed
-from webhook.engine.model import Change, Edit, Finding, Object, Path, metadata_text, value_at
-from webhook.packs.config_connector.catalog import Kind, ParentType
+from webhook.engine.model import Change, Doubt, Object, Op, Path, is_exported, metadata_map, value_at
+from webhook.engine.settings import Settings
+from webhook.engine.unknowns import overlap
+from webhook.engine.verdict import MALFORMED, TOO_COSTLY, Severity, Verdict
 from webhook.packs.config_connector.rules import keys, placement
+from webhook.packs.config_connector.rules.cloud_deletion import is_abandoned
+from webhook.packs.config_connector.settings import ConfigConnectorSettings
+from webhook.packs.pack import Parent, Placement
 from webhook.syntax.text import format_path
 
-POLICY_PATH = keys.path(keys.CONFLICT_POLICY)
-_REFERENCES = [f"{type_}Ref" for type_ in get_args(ParentType)]
-_PARENT_FIELDS = [*map(keys.path, keys.CONTAINERS.values()), *(("spec", field) for field in _REFERENCES)]
-_NAMES_A_REFERENCE = re.compile("|".join(_REFERENCES))
-_SET_BY_THE_API_SERVER = ("uid", "resourceVersion", "creationTimestamp")
+_POLICY_PATH = keys.path(keys.CONFLICT_POLICY)
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+# After a denial by one of these, no parent is certain.
+_UNSETTLING = {MALFORMED, TOO_COSTLY, "kcc.parent", "kcc.parent-change"}
 
 
-class Explanation(NamedTuple):
-    """A source is empty exactly when its value is None."""
+def explain(settings: Settings, verdict: Verdict) -> Placement | None:
+    change = verdict.change
+    if not (kind := settings[ConfigConnectorSettings].loaded_catalog.get(change.group, change.kind)):
+        return None
+    final = verdict.defaulted
+    denials = [each for each in verdict.findings if each.severity is Severity.ERROR and change.op is not Op.DELETE]
+    denied = {each.path for each in denials}
+    rewritten = [each.path for each in change.unknown if each.doubt is Doubt.REWRITE]
 
-    parent: placement.Parent | None
-    parent_source: str
-    conflict_policy: str | None
-    conflict_policy_source: str
+    parent, policy = None, None
+    is_rewritten = any(overlap(path, field) for path in rewritten for field in placement.PARENT_FIELDS)
+    if not is_rewritten and _UNSETTLING.isdisjoint(each.rule for each in denials):
+        with suppress(Malformed):
+            if (found := placement.parent_of(final, kind)) and found.path not in denied:
+                parent = Parent(found.type, found.id, found.by_name, _source(verdict, final, found.path, _own(found)))
+    if kind.has_conflict_policy and _POLICY_PATH not in denied and not any(overlap(p, _POLICY_PATH) for p in rewritten):
+        policy = final.annotations.get(keys.CONFLICT_POLICY)
+    policy_source = "" if policy is None else _source(verdict, final, _POLICY_PATH, placement.FROM_OBJECT)
+    return Placement(parent, policy, policy_source, _action(final))
 
 
-def explain(change: Change, kind: Kind, edits: Sequence[Edit]) -> Explanation:
-    """`change` is the write as it was sent, and `edits` are the engine's defaults for it."""
-    final = change.with_object(patch.apply(change.new, edits))
-    try:
-        parent = placement.parent_of(final, kind)
-    except Malformed:
-        parent = None
-    policy = final.annotations.get(keys.CONFLICT_POLICY) if kind.has_conflict_policy else None
+def _action(change: Change) -> str:
+    if change.op is Op.DELETE:
+        return "abandon" if is_abandoned(change) else "delete"
+    if change.old is None:
+        return "create"
+    return "none" if list(_sent_to_google(change.old)) == list(_sent_to_google(change.new)) else "change"
 
-    # What was recorded at creation says more than that a value came back from the stored object.
+
+def _sent_to_google(obj: Object) -> Iterator[object]:
+    yield obj.get("spec") or {}
+    yield {key: value for key, value in metadata_map(obj, "labels").items() if "/" not in key}
+    yield {key: value for key, value in metadata_map(obj, "annotations").items() if key in keys.SET_BY_USERS}
+
+
+def _source(verdict: Verdict, final: Change, path: Path, own: str) -> str:
+    """What was recorded at creation says more than that a value came back from the stored object."""
+    sent, edits = verdict.change, verdict.edits
     fresh = [edit for edit in edits if edit.source != placement.FROM_STORED]
-    known = [*fresh, *provenance.recorded(change.new if is_exported(change.new) else final.new), *edits]
-
-    def source(path: Path, own: str) -> str:
-        edited = next((edit.source for edit in known if path[: len(edit.path)] == edit.path), None)
-        return edited or (own if _is_the_authors(change, path) else placement.FROM_STORED)
-
-    return Explanation(
-        parent,
-        "" if parent is None else source(parent.path, _own_source(parent)),
-        policy,
-        "" if policy is None else source(POLICY_PATH, placement.FROM_OBJECT),
-    )
-
-
-def is_exported(obj: Object) -> bool:
-    return any(metadata_text(obj, field) for field in _SET_BY_THE_API_SERVER)
-
-
-def names_the_parent(path: Path) -> bool:
-    return any(path[: len(field)] == field for field in _PARENT_FIELDS)
-
-
-def may_change_the_parent(path: Path) -> bool:
-    """Whether setting this field could."""
-    return names_the_parent(path) or any(field[: len(path)] == path for field in _PARENT_FIELDS)
-
-
-def is_about_the_parent(finding: Finding) -> bool:
-    """A schema reports a choice of references on the spec as a whole."""
-    if finding.path == ("spec",):
-        return finding.rule == "kcc.parent" or bool(_NAMES_A_REFERENCE.search(finding.message + finding.remedy))
-    return finding.rule == "kcc.parent" or names_the_parent(finding.path)
+    known = [*fresh, *provenance.recorded(sent.new if is_exported(sent.new) else final.new), *edits]
+    edited = next((edit.source for edit in known if path[: len(edit.path)] == edit.path), None)
+    return edited or (own if _is_the_authors(sent, path) else placement.FROM_STORED)
 
 
 def _is_the_authors(change: Change, path: Path) -> bool:
@@ -85,5 +77,5 @@ def _is_the_authors(change: Change, path: Path) -> bool:
     return value_at(applied, path) == value_at(change.new, path)
 
 
-def _own_source(parent: placement.Parent) -> str:
+def _own(parent: placement.Parent) -> str:
     return format_path(parent.path) if parent.path[0] == "spec" else f"{placement.FROM_OBJECT} {parent.type}-id"

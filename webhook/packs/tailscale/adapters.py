@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from webhook.controller.adapter import Adapter, Condition, Provisioner, Provisioning, describe
-from webhook.engine.model import Finding, Key, Object
+from webhook.engine.model import Key, Object
 from webhook.engine.resources import SECRET
+from webhook.engine.verdict import Judged
 from webhook.packs.tailscale.connector import layout
 from webhook.packs.tailscale.connector.resources import SERVICE_MONITOR, STATEFUL_SET
 from webhook.packs.tailscale.resources import CONNECTOR, PROXY_CLASS, SERVICE
@@ -18,13 +19,13 @@ if TYPE_CHECKING:
 _OPERATOR_FINALIZER = "tailscale.com/finalizer"
 
 
-def _judge_class(findings: Sequence[Finding]) -> Condition:
+def _judge_class(findings: Sequence[Judged]) -> Condition:
     if blocking := [finding for finding in findings if finding.blocks_readiness]:
         return Condition(False, "ProxyClassInvalid", describe(blocking))
     return Condition(True, "ProxyClassValid", "ProxyClassValid")
 
 
-def _judge_connector(findings: Sequence[Finding]) -> Condition | None:
+def _judge_connector(findings: Sequence[Judged]) -> Condition | None:
     """Never True: only what has created the proxy can say that a Connector is ready."""
     if not (blocking := [finding for finding in findings if finding.blocks_readiness]):
         return None

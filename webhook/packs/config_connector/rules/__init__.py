@@ -9,6 +9,7 @@ from webhook.packs.config_connector.rules import (
     allowed_projects,
     annotation_hint,
     annotation_value,
+    cloud_deletion,
     cloud_name,
     conflict_policy,
     dead_reference,
@@ -31,6 +32,7 @@ from webhook.packs.config_connector.rules import (
     state_into_spec,
 )
 from webhook.packs.config_connector.rules.claims import Claims
+from webhook.packs.config_connector.rules.links import links_of
 from webhook.packs.config_connector.rules.secret_fields import SECRET_FIELDS
 from webhook.packs.config_connector.settings import ConfigConnectorSettings
 
@@ -71,7 +73,9 @@ def rule_set(settings: Settings) -> RuleSet:
             fixed_field.rule(catalog),
             allowed_projects.rule(catalog),
             namespace_annotations.RULE,
+            cloud_deletion.rule(catalog, claims),
         ),
+        links=lambda: links_of(catalog),
     )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding, metadata_map
-from webhook.engine.rule import Mode, Rule
+from webhook.engine.rule import UPDATES, Mode, Rule
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules import keys
 from webhook.syntax.text import quote
@@ -22,7 +22,7 @@ def rule(catalog: Catalog) -> Rule:
         resources=catalog.resources,
         mode=Mode.WARN,
         reads=("metadata.annotations",),
-        updates_only=True,
+        ops=UPDATES,
         check=_check,
     )
 

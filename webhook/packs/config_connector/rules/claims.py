@@ -70,6 +70,10 @@ class Claims:
 
     def rivals(self, change: Change, kind: Kind, facts: Facts) -> list[Claim]:
         """Some other objects of the kind that stand for the same cloud resource."""
+        return (found := self.claimants(change, kind, facts)) and others(found, change)
+
+    def claimants(self, change: Change, kind: Kind, facts: Facts) -> list[Claim]:
+        """Likewise, but the object itself may be among them."""
         if not (id_ := _id(change, kind)):
             return []
         source, scope = self.sources[change.group, change.kind], _scope(change, kind)
@@ -85,7 +89,7 @@ class Claims:
                 found += [
                     each for each in undecided if facts.get(self.projects, each.namespace) == (each.namespace, project)
                 ]
-        return found and others(found, change)
+        return found
 
     def _project_of(self, namespace: Object) -> tuple[str, str]:
         name = metadata_text(namespace, "name")

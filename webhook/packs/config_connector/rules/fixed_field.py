@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import msgspec
 
 from webhook.engine.model import Change, Finding, Path
-from webhook.engine.rule import Mode, Rule
+from webhook.engine.rule import UPDATES, Mode, Rule
 from webhook.engine.secret_fields import Redactor
 from webhook.packs.config_connector.catalog import Catalog, Kind, Location
 from webhook.packs.config_connector.rules.secret_fields import SECRET_FIELDS
@@ -29,7 +29,7 @@ def rule(catalog: Catalog) -> Rule:
         description=__doc__,
         resources=[kind.resource for kind in catalog.kinds if kind.fixed or kind.also_fixed or kind.fixed_blocks],
         mode=Mode.WARN,
-        updates_only=True,
+        ops=UPDATES,
         check=lambda change, _: _check(change, catalog[change]),
     )
 

@@ -77,6 +77,7 @@ def rule(catalog: Catalog, *, default_project: str) -> Rule:
         reads=("spec", "metadata.annotations"),
         needs=(NAMESPACES,),
         default=default,
+        fills=placement.PARENT_FIELDS,
         check=check,
     )
 

@@ -8,7 +8,7 @@ unset. A Project or a Folder moves by its `folderRef` or `organizationRef`.
 from collections.abc import Iterator
 
 from webhook.engine.model import Change, Finding, metadata_map
-from webhook.engine.rule import Rule
+from webhook.engine.rule import UPDATES, Rule
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import either, quote
@@ -21,7 +21,7 @@ def rule(catalog: Catalog) -> Rule:
         description=__doc__,
         resources=[kind.resource for kind in catalog.kinds if kind.containers],
         reads=("metadata.annotations",),
-        updates_only=True,
+        ops=UPDATES,
         check=lambda change, _: _check(change, catalog[change]),
     )
 

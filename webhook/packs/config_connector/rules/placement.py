@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding, Object, Path
-from webhook.packs.config_connector.catalog import Kind
+from webhook.packs.config_connector.catalog import Kind, ParentType
 from webhook.packs.config_connector.project_ids import PROJECT
 from webhook.packs.config_connector.rules import keys
 from webhook.syntax.text import quote
@@ -18,6 +18,11 @@ FROM_CLUSTER = "cluster default"
 FROM_NAMESPACE_NAME = "namespace name"
 FROM_STORED = "stored object"
 BUILT_IN = "built-in default"
+
+PARENT_FIELDS: tuple[Path, ...] = (
+    *map(keys.path, keys.CONTAINERS.values()),
+    *(("spec", f"{type_}Ref") for type_ in get_args(ParentType)),
+)
 
 _MAX_ID_LENGTH = 253
 _NUMBER = re.compile("[0-9]+")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Edit, Finding
-from webhook.engine.rule import Rule
+from webhook.engine.rule import UPDATES, Rule
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules import placement
 from webhook.syntax.text import quote
@@ -23,7 +23,7 @@ def rule(catalog: Catalog) -> Rule:
         summary="Keeps spec.resourceID through an update that drops it.",
         description=__doc__,
         resources=catalog.resources,
-        updates_only=True,
+        ops=UPDATES,
         default=_default,
     )
 

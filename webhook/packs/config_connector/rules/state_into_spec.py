@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Edit, Finding, metadata_map
-from webhook.engine.rule import Rule
+from webhook.engine.rule import UPDATES, Rule
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import quote
@@ -23,7 +23,7 @@ def rule(catalog: Catalog) -> Rule:
         description=__doc__,
         resources=catalog.resources,
         reads=("metadata.annotations",),
-        updates_only=True,
+        ops=UPDATES,
         default=_default,
         check=lambda change, _: _check(change, catalog[change]),
     )

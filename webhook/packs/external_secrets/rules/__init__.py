@@ -24,6 +24,7 @@ from webhook.packs.external_secrets.rules import (
     vault_store,
 )
 from webhook.packs.external_secrets.rules.secret_fields import SECRET_FIELDS
+from webhook.packs.external_secrets.rules.stores import links
 from webhook.packs.external_secrets.settings import ExternalSecretsSettings
 
 _HOOK = Hook(name="external-secrets", resources=(*EXTERNAL_SECRETS, *PUSH_SECRETS, *STORES))
@@ -57,6 +58,7 @@ def rule_set(settings: Settings) -> RuleSet:
         title="External Secrets",
         hooks=(_HOOK,),
         rules=rules,
+        links=links,
         switched_off=switched_off,
         secret_fields=SECRET_FIELDS,
     )

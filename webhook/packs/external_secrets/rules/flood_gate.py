@@ -45,8 +45,9 @@ def _check(change: Change, facts: Facts) -> Iterator[Finding]:
 def _obstacles(kind: str, name: str, namespace: str, facts: Facts) -> Iterator[tuple[str, str]]:
     store, certain = find_store(kind, name, namespace, facts), facts.knows_all(SOURCES[kind])
     if store is None:
-        if certain:
-            yield _absence(kind, name, namespace, facts)
+        if absent := facts.absence(SOURCES[kind], name, namespace if kind == SECRET_STORE.kind else ""):
+            fault, remedy = _absence(kind, name, namespace, facts)
+            yield fault, absent.hint or remedy
         return
     if not store.ready and certain:
         yield "has no Ready condition", "wait for it, or check that an operator handles its spec.controller"

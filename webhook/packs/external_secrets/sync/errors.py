@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from webhook.isolation.child import ChildFailed, TooCostly
 from webhook.isolation.lanes import Lanes
+from webhook.isolation.limits import ChildFailed, TooCostly
 
 T = TypeVar("T")
 

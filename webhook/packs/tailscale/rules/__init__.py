@@ -1,5 +1,6 @@
 """The rules for Tailscale's own kinds, and for the Services and Ingresses that it exposes."""
 
+from webhook.engine.links import Link
 from webhook.engine.rule import Hook, RuleSet
 from webhook.engine.secret_fields import SecretFields
 from webhook.engine.settings import Settings
@@ -44,6 +45,7 @@ _HOOKS = (
         concerns=scope.concerns_tailscale,
     ),
 )
+_LINKS = [Link(user, "spec.proxyClass", PROXY_CLASS, has_own_rule=True) for user in (CONNECTOR, PROXY_GROUP)]
 _SECRET_FIELDS = SecretFields(
     ("*.tailscale.com",),
     (
@@ -77,4 +79,11 @@ def rule_set(settings: Settings) -> RuleSet:
         group_hostnames.RULE,
         misspelt_keys.RULE,
     )
-    return RuleSet(name="tailscale", title="Tailscale", hooks=_HOOKS, rules=rules, secret_fields=(_SECRET_FIELDS,))
+    return RuleSet(
+        name="tailscale",
+        title="Tailscale",
+        hooks=_HOOKS,
+        rules=rules,
+        links=lambda: _LINKS,
+        secret_fields=(_SECRET_FIELDS,),
+    )

@@ -35,11 +35,13 @@ def _check(change: Change, facts: Facts) -> Iterator[Finding]:
         return
     proxy_class = facts.get(PROXY_CLASSES, name)
     readiness = proxy_class.readiness if proxy_class else None
-    if readiness is Readiness.READY or (
-        readiness in (None, Readiness.UNREPORTED) and not facts.knows_all(PROXY_CLASSES)
-    ):
+    absent = None if proxy_class else facts.absence(PROXY_CLASSES, name)
+    if readiness is Readiness.READY or not (proxy_class or absent):
+        return
+    if readiness is Readiness.UNREPORTED and not facts.knows_all(PROXY_CLASSES):
         return
     state, remedy = _FAULTS[readiness]
+    remedy = (absent and absent.hint) or remedy
     message = f"ProxyClass {quote(name)} {state}, so the proxy is neither created nor updated"
     yield Finding(reference.path, (name, state), message, remedy)
 

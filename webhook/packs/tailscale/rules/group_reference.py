@@ -24,9 +24,9 @@ def _check(change: Change, facts: Facts) -> Iterator[Finding]:
     if not needed or not is_dns_subdomain(name := reference.text()):
         return
     actual = facts.get(GROUP_TYPES, name)
-    if actual is None and facts.knows_all(GROUP_TYPES):
+    if actual is None and (absent := facts.absence(GROUP_TYPES, name)):
         message = f"ProxyGroup {quote(name)} does not exist, so nothing serves this {change.kind}"
-        yield reference.finding(message, "create it, or correct the name")
+        yield reference.finding(message, absent.hint or "create it, or correct the name")
     elif actual and actual != needed:
         message = f"ProxyGroup {quote(name)} is of type {quote(actual)}, so it does not serve this {change.kind}"
         yield Finding(reference.path, (name, needed), message, f"name a group of type {quote(needed)}")

@@ -20,7 +20,7 @@ SERVICE_MONITOR_CRD = Source(resource=CRD, keep=Key.of, metadata_only=True, only
 
 def _check(change: Change, facts: Facts) -> Iterator[Finding]:
     enable = Field(change.new)["spec"]["metrics"]["serviceMonitor"]["enable"]
-    if enable.flag() and facts.get(SERVICE_MONITOR_CRD, _CRD_NAME) is None and facts.knows_all(SERVICE_MONITOR_CRD):
+    if enable.flag() and facts.absence(SERVICE_MONITOR_CRD, _CRD_NAME):
         message = f"the CRD {_CRD_NAME} is not installed, so this class cannot be Ready"
         yield enable.finding(message, "install the Prometheus Operator's CRDs, or set this to false")
 

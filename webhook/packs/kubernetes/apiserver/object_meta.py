@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field, Malformed
 from webhook.engine.metadata import annotation_findings, label_findings
 from webhook.engine.model import Finding, Object, Path
-from webhook.offline.apiserver.decoding import unknown_field
+from webhook.packs.kubernetes.apiserver.decoding import unknown_field
 from webhook.syntax.labels import label_key_fault
 from webhook.syntax.names import is_dns_label, is_dns_subdomain, is_path_segment
 from webhook.syntax.text import quote

@@ -7,18 +7,14 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from webhook.engine.engine import MAX_FINDINGS_PER_RULE
+from webhook.engine.judging import MAX_FINDINGS_PER_RULE
 from webhook.engine.model import Change, Finding, Object, metadata_text, type_of
-from webhook.engine.resources import CRD
 from webhook.engine.secret_fields import Redactor
-from webhook.offline.apiserver.wording import NotEvaluated, sentence
+from webhook.packs.kubernetes.apiserver.wording import NotEvaluated, sentence
 from webhook.syntax.text import either, quote
 
 if TYPE_CHECKING:
-    from webhook.offline.apiserver.versions import Version
-
-# Every kustomization is a cluster of its own, and most of them hold the same CRDs.
-_KNOWN: dict[str, list["Definition"]] = defaultdict(list)
+    from webhook.packs.kubernetes.apiserver.versions import Version
 
 
 class Definition:
@@ -56,7 +52,7 @@ class Definition:
 
     def _version(self, name: str) -> "Version | Finding":
         if name not in self._versions:
-            from webhook.offline.apiserver.versions import Version
+            from webhook.packs.kubernetes.apiserver.versions import Version
 
             try:
                 self._versions[name] = Version(self.served[name], self.redactor)
@@ -80,18 +76,16 @@ class Definition:
         return [Finding(("apiVersion",), change.version, message, remedy, advisory=True)]
 
 
-def defined_kind(crd: Object) -> tuple[str, str] | None:
-    """The group and the kind. None for a part of a CRD, such as a patch, and for a form that no cluster takes."""
-    match crd:
-        case {"spec": {"group": str(group), "names": {"kind": str(kind)}, "versions": [_, *_]}}:
-            return (group, kind) if crd.get("apiVersion") == CRD.api_version else None
-    return None
+class Definitions:
+    """Compiles a CRD once, however many clusters hold it."""
 
+    def __init__(self) -> None:
+        self._by_name: dict[str, list[Definition]] = defaultdict(list)
 
-def definition_of(crd: Object, redactor: Redactor) -> Definition:
-    known = _KNOWN[metadata_text(crd, "name")]
-    for definition in known:
-        if definition.redactor == redactor and (definition.spec is crd["spec"] or definition.spec == crd["spec"]):
-            return definition
-    known.append(Definition(crd, redactor))
-    return known[-1]
+    def of(self, crd: Object, redactor: Redactor) -> Definition:
+        known = self._by_name[metadata_text(crd, "name")]
+        for definition in known:
+            if definition.redactor == redactor and (definition.spec is crd["spec"] or definition.spec == crd["spec"]):
+                return definition
+        known.append(Definition(crd, redactor))
+        return known[-1]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
-from webhook.offline.apiserver.wording import NotEvaluated, sentence
+from webhook.packs.kubernetes.apiserver.wording import NotEvaluated, sentence
 from webhook.syntax.text import quote
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def _plain(message: str) -> str:
 def _environment() -> "cel.Env":
     """Raises `NotEvaluated` on a Python that the library is not built for."""
     try:
-        from webhook.offline.apiserver.cel.library import environment
+        from webhook.packs.kubernetes.apiserver.cel.library import environment
     except ModuleNotFoundError as error:
         if error.name != "cel_expr_python":
             raise

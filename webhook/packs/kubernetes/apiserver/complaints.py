@@ -8,8 +8,8 @@ from typing import Any
 from jsonschema_rs import ValidationError
 
 from webhook.engine.model import Finding, Object, Path
-from webhook.offline.apiserver import formats
-from webhook.offline.apiserver.wording import field_with_value
+from webhook.packs.kubernetes.apiserver import formats
+from webhook.packs.kubernetes.apiserver.wording import field_with_value
 from webhook.syntax.text import count, either, quote
 
 _TYPES = {
@@ -92,7 +92,8 @@ def _combination(path: Path, keyword: str, schema: Object, value: Any) -> Findin
     present = [key for key in value if key in named]
     fields = [field_with_value(key, value[key]) if named[key] else quote(key) for key in present]
     found = f"has {_all_of(fields)}" if present else "has none of the fields that it needs"
-    return Finding(path, [value[key] if named[key] else key for key in present], found, remedy)
+    read = [value[key] if named[key] else key for key in present]
+    return Finding(path, read, found, remedy, grounds=tuple((*path, key) for key in named))
 
 
 def _demand(schema: Object) -> str:

@@ -9,12 +9,12 @@ from typing import Any
 
 from webhook.engine.model import Finding, Path
 from webhook.engine.secret_fields import Redactor
-from webhook.offline.apiserver import formats
-from webhook.offline.apiserver.cel.programs import Failed, Program
-from webhook.offline.apiserver.cel.tokens import Tokens, bind, values_at
-from webhook.offline.apiserver.schemas import Schema, Validation
-from webhook.offline.apiserver.updates import Update, in_key_order
-from webhook.offline.apiserver.wording import NotEvaluated, sentence
+from webhook.packs.kubernetes.apiserver import formats
+from webhook.packs.kubernetes.apiserver.cel.programs import Failed, Program
+from webhook.packs.kubernetes.apiserver.cel.tokens import Tokens, bind, values_at
+from webhook.packs.kubernetes.apiserver.schemas import Schema, Validation
+from webhook.packs.kubernetes.apiserver.updates import Update, in_key_order
+from webhook.packs.kubernetes.apiserver.wording import NotEvaluated, sentence
 from webhook.syntax.text import quote
 
 _FIELD_PATH_STEP = re.compile(r"\.([^.\[]+)|\['((?:[^'\\]|\\.)*)'\]")
@@ -73,7 +73,8 @@ class _Rule:
             message = f"{quote(value)} is refused: {message}"
         remedy = "keep the old value, or create a new object" if self.is_transition else "change it to meet this rule"
         inherited = update is not None and update.is_unchanged(path)
-        yield Finding((*path, *steps), self._read(value), message, remedy, advisory=inherited)
+        grounds = tuple((*path, *field) for field in self._tokens.paths("self"))
+        yield Finding((*path, *steps), self._read(value), message, remedy, advisory=inherited, grounds=grounds)
 
     @property
     def _quoted(self) -> str:

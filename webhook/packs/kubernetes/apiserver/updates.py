@@ -3,7 +3,7 @@
 from typing import Any
 
 from webhook.engine.model import Object, Path
-from webhook.offline.apiserver.schemas import Schema, canonical
+from webhook.packs.kubernetes.apiserver.schemas import Schema, canonical
 
 
 class Update:

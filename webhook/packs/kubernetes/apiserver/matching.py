@@ -10,8 +10,8 @@ from webhook.engine.facts import FactMissing
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Object, metadata_map
 from webhook.engine.namespaces import NAME_LABEL, NAMESPACES
-from webhook.offline.apiserver.definitions import Definition
-from webhook.offline.apiserver.wording import NotEvaluated
+from webhook.packs.kubernetes.apiserver.definitions import Definition
+from webhook.packs.kubernetes.apiserver.wording import NotEvaluated
 from webhook.syntax.selectors import Selector
 from webhook.syntax.text import quote
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import jsonschema_rs
 
 from webhook.engine.model import Finding, Object, Path
-from webhook.offline.apiserver import formats
-from webhook.offline.apiserver.complaints import complaint
-from webhook.offline.apiserver.wording import NotEvaluated
+from webhook.packs.kubernetes.apiserver import formats
+from webhook.packs.kubernetes.apiserver.complaints import complaint
+from webhook.packs.kubernetes.apiserver.wording import NotEvaluated
 
 _AS_IN_DRAFT_4 = {
     *("required", "enum", "pattern", "format", "multipleOf", "minimum", "maximum"),

@@ -8,16 +8,16 @@ import msgspec
 
 from webhook.engine.model import Finding, Object, Path
 from webhook.engine.secret_fields import Redactor
-from webhook.offline.apiserver.decoding import Decoding
-from webhook.offline.apiserver.keywords import Keywords
-from webhook.offline.apiserver.object_meta import resource_findings
-from webhook.offline.apiserver.schemas import Schema
-from webhook.offline.apiserver.updates import Update
-from webhook.offline.apiserver.wording import NotEvaluated, field_with_value
+from webhook.packs.kubernetes.apiserver.decoding import Decoding
+from webhook.packs.kubernetes.apiserver.keywords import Keywords
+from webhook.packs.kubernetes.apiserver.object_meta import resource_findings
+from webhook.packs.kubernetes.apiserver.schemas import Schema
+from webhook.packs.kubernetes.apiserver.updates import Update
+from webhook.packs.kubernetes.apiserver.wording import NotEvaluated, field_with_value
 from webhook.syntax.text import quote
 
 if TYPE_CHECKING:
-    from webhook.offline.apiserver.validations import Validations
+    from webhook.packs.kubernetes.apiserver.validations import Validations
 
 _MAX_REPLICAS = 2**31 - 1
 
@@ -85,7 +85,7 @@ class Version:
 
     @cached_property
     def _validations(self) -> "Validations":
-        from webhook.offline.apiserver.validations import Validations
+        from webhook.packs.kubernetes.apiserver.validations import Validations
 
         return Validations(self._redactor)
 

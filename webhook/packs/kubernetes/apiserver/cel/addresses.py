@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any
 
-from webhook.offline.apiserver.cel.amounts import parses
+from webhook.packs.kubernetes.apiserver.cel.amounts import parses
 
 
 def _address(text: str) -> IPv4Address | IPv6Address:

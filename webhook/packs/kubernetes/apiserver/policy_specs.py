@@ -6,8 +6,8 @@ import msgspec
 
 from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Key, Object
-from webhook.offline.apiserver.matching import Match, selects
-from webhook.offline.apiserver.wording import NotEvaluated, sentence
+from webhook.packs.kubernetes.apiserver.matching import Match, selects
+from webhook.packs.kubernetes.apiserver.wording import NotEvaluated, sentence
 from webhook.syntax.text import format_path
 
 T = TypeVar("T")

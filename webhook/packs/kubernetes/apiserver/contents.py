@@ -1,12 +1,13 @@
 """The objects of one cluster, by kind."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
+from webhook.engine.facts import Holdings
 from webhook.engine.model import DOMAIN, Key, Object, Resource, type_of
-from webhook.engine.resources import CRD
-from webhook.engine.secret_fields import Redactor, SecretFields
-from webhook.offline.apiserver.definitions import Definition, defined_kind, definition_of
+from webhook.engine.resources import CRD, defined_kind
+from webhook.engine.secret_fields import Redactor
+from webhook.packs.kubernetes.apiserver.definitions import Definition, Definitions
 
 _ADMISSION = "admissionregistration.k8s.io"
 POLICY = Resource(_ADMISSION, "v1", "ValidatingAdmissionPolicy", "validatingadmissionpolicies", namespaced=False)
@@ -16,14 +17,12 @@ BINDING = Resource(
 
 # A snapshot puts this annotation on a binding when it holds every parameter that the binding selects.
 ALL_PARAMETERS = f"{DOMAIN}/all-parameters"
-# And this one on an object of which it holds only the fields that rules read.
-ABRIDGED = f"{DOMAIN}/abridged"
 
 
 class Contents:
-    def __init__(self, objects: Iterable[Object], secret_fields: tuple[SecretFields, ...], *, complete: bool) -> None:
-        self._secret_fields = secret_fields
-        self.complete = complete
+    def __init__(self, holdings: Holdings, definitions: Definitions) -> None:
+        objects, self.complete, self._secret_fields = holdings
+        self._compiled = definitions
         self._by_kind: dict[tuple[str, str], list[Object]] = defaultdict(list)
         for obj in objects:
             group, _, kind = type_of(obj)
@@ -34,7 +33,7 @@ class Contents:
 
     def definition(self, group: str, kind: str) -> Definition | None:
         if (group, kind) not in self._definitions and (crd := self._crds.get((group, kind))):
-            self._definitions[group, kind] = definition_of(crd, Redactor.of(self._secret_fields, group, kind))
+            self._definitions[group, kind] = self._compiled.of(crd, Redactor.of(self._secret_fields, group, kind))
         return self._definitions.get((group, kind))
 
     def masked(self, obj: Object) -> Object:

@@ -11,13 +11,13 @@ from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Change, Finding, Object, Path, metadata_map
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.resources import NAMESPACE
-from webhook.offline.apiserver.cel.programs import Failed, VariableMissing, syntax_error
-from webhook.offline.apiserver.cel.tokens import values_at
-from webhook.offline.apiserver.contents import ALL_PARAMETERS, BINDING, POLICY, Contents
-from webhook.offline.apiserver.matching import Match, Request
-from webhook.offline.apiserver.policy_inputs import Expression, Misconfigured, parameters, request_variables
-from webhook.offline.apiserver.policy_specs import BindingSpec, Check, PolicySpec, spec_of
-from webhook.offline.apiserver.wording import NotEvaluated, sentence
+from webhook.packs.kubernetes.apiserver.cel.programs import Failed, VariableMissing, syntax_error
+from webhook.packs.kubernetes.apiserver.cel.tokens import values_at
+from webhook.packs.kubernetes.apiserver.contents import ALL_PARAMETERS, BINDING, POLICY, Contents
+from webhook.packs.kubernetes.apiserver.matching import Match, Request
+from webhook.packs.kubernetes.apiserver.policy_inputs import Expression, Misconfigured, parameters, request_variables
+from webhook.packs.kubernetes.apiserver.policy_specs import BindingSpec, Check, PolicySpec, spec_of
+from webhook.packs.kubernetes.apiserver.wording import NotEvaluated, sentence
 from webhook.syntax.text import quote
 
 # No policy is asked about these, so that a bad one can always be removed.
@@ -54,11 +54,11 @@ class Policies:
 
     def judge(self, change: Change) -> list[Finding]:
         if (change.group, change.kind) in _EXEMPT:
-            fault = self._faults.pop((change.kind, change.name), None)
+            fault = self._faults.get((change.kind, change.name))
             return [*_syntax_findings(change.new)] or ([fault] if fault else [])
         request = Request(change, self._contents.definition(change.group, change.kind), self._namespaces)
-        # A policy that cannot be read may be about any object. That is said once, at the first.
-        findings = [self._faults.pop(culprit) for culprit in list(self._faults)]
+        # A policy that cannot be read may be about any object. A report shows that as one line.
+        findings = list(self._faults.values())
         findings += (finding for bound in self._bound for finding in bound.findings(request))
         return list({(each.path, each.message, each.advisory): each for each in findings}.values())
 

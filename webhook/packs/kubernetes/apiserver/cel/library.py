@@ -15,8 +15,8 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from cel_expr_python import cel
 
-from webhook.offline.apiserver import formats
-from webhook.offline.apiserver.cel import addresses, amounts
+from webhook.packs.kubernetes.apiserver import formats
+from webhook.packs.kubernetes.apiserver.cel import addresses, amounts
 from webhook.syntax.labels import label_key_fault, name_fault
 from webhook.syntax.names import is_dns_label, is_dns_subdomain
 

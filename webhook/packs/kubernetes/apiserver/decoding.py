@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
-from webhook.engine.engine import MAX_FINDINGS_PER_RULE
+from webhook.engine.judging import MAX_FINDINGS_PER_RULE
 from webhook.engine.model import Finding, Object, Path
-from webhook.offline.apiserver.schemas import Schema
+from webhook.packs.kubernetes.apiserver.schemas import Schema
 from webhook.syntax.text import format_path, quote
 
 _RESOURCE_FIELDS = ("apiVersion", "kind", "metadata")

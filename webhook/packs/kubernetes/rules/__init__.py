@@ -1,0 +1,22 @@
+"""The rules that only run on files. In a cluster the API server has its own say, and nothing is unknown."""
+
+from functools import partial
+
+from webhook.engine.rule import RuleSet
+from webhook.engine.settings import Settings
+from webhook.packs.kubernetes.apiserver import ApiServer
+from webhook.packs.kubernetes.apiserver.definitions import Definitions
+from webhook.packs.kubernetes.rules import duplicate_object, missing_namespace, missing_reference, policy, schema
+
+
+def rule_set(_: Settings) -> RuleSet:
+    # Every kustomization is a cluster of its own, and most of them hold the same CRDs.
+    api_server = partial(ApiServer, definitions=Definitions())
+    rules = (
+        schema.rule(api_server),
+        policy.rule(api_server),
+        missing_namespace.RULE,
+        duplicate_object.RULE,
+        missing_reference.RULE,
+    )
+    return RuleSet(name="kubernetes", title="Kubernetes", hooks=(), rules=rules)
