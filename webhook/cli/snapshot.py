@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from webhook.engine.errors import InputError
+from webhook.engine.settings import Settings
+from webhook.runtime.engines import build_engine
 
 Kubeconfig = Annotated[
     str, typer.Option(metavar="FILE", help="Reach the cluster with this file. By default, as kubectl would.")
@@ -22,7 +24,7 @@ def snapshot(kubeconfig: Kubeconfig = "") -> None:
     from webhook.cli import terminal
     from webhook.runtime.snapshot import Snapshot
 
-    taken = asyncio.run(Snapshot.take(kubeconfig))
+    taken = asyncio.run(Snapshot.take(kubeconfig, build_engine(Settings())))
     terminal.write(sys.stdout, taken.as_json())
     terminal.write(sys.stderr, "".join(f"gatehouse: {note}\n" for note in dict.fromkeys(taken.notes)))
     if taken.forbidden:

@@ -13,7 +13,6 @@ from webhook.engine.resources import CRD, NAMESPACE, defined_kind
 from webhook.engine.rule import IN_FILES, Stage
 from webhook.engine.verdict import Severity, Verdict
 from webhook.isolation.budget import Watch
-from webhook.loader.reader import Tree
 from webhook.offline.census import Census
 from webhook.offline.clusters import NAMESPACE_KIND, Cluster, with_borrowed
 from webhook.offline.costs import judge_within_limits
@@ -21,16 +20,9 @@ from webhook.offline.history import History
 from webhook.offline.inventory import Entry, Inventory, Placing
 from webhook.offline.lines import Lines, unreadable
 from webhook.offline.results import NO_OBJECTS, Outcome, ReportLine, Run
+from webhook.offline.sources import Trees
 
 _DEFAULTS, _DEFINITIONS = frozenset({Stage.DEFAULT}), frozenset({Stage.DEFINITIONS})
-
-
-class Trees(NamedTuple):
-    """Each of `inputs` and of `old` is judged apart: the files that are read as they are, and each build."""
-
-    inputs: Sequence[Tree]
-    facts: Tree
-    old: Sequence[Tree] = ()
 
 
 class Options(NamedTuple):

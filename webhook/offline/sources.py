@@ -7,7 +7,14 @@ from typing import NamedTuple
 from webhook.engine.errors import InputError
 from webhook.loader.folders import Filter, Skipped
 from webhook.loader.reader import Progress, Tree, as_facts, read_tree
-from webhook.offline.evaluation import Trees
+
+
+class Trees(NamedTuple):
+    """Each of `inputs` and of `old` is judged apart: the files that are read as they are, and each build."""
+
+    inputs: Sequence[Tree]
+    facts: Tree
+    old: Sequence[Tree] = ()
 
 
 class Sources(NamedTuple):

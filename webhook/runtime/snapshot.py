@@ -5,23 +5,22 @@ from typing import Any
 
 import msgspec
 
+from webhook.engine.engine import Engine
 from webhook.engine.facts import Source
 from webhook.engine.model import Key, Object, Resource, type_of
 from webhook.engine.resources import CRD, NAMESPACE, SECRET, crd_name
-from webhook.engine.settings import Settings
 from webhook.kube.listing import Lister, connect
 from webhook.loader.snapshots import ABRIDGED, END_MARK, LIST_METADATA, labelled, marked
 from webhook.packs import PACKS
-from webhook.runtime.engines import build_engine
 from webhook.runtime.snapshot_parts import crd_without_prose, read_by
 
 
 class Snapshot:
     """It serves every rule, whatever its mode, so that one file fits any settings."""
 
-    def __init__(self, lister: Lister) -> None:
+    def __init__(self, lister: Lister, engine: Engine) -> None:
         self.lister = lister
-        self._engine = build_engine(Settings())
+        self._engine = engine
         self._sources = list(
             dict.fromkeys(source for rule in self._engine.rules if rule.resources for source in rule.needs)
         )
@@ -30,9 +29,9 @@ class Snapshot:
         self.notes: list[str] = []
 
     @classmethod
-    async def take(cls, kubeconfig: str) -> "Snapshot":
+    async def take(cls, kubeconfig: str, engine: Engine) -> "Snapshot":
         async with connect(kubeconfig) as lister:
-            snapshot = cls(lister)
+            snapshot = cls(lister, engine)
             async for namespace in lister.objects(NAMESPACE, metadata_only=True):
                 snapshot.add(labelled(namespace))
             async for crd in lister.objects(CRD):
