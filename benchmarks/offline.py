@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 from benchmarks.snapshot import write_snapshot
 from tools.binaries import ROOT
-from webhook.loader.reader import read_objects
+from webhook.repo.reader import read_objects
 
 GATEHOUSE = [sys.executable, "-m", "webhook"]
 LOAD_ALL = """

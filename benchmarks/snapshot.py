@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tools.binaries import ROOT
+from webhook.commands.snapshot_parts import crd_without_prose
 from webhook.engine.model import Object, type_of
 from webhook.engine.resources import CRD
-from webhook.loader.documents import Document, read_documents
 from webhook.packs.config_connector.catalog import Catalog
-from webhook.runtime.snapshot_parts import crd_without_prose
+from webhook.repo.documents import Document, read_documents
 
 # The operators' own CRDs are not ours to ship, so a plain clone has stand-ins of about the same size.
 _ARCHIVES = [ROOT.parent / f"shared/upstream/{name}.tar.gz" for name in ("config-connector", "external-secrets")]

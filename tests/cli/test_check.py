@@ -19,8 +19,8 @@ from tests.support.commands import (
     topic,
     write,
 )
-from webhook.offline.writer import as_yaml
 from webhook.packs.config_connector.rules import placement
+from webhook.reports.writer import as_yaml
 
 MISSPELT = {"cnrm.cloud.google.com/deletion-polcy": "abandon"}
 
@@ -253,7 +253,7 @@ def test_no_server_client_or_terminal_code_is_loaded():
     command = [sys.executable, "-X", "importtime", "-m", "webhook", "check", "a.yaml"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     modules = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "webhook.loader.reader" in modules
+    assert "webhook.repo.reader" in modules
     heavy = {"aiohttp", "asyncio", "cryptography", "fastapi", "kubernetes", "rich", "structlog", "uvicorn"}
     assert not modules & (heavy | {"webhook.kube", "webhook.server", "webhook.controller.reconciler"})
 

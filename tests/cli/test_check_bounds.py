@@ -14,8 +14,8 @@ from tests.support.commands import gatehouse, in_a_scratch_folder, manifest, wri
 from tests.support.outside import SECRET, pretend_landlock, require_landlock, web  # noqa: F401
 from tests.support.repositories import check, external_secret, kustomization, messages
 from tests.support.tools import require_binary
-from webhook.loader import externals
-from webhook.loader.mirror import Mirror
+from webhook.repo import externals
+from webhook.repo.mirror import Mirror
 
 # ruff: noqa: F811 - `web` is a fixture
 

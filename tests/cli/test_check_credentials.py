@@ -21,12 +21,12 @@ from tests.support.credentials import (
 )
 from tests.support.policies import binding, policy
 from tests.support.repositories import kubectl_on_the_path, kustomization  # noqa: F401
-from webhook.engine.facts import StoredFacts
 from webhook.engine.model import Change, value_at
 from webhook.engine.secret_fields import Redactor
 from webhook.engine.settings import Settings
-from webhook.loader.reader import read_objects
-from webhook.offline.reports import Format
+from webhook.engine.world import StoredFacts
+from webhook.repo.reader import read_objects
+from webhook.reports import Format
 from webhook.runtime.engines import build_engine
 from webhook.syntax.text import quote
 

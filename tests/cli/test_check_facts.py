@@ -8,8 +8,8 @@ import yaml
 from tests.support.commands import gatehouse, in_a_scratch_folder, manifest, namespace, write  # noqa: F401
 from webhook.engine.errors import InputError
 from webhook.engine.settings import Settings
-from webhook.loader.reader import read_facts
-from webhook.loader.snapshots import END_MARK, LIST_METADATA
+from webhook.repo.reader import read_facts
+from webhook.repo.snapshots import END_MARK, LIST_METADATA
 from webhook.runtime.engines import build_engine
 
 ENGINE = build_engine(Settings())

@@ -19,7 +19,7 @@ from tests.support.commands import (
     topic,
     write,
 )
-from webhook.loader.reader import read_objects
+from webhook.repo.reader import read_objects
 
 DEFAULTED = topic(annotations={PROJECT: "shop-prod-1", POLICY: "none"})
 CONFIG_MAP = manifest("v1", "ConfigMap", "app", data={"debug": "y", "limit": "1e3", "größe": "089"})

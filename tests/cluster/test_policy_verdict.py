@@ -11,8 +11,8 @@ from tests.support.commands import manifest
 from tests.support.paths import ROOT
 from tests.support.policies import ANY_WRITE, BINDINGS, POLICIES, binding, enforce, policy
 from tools.processes import wait_for
-from webhook.engine.facts import Holdings
 from webhook.engine.model import Change
+from webhook.engine.world import Holdings
 from webhook.packs.kubernetes.apiserver import ApiServer
 from webhook.packs.kubernetes.apiserver.built_ins import with_built_in_defaults
 

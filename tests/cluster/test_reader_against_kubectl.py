@@ -6,11 +6,11 @@ import subprocess
 
 import pytest
 
-from tests.loader.yaml_examples import REFUSED, VALUES, sample
+from tests.repo.yaml_examples import REFUSED, VALUES, sample
 from tools.binaries import binary
 from webhook.engine.errors import InputError
-from webhook.loader.reader import read_objects
-from webhook.offline.writer import as_yaml
+from webhook.repo.reader import read_objects
+from webhook.reports.writer import as_yaml
 
 CRD = """
 apiVersion: apiextensions.k8s.io/v1

@@ -22,7 +22,7 @@ from tests.support.stories import events_about, set_condition, through, wait_for
 from tools.controlplane import CRDS
 from tools.processes import wait_for
 from tools.replica import Replica
-from webhook.loader.reader import read_objects
+from webhook.repo.reader import read_objects
 
 READY, OWN_READY = "ProxyClassReady", "gatehouse.internal/ProxyClassReady"
 BAD_KEY = {"statefulSet": {"labels": {"team name": "a"}}}

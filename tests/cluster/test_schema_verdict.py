@@ -20,10 +20,10 @@ from tests.support.breakage import (
 from tests.support.paths import ROOT
 from tools.controlplane import CRDS
 from tools.processes import wait_for
-from webhook.engine.facts import Holdings
 from webhook.engine.model import Change, type_of
-from webhook.loader.reader import read_objects, read_tree
+from webhook.engine.world import Holdings
 from webhook.packs.kubernetes.apiserver import ApiServer
+from webhook.repo.reader import read_objects, read_tree
 
 SCHEMA = schema_of(WIDGET_CRD, WIDGET)
 

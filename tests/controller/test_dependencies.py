@@ -1,8 +1,8 @@
 from functools import partial
 
 from webhook.controller.dependencies import Dependencies, RecordingFacts
-from webhook.engine.facts import MAX_FIRST, Source, Store, StoredFacts
 from webhook.engine.model import Key, Resource
+from webhook.engine.world import MAX_FIRST, Source, Store, StoredFacts
 
 # A value is a term and a rank.
 SOURCE = Source(

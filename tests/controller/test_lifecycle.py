@@ -9,9 +9,9 @@ from webhook.controller.adapter import Condition, Outcome, Provisioning, Provisi
 from webhook.controller.children import ORIGIN_LABEL
 from webhook.controller.lifecycle import Lifecycle, StepFailed
 from webhook.controller.marks import FINALIZER, IGNORE, KEEP
-from webhook.engine.facts import StoredFacts
 from webhook.engine.model import Key, Resource
 from webhook.engine.secret_names import PUBLIC, Secrecy
+from webhook.engine.world import StoredFacts
 from webhook.kube.client import ApiError
 
 WIDGET = Resource("example.com", "v1", "Widget", "widgets")

@@ -3,9 +3,9 @@ import pytest
 from webhook.engine import registration
 from webhook.engine.consistency import InconsistentPacks
 from webhook.engine.engine import Engine
-from webhook.engine.facts import StoredFacts
 from webhook.engine.model import Change, Finding, Resource
 from webhook.engine.rule import Hook, Rule, RuleSet
+from webhook.engine.world import StoredFacts
 
 WIDGET, GADGET = (Resource("example.com", "v1", kind, f"{kind.lower()}s") for kind in ("Widget", "Gadget"))
 

@@ -2,11 +2,11 @@ import pytest
 
 from webhook.engine.engine import Engine
 from webhook.engine.errors import InputError
-from webhook.engine.facts import StoredFacts
 from webhook.engine.fields import Field
 from webhook.engine.judging import MAX_FINDINGS_PER_RULE
 from webhook.engine.model import Change, Edit, Finding, Resource
 from webhook.engine.rule import Hook, Rule, RuleSet, Stage
+from webhook.engine.world import StoredFacts
 
 WIDGET = Resource("example.com", "v1", "Widget", "widgets")
 NO_FACTS = StoredFacts([])

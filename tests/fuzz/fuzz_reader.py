@@ -16,12 +16,12 @@ import atheris
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 with atheris.instrument_imports(include=["webhook"]):
-    from tests.loader.yaml_examples import VALUES, sample
-    from webhook.loader.documents import Document, ReadError, read_documents
-    from webhook.loader.files import as_text
-    from webhook.loader.reader import Tree, add_file
-    from webhook.offline.escaping import as_json, holds_command
-    from webhook.offline.writer import as_yaml
+    from tests.repo.yaml_examples import VALUES, sample
+    from webhook.repo.documents import Document, ReadError, read_documents
+    from webhook.repo.files import as_text
+    from webhook.repo.reader import Tree, add_file
+    from webhook.reports.escaping import as_json, holds_command
+    from webhook.reports.writer import as_yaml
 
 JSON = (
     '{"apiVersion": "v1", "kind": "List", "items": [{"apiVersion": "v1", "kind": "A", "b": [1.5, "\\ud83d", null]}]}\n'

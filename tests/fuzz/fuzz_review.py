@@ -11,9 +11,9 @@ with atheris.instrument_imports(include=["webhook"]):
 
     from tests.support.objects import ALLOWED, KCC, PROJECT, external_secret, namespace, resource, tailscale, token
     from tests.support.reviews import review
-    from webhook.engine.facts import StoredFacts
     from webhook.engine.rule import CHECKS, Stage
     from webhook.engine.settings import Settings
+    from webhook.engine.world import StoredFacts
     from webhook.runtime.engines import build_engine
     from webhook.server.decision import decide
 

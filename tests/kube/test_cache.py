@@ -9,8 +9,8 @@ import pytest
 from aiohttp import web
 
 from tests.kube.stand_in import THINGS, client_of
-from webhook.engine.facts import Source
 from webhook.engine.model import Key
+from webhook.engine.world import Source
 from webhook.isolation.budget import Budget
 from webhook.kube.cache import MAX_KEPT_BYTES_PER_KIND, Cache
 

@@ -3,8 +3,8 @@ import dataclasses
 import pytest
 
 from tests.support.commands import manifest
+from webhook.commands.snapshot_parts import read_by
 from webhook.packs.external_secrets.rules.stores import CLUSTER_SECRET_STORES
-from webhook.runtime.snapshot_parts import read_by
 
 
 def names(size):

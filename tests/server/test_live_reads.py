@@ -9,10 +9,10 @@ from tests.support.apps import App
 from tests.support.objects import ALLOWED, POLICY, PROJECT, namespace, resource
 from tests.support.reviews import admit, call, review
 from webhook.engine.engine import Engine
-from webhook.engine.facts import Source, StoredFacts
 from webhook.engine.model import Key, Resource
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.rule import Hook, Rule, RuleSet
+from webhook.engine.world import Source, StoredFacts
 from webhook.server.live import LiveReads, time_allowed
 from webhook.server.metrics import AdmissionMetrics
 

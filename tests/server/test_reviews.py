@@ -6,7 +6,7 @@ from tests.support.apps import App
 from tests.support.objects import KCC, POLICY, PROJECT, namespace, resource, tailscale, token
 from tests.support.paths import ROOT
 from tests.support.reviews import admit, call, patched, review
-from webhook.loader.reader import read_objects
+from webhook.repo.reader import read_objects
 
 APP = App([namespace("shop", {PROJECT: "shop-prod"})])
 TOPIC = resource()

@@ -11,7 +11,7 @@ from tests.support.apps import App
 from tests.support.objects import KCC, POLICY, PROJECT, namespace, resource
 from tests.support.reviews import admit, call
 from webhook.engine.provenance import ANNOTATION
-from webhook.runtime.exceptions import read_exceptions
+from webhook.runtime.mode_exceptions import read_exceptions
 from webhook.server import admission
 from webhook.server.throttle import MAX_PER_CAUSE, MAX_PER_WINDOW, WINDOW_SECONDS, Throttle
 

@@ -5,9 +5,9 @@ import asyncio
 import httpx
 from prometheus_client import CollectorRegistry
 
-from webhook.engine.facts import StoredFacts
 from webhook.engine.settings import Settings
-from webhook.kube.facts import CachedFacts
+from webhook.engine.world import StoredFacts
+from webhook.kube.world import CachedFacts
 from webhook.runtime.engines import build_engine
 from webhook.runtime.settings import ServerSettings
 from webhook.server.admission import Admission

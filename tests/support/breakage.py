@@ -6,7 +6,7 @@ from pathlib import Path
 from tools.controlplane import CRDS
 from tools.processes import wait_for
 from webhook.engine.model import Change
-from webhook.loader.reader import read_objects
+from webhook.repo.reader import read_objects
 
 WIDGET_CRD, WIDGET = read_objects([str(Path(__file__).with_name("widgets.yaml"))])
 

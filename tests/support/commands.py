@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from webhook.cli.main import main
-from webhook.offline.writer import as_yaml
+from webhook.reports.writer import as_yaml
 
 PROJECT = "cnrm.cloud.google.com/project-id"
 FOLDER = "cnrm.cloud.google.com/folder-id"

@@ -5,8 +5,8 @@ import copy
 import yaml
 
 from webhook.engine.engine import Engine
-from webhook.engine.facts import StoredFacts
 from webhook.engine.model import Change
+from webhook.engine.world import StoredFacts
 
 WRONG_VALUES = (None, True, 0, -7, 1.5, 10**30, "", "text", [], [None], ["text"], [{}], [[]], {}, {"key": [1]})
 

@@ -13,11 +13,11 @@ from webhook.controller.adapter import Adapter
 from webhook.controller.reports import CLUSTER_REPORT, REPORT
 from webhook.engine import registration
 from webhook.engine.engine import Engine
-from webhook.engine.facts import Source
 from webhook.engine.model import Object
 from webhook.engine.resources import CRD, EVENT, crd_name
 from webhook.engine.rule import RuleSet
 from webhook.engine.settings import Settings
+from webhook.engine.world import Source
 from webhook.packs import PACKS
 from webhook.packs.access import READ, Grant, Permission
 from webhook.packs.pack import Pack, Sync

@@ -1,7 +1,7 @@
 """The two reference pages."""
 
 from webhook.engine.settings import Setting, Settings
-from webhook.offline.reports.rules import as_page
+from webhook.reports.rules import as_page
 from webhook.runtime.engines import build_engine
 from webhook.runtime.settings import ALL_SETTINGS
 

@@ -7,7 +7,7 @@ import typer
 
 from webhook.cli.inputs import OUTPUT, checked_namespace
 from webhook.engine.settings import Settings
-from webhook.offline.reports import Format
+from webhook.reports import Format
 from webhook.runtime.engines import build_engine
 
 
@@ -30,7 +30,7 @@ def audit(
     import asyncio
 
     from webhook.cli import terminal
-    from webhook.runtime.audit import audit
+    from webhook.commands.audit import audit
 
     engine, progress = build_engine(settings), partial(terminal.bar, "Listing")
     terminal.write_notices(engine)

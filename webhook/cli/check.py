@@ -6,7 +6,7 @@ import typer
 
 from webhook.cli.inputs import OUTPUT, Inputs
 from webhook.engine.settings import Settings
-from webhook.offline.reports import Format
+from webhook.reports import Format
 
 
 def check(

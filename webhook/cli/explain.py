@@ -16,7 +16,7 @@ def explain(*, inputs: Inputs, output: Annotated[Literal["text", "json"], OUTPUT
     Findings go to standard error, and the exit code is check's.
     """
     from webhook.cli import terminal
-    from webhook.offline.reports import placements
+    from webhook.reports import placements
 
     run = inputs.evaluate(settings)
     found = [

@@ -15,7 +15,7 @@ from webhook.syntax.text import either, quote
 from webhook.syntax.values import Name
 
 if TYPE_CHECKING:
-    from webhook.offline.results import Run
+    from webhook.reports.results import Run
 
 _ALLOWABLE = ["remote", "helm", "plugins", "outer-files"]
 
@@ -78,9 +78,9 @@ class Inputs:
 
     def evaluate(self, settings: Settings, *, strict: bool = False, variable_defaults: bool = True) -> "Run":
         from webhook.cli import terminal
-        from webhook.loader.folders import Filter
-        from webhook.offline.evaluation import Options, evaluate
-        from webhook.offline.sources import Sources
+        from webhook.commands.check import Options, evaluate
+        from webhook.repo.folders import Filter
+        from webhook.repo.sources import Sources
 
         engine, leave_out = build_engine(settings), Filter(settings[FileSettings].exclude, self.gitignore)
         terminal.write_notices(engine)
@@ -92,7 +92,7 @@ class Inputs:
         return evaluate(engine, trees, options)
 
     def _paths(self) -> list[str]:
-        from webhook.loader.files import STDIN
+        from webhook.repo.files import STDIN
 
         # kubectl's -f also takes a list with commas.
         listed = [path for each in self.filenames or () for path in ([each] if exists(each) else each.split(","))]  # noqa: PTH110

@@ -21,7 +21,7 @@ def mutate(
     Findings go to standard error. Unless every object is admitted, nothing is printed and the exit code is check's.
     """
     from webhook.cli import terminal
-    from webhook.offline.reports import defaults
+    from webhook.reports import defaults
 
     # What is printed may still go through Flux or envsubst, which may have a value for `${NAME:=x}`.
     run = inputs.evaluate(settings, variable_defaults=False)

@@ -43,7 +43,7 @@ def _ca_bundle(path: Path) -> str:
     from cryptography import x509
     from cryptography.hazmat.primitives.serialization import Encoding
 
-    from webhook.loader.encoding import read_text
+    from webhook.repo.encoding import read_text
 
     try:
         certificates = x509.load_pem_x509_certificates(read_text(path).encode())

@@ -20,7 +20,7 @@ def rules(
 ) -> None:
     """List the rules with their modes, or describe one."""
     from webhook.cli import terminal
-    from webhook.offline.reports.rules import as_json_report, as_page, as_table
+    from webhook.reports.rules import as_json_report, as_page, as_table
 
     engine = build_engine(settings)
     terminal.write_notices(engine)

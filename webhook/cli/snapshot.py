@@ -22,7 +22,7 @@ def snapshot(kubeconfig: Kubeconfig = "") -> None:
     import asyncio
 
     from webhook.cli import terminal
-    from webhook.runtime.snapshot import Snapshot
+    from webhook.commands.snapshot import Snapshot
 
     taken = asyncio.run(Snapshot.take(kubeconfig, build_engine(Settings())))
     terminal.write(sys.stdout, taken.as_json())

@@ -9,9 +9,9 @@ import typer
 
 from webhook.engine.engine import Engine
 from webhook.engine.errors import InputError
-from webhook.offline.escaping import as_lines
-from webhook.offline.reports import Format, Paint, reporter, text
-from webhook.offline.results import Run
+from webhook.reports import Format, Paint, reporter, text
+from webhook.reports.escaping import as_lines
+from webhook.reports.results import Run
 
 T = TypeVar("T")
 

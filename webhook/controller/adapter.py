@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from webhook.controller import marks
-from webhook.engine.facts import Facts
 from webhook.engine.model import Key, Object, Resource
 from webhook.engine.settings import Setting, Settings
 from webhook.engine.verdict import Judged
+from webhook.engine.world import Facts
 
 if TYPE_CHECKING:
     from webhook.controller.children import Children

@@ -7,9 +7,9 @@ import msgspec
 
 from webhook.controller.adapter import ProvisioningFailed
 from webhook.controller.marks import CLASS_LABEL
-from webhook.engine.facts import Facts
 from webhook.engine.model import DOMAIN, Key, Object, Resource, metadata_map
 from webhook.engine.secret_names import Secrecy
+from webhook.engine.world import Facts
 from webhook.kube.client import Client
 
 ORIGIN_LABEL = f"{DOMAIN}/origin"

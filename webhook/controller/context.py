@@ -9,9 +9,9 @@ from webhook.controller import marks
 from webhook.controller.metrics import ControllerMetrics
 from webhook.controller.reports import Reports
 from webhook.engine.engine import Engine
-from webhook.engine.facts import Facts
 from webhook.engine.model import Object
 from webhook.engine.settings import Settings
+from webhook.engine.world import Facts
 from webhook.isolation.lanes import Lanes
 from webhook.kube.cache import Cache
 from webhook.kube.client import Client

@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from webhook.engine.facts import MAX_FIRST, WHOLE_KIND, Facts, Source, Store
 from webhook.engine.model import Key
+from webhook.engine.world import MAX_FIRST, WHOLE_KIND, Facts, Source, Store
 from webhook.isolation.allowance import Allowance
 
 T = TypeVar("T")

@@ -17,9 +17,9 @@ from webhook.controller.adapter import (
 from webhook.controller.children import ORIGIN_LABEL, Children, Settled
 from webhook.controller.dependencies import Dependencies, Read
 from webhook.controller.marks import is_ignored, is_kept
-from webhook.engine.facts import Facts, Source
 from webhook.engine.model import Key, Object, Resource, metadata_map
 from webhook.engine.secret_names import Secrecy
+from webhook.engine.world import Facts, Source
 from webhook.kube.cache import Cache
 from webhook.kube.client import FIELD_MANAGER, ApiError, Client
 

@@ -11,8 +11,8 @@ from contextlib import asynccontextmanager, nullcontext
 import msgspec
 
 from webhook.controller.context import Context
-from webhook.engine.facts import WHOLE_KIND, Source
 from webhook.engine.model import Key, Object, Resource
+from webhook.engine.world import WHOLE_KIND, Source
 from webhook.isolation.allowance import Allowance
 from webhook.kube.cache import Cache
 

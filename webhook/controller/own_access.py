@@ -14,9 +14,9 @@ import structlog
 
 from webhook.controller.context import Context
 from webhook.controller.loop import Loop, Result
-from webhook.engine.facts import Source
 from webhook.engine.model import DOMAIN, Key, Object, Resource
 from webhook.engine.resources import NAMESPACE
+from webhook.engine.world import Source
 from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError
 

@@ -14,8 +14,8 @@ from webhook.controller.loop import Loop, Result
 from webhook.controller.marks import is_ignored
 from webhook.controller.objects import Objects
 from webhook.controller.sinks import EventSink, GaugeSink, ReportSink, StatusSink
-from webhook.engine.facts import Facts
 from webhook.engine.model import Key, Object
+from webhook.engine.world import Facts
 from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError
 

@@ -11,8 +11,8 @@ from webhook.controller.context import Context
 from webhook.controller.loop import Loop, Result
 from webhook.controller.marks import DEFAULT_CLASS
 from webhook.controller.reports import CLUSTER_REPORT, REPORT, SOURCE, Reports
-from webhook.engine.facts import WHOLE_KIND, Source
 from webhook.engine.model import Key, Object
+from webhook.engine.world import WHOLE_KIND, Source
 from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError
 

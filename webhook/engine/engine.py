@@ -6,12 +6,11 @@ from typing import Any, Protocol, TypeVar
 
 from webhook.engine import modes, patch, provenance, unknowns
 from webhook.engine.consistency import check_rule_sets
-from webhook.engine.exceptions import Clock, ExceptionEntry, Exceptions
-from webhook.engine.facts import FactMissing, Facts, Source
 from webhook.engine.fields import Field
 from webhook.engine.judging import MAX_FINDINGS_PER_RULE, Judging, under
 from webhook.engine.links import Links
 from webhook.engine.metadata import malformed_metadata
+from webhook.engine.mode_exceptions import Clock, ExceptionEntry, Exceptions
 from webhook.engine.model import Change, Edit, Finding, Object, Op, Resource, Unknown, metadata_text, type_of
 from webhook.engine.modes import Ruling
 from webhook.engine.namespaces import NAMESPACES
@@ -20,6 +19,7 @@ from webhook.engine.rule import ADMISSION, Mode, Rule, RuleSet, Stage
 from webhook.engine.secret_fields import BUILT_IN, Redactor
 from webhook.engine.secret_names import PUBLIC, Secrecy
 from webhook.engine.verdict import MALFORMED, Judged, Verdict
+from webhook.engine.world import FactMissing, Facts, Source
 
 T = TypeVar("T")
 

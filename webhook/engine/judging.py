@@ -7,13 +7,13 @@ from typing import Any
 import msgspec
 
 from webhook.engine import modes, unknowns
-from webhook.engine.exceptions import ObjectModes
-from webhook.engine.facts import FactMissing, Facts, ReadNeeded
 from webhook.engine.fields import Malformed
+from webhook.engine.mode_exceptions import ObjectModes
 from webhook.engine.model import BUILD_IT, Change, Doubt, Edit, Finding, Unknown
 from webhook.engine.modes import Ruling
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.verdict import Judged
+from webhook.engine.world import FactMissing, Facts, ReadNeeded
 from webhook.syntax.text import quote
 
 MAX_FINDINGS_PER_RULE = 200

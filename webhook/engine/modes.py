@@ -8,10 +8,10 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 
 from webhook.engine.errors import InputError
-from webhook.engine.facts import FactMissing
 from webhook.engine.model import Finding
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.verdict import Judged, Severity
+from webhook.engine.world import FactMissing
 from webhook.syntax.text import quote
 
 

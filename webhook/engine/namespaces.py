@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import msgspec
 
-from webhook.engine.facts import Source
 from webhook.engine.fields import Field
 from webhook.engine.model import DOMAIN, Object
 from webhook.engine.resources import NAMESPACE
+from webhook.engine.world import Source
 
 NAME_LABEL = "kubernetes.io/metadata.name"
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Any
 
-from webhook.engine.facts import Facts, Gap, Source
 from webhook.engine.links import Link
 from webhook.engine.model import Change, Edit, Finding, Object, Op, Path, Resource
 from webhook.engine.secret_fields import SecretFields
+from webhook.engine.world import Facts, Gap, Source
 
 
 class Mode(StrEnum):

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar, get_args, get_origin
 
 import msgspec
 
-from webhook.engine.exceptions import ExceptionEntry
+from webhook.engine.mode_exceptions import ExceptionEntry
 
 G = TypeVar("G", bound="Group")
 # Follows `about(...)` for a setting without which its `sync` command does not start.

@@ -6,8 +6,8 @@ from enum import StrEnum
 import msgspec
 
 from webhook.engine import patch
-from webhook.engine.facts import FactMissing
 from webhook.engine.model import Change, Edit, Finding, Unknown
+from webhook.engine.world import FactMissing
 from webhook.syntax.text import format_path
 
 # Reported in place of a rule id for an object that the API server itself could not decode. It has no mode.

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from webhook.engine.facts import Source
+from webhook.engine.world import Source
 from webhook.isolation.limits import CHILD_CPU_SECONDS, CHILD_MEMORY_MIB, ChildFailed, TooCostly
 
 T = TypeVar("T")

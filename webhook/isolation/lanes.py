@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from webhook.engine.facts import Source
+from webhook.engine.world import Source
 from webhook.isolation.budget import Budget, OverBudget
 from webhook.isolation.child import in_a_child
 from webhook.isolation.limits import HEAVY_SECONDS, MAX_CHILDREN

@@ -18,10 +18,10 @@ from typing import Generic, TypeVar
 
 import structlog
 
-from webhook.engine.facts import WHOLE_KIND, Source, Store
 from webhook.engine.fields import Malformed
 from webhook.engine.model import Key, Object
 from webhook.engine.resources import CRD, crd_name
+from webhook.engine.world import WHOLE_KIND, Source, Store
 from webhook.isolation.allowance import Allowance
 from webhook.isolation.budget import Budget, OverBudget
 from webhook.kube.client import ApiError, Client

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from webhook.controller.adapter import Adapter
-from webhook.engine.facts import Source
 from webhook.engine.model import Object
 from webhook.engine.rule import RuleSet
 from webhook.engine.settings import Group, Settings
 from webhook.engine.verdict import Verdict
+from webhook.engine.world import Source
 from webhook.packs.access import Grant
 
 if TYPE_CHECKING:

@@ -15,9 +15,9 @@ from webhook.controller.metrics import ControllerMetrics
 from webhook.controller.reconciler import Reconciler
 from webhook.controller.reports import Reports
 from webhook.engine.engine import Engine
-from webhook.engine.facts import Source, Store, StoredFacts
 from webhook.engine.model import Key
 from webhook.engine.settings import Settings
+from webhook.engine.world import Source, Store, StoredFacts
 from webhook.isolation.lanes import Lanes
 from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError, Client

@@ -10,7 +10,7 @@ import msgspec
 
 from webhook.engine.errors import InputError
 from webhook.engine.settings import Setting, Settings
-from webhook.runtime.exceptions import read_exceptions
+from webhook.runtime.mode_exceptions import read_exceptions
 from webhook.runtime.settings import ALL_SETTINGS
 from webhook.syntax.text import either, quote
 from webhook.syntax.values import Address, Duration, Name, PortRange
@@ -62,7 +62,7 @@ def _parse(type_: type[Duration | Name | Address | PortRange], value: object) ->
 
 
 def _read_config(path: Path) -> dict[str, Any]:
-    from webhook.loader.reader import read_mapping
+    from webhook.repo.reader import read_mapping
 
     file = {key.replace("_", "-"): value for key, value in read_mapping(path).items()}
     if (version := file.pop("version", CONFIG_VERSION)) != CONFIG_VERSION:

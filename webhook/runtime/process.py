@@ -11,7 +11,7 @@ import structlog
 import uvloop
 from prometheus_client import CollectorRegistry, Gauge, ProcessCollector, disable_created_metrics
 
-from webhook.engine.exceptions import Exceptions
+from webhook.engine.mode_exceptions import Exceptions
 from webhook.engine.settings import Settings
 from webhook.runtime.logs import configure_logs
 from webhook.runtime.settings import ProcessSettings, TelemetrySettings

@@ -6,17 +6,17 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
-from webhook.controller.audit import Audit
 from webhook.controller.certificates.folder import FolderKeeper
 from webhook.controller.certificates.rotation import Policy
 from webhook.controller.certificates.secret import SecretKeeper
 from webhook.controller.report_writer import ReportWriter
+from webhook.controller.sweep import Audit
 from webhook.engine.engine import Engine
-from webhook.engine.facts import StoredFacts
 from webhook.engine.model import Key
 from webhook.engine.settings import Settings
+from webhook.engine.world import StoredFacts
 from webhook.kube.credentials import Credentials
-from webhook.kube.facts import CachedFacts, read_live
+from webhook.kube.world import CachedFacts, read_live
 from webhook.runtime.cluster import Cluster
 from webhook.runtime.engines import build_engine
 from webhook.runtime.process import Process
@@ -35,7 +35,7 @@ async def assemble(process: Process, settings: Settings) -> None:
     engine, metrics, cluster = build_engine(settings), AdmissionMetrics(process.registry), None
     process.show(engine.exceptions)
     if server.facts:
-        from webhook.loader.reader import read_facts
+        from webhook.repo.reader import read_facts
 
         facts = StoredFacts.of(engine.sources, read_facts(server.facts, engine), complete=True)
         admission = Admission(engine, facts, metrics)

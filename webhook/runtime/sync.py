@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from webhook.controller.own_access import OwnAccess
-from webhook.engine.facts import Store, StoredFacts
 from webhook.engine.settings import Settings
+from webhook.engine.world import Store, StoredFacts
 from webhook.kube.credentials import Credentials
 from webhook.packs.pack import Sync
 from webhook.runtime.cluster import Cluster

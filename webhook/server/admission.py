@@ -9,9 +9,9 @@ from functools import partial
 import structlog
 
 from webhook.engine.engine import Engine
-from webhook.engine.facts import Facts
 from webhook.engine.rule import CHECKS, Stage
 from webhook.engine.verdict import TOO_COSTLY, too_costly
+from webhook.engine.world import Facts
 from webhook.isolation.budget import OverBudget
 from webhook.isolation.lanes import Lanes, NoTurn
 from webhook.isolation.limits import MAX_BYTES_IN_PLACE, ChildFailed, TooCostly

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from webhook.engine.engine import Engine
-from webhook.engine.facts import Facts, ReadNeeded, Source
 from webhook.engine.model import Change
 from webhook.engine.rule import Stage
 from webhook.engine.verdict import MALFORMED, Verdict
+from webhook.engine.world import Facts, ReadNeeded, Source
 from webhook.server import response, review
 from webhook.syntax.text import printable, shorten
 

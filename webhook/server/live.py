@@ -10,9 +10,9 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
 
-from webhook.engine.facts import FactMissing, Facts, ReadNeeded, Source
 from webhook.engine.model import Object
 from webhook.engine.resources import can_be_named
+from webhook.engine.world import FactMissing, Facts, ReadNeeded, Source
 from webhook.server.limits import LIVE_READ_SECONDS, MAX_LIVE_READS, MAX_LIVE_READS_PER_USER
 from webhook.server.metrics import AdmissionMetrics
 from webhook.syntax.durations import parse_duration

@@ -3,9 +3,9 @@ from typing import NamedTuple
 from tests.support.objects import ALLOWED, FOLDER, ORGANIZATION, POLICY, PROJECT, namespace
 from webhook.engine import patch
 from webhook.engine.engine import Engine
-from webhook.engine.facts import StoredFacts
 from webhook.engine.model import Change
 from webhook.engine.settings import Settings
+from webhook.engine.world import StoredFacts
 from webhook.packs.config_connector.rules import rule_set
 
 ENGINE = Engine([rule_set(Settings())])

@@ -2,7 +2,7 @@ import pytest
 
 from tests.packs.config_connector.outcomes import ENGINE, admit, said
 from tests.support.objects import PROJECT, namespace, resource
-from webhook.engine.facts import MAX_FIRST
+from webhook.engine.world import MAX_FIRST
 from webhook.packs.config_connector.rules.claims import WATCHED
 
 DUPLICATE = ["warn kcc.duplicate-resource"]

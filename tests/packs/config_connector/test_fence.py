@@ -9,8 +9,8 @@ from tests.support.commands import gatehouse, in_a_scratch_folder, write  # noqa
 from tests.support.judge import with_wrong_values
 from tests.support.objects import ALLOWED, CATALOG, FOLDER, KINDS, ORGANIZATION, PROJECT, namespace, resource
 from tests.support.paths import ROOT
-from webhook.engine.facts import StoredFacts
 from webhook.engine.model import Change
+from webhook.engine.world import StoredFacts
 
 DEV = "acme-dev-*"
 ACCOUNT = "01AB23-45CD67-89EF01"

@@ -4,8 +4,8 @@ import pytest
 
 from tests.packs.config_connector.outcomes import ENGINE
 from tests.support.objects import ALLOWED, CATALOG, PROJECT, namespace, resource
-from webhook.engine.facts import ReadNeeded, StoredFacts
 from webhook.engine.model import Change
+from webhook.engine.world import ReadNeeded, StoredFacts
 from webhook.packs.config_connector.rules import allowed_projects
 
 CHECK = allowed_projects.rule(CATALOG).check

@@ -10,11 +10,11 @@ from tests.packs.config_connector.outcomes import ENGINE, admit
 from tests.support.objects import ALLOWED, KINDS, PROJECT, namespace, resource
 from tests.support.paths import ROOT
 from tools.replica import GATEHOUSE
-from webhook.engine.facts import StoredFacts
 from webhook.engine.model import Change, Key
-from webhook.loader.reader import read_tree
+from webhook.engine.world import StoredFacts
 from webhook.packs.config_connector.catalog import SHIPPED
 from webhook.packs.config_connector.rules.values import Paths
+from webhook.repo.reader import read_tree
 
 REALLY_WRONG = {
     "backupdrbackupplanassociation/dependencies.yaml": 'its deletion-policy is "deletion", which is no policy',

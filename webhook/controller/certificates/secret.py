@@ -14,10 +14,10 @@ import structlog
 
 from webhook.controller.certificates import pki, rotation
 from webhook.controller.certificates.rotation import BUNDLE, CERTIFICATE, KEY, Policy, State
-from webhook.engine.facts import Source
 from webhook.engine.model import DOMAIN, Key, Object, Resource, metadata_map
 from webhook.engine.registration import MUTATING, MUTATING_NAME, VALIDATING, VALIDATING_NAME
 from webhook.engine.resources import SECRET
+from webhook.engine.world import Source
 from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError, Client
 from webhook.kube.pacing import backoff

@@ -8,7 +8,7 @@ import msgspec
 
 from webhook.engine.errors import InputError
 from webhook.engine.model import Change, Resource
-from webhook.loader.encoding import read_text
+from webhook.repo.encoding import read_text
 
 FORMAT = 1
 # Grows when kinds gain fields. Readers pass over fields that they do not know, so the format stays.

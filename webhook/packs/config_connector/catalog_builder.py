@@ -8,9 +8,9 @@ import msgspec
 from webhook.engine.errors import InputError
 from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Object, metadata_text, value_at
-from webhook.loader.encoding import read_text
 from webhook.packs.config_connector import schemas
 from webhook.packs.config_connector.catalog import ABOVE_PROJECTS, FIRST_FIELDS, GROUP_SUFFIX, Catalog, Kind, KindFacts
+from webhook.repo.encoding import read_text
 from webhook.syntax.text import format_path, quote
 
 # These configure Config Connector itself and stand for no cloud resource.

@@ -15,9 +15,9 @@ def catalog(
     ] = None,
 ) -> None:
     """Print the catalog of Config Connector kinds for these CRDs."""
-    from webhook.loader.reader import read_objects
     from webhook.packs.config_connector.catalog import Catalog
     from webhook.packs.config_connector.catalog_builder import build_catalog, read_kind_facts
+    from webhook.repo.reader import read_objects
 
     shipped = Catalog.load()
     facts = [*shipped.kinds, *(read_kind_facts(kind_facts, shipped) if kind_facts else [])]

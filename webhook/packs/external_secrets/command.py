@@ -5,10 +5,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from webhook.controller.adapter import Adapter, Provisioner, Provisioning
-from webhook.engine.facts import Facts, Source
 from webhook.engine.model import DOMAIN, Key, Object, Resource
 from webhook.engine.resources import NAMESPACE, SECRET
 from webhook.engine.settings import Settings
+from webhook.engine.world import Facts, Source
 from webhook.packs.access import READ, Grant, Permission, for_provisioning
 from webhook.packs.external_secrets.resources import (
     CLUSTER_EXTERNAL_SECRET,

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from webhook.engine.model import Key
-from webhook.loader.snapshots import identity_of, labelled, marked
 from webhook.packs.kubernetes.apiserver.contents import ALL_PARAMETERS, BINDING, POLICY
 from webhook.packs.pack import Snapshotting
+from webhook.repo.snapshots import identity_of, labelled, marked
 from webhook.syntax.text import quote
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from webhook.engine.errors import InputError
 from webhook.engine.settings import Group, about
-from webhook.loader.encoding import read_text
+from webhook.repo.encoding import read_text
 from webhook.syntax.text import quote
 from webhook.syntax.values import Name, PortRange
 

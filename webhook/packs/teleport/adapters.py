@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from webhook.controller.adapter import Adapter, Provisioner, Provisioning
 from webhook.controller.marks import controller_class
-from webhook.engine.facts import Facts
 from webhook.engine.model import Object
+from webhook.engine.world import Facts
 from webhook.packs.teleport.marks import is_left_alone
 from webhook.packs.teleport.resources import PROVISION_TOKEN
 

@@ -6,9 +6,9 @@ annotation is not restored, because removing it is how a resource is deleted on 
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding, metadata_map
 from webhook.engine.rule import UPDATES, Mode, Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules import keys
 from webhook.syntax.text import quote

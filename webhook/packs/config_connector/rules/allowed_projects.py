@@ -25,10 +25,10 @@ from collections.abc import Iterator
 
 import msgspec
 
-from webhook.engine.facts import FactMissing, Facts, ReadNeeded
 from webhook.engine.model import Change, Finding, metadata_text
 from webhook.engine.namespaces import NAMESPACES, Namespace
 from webhook.engine.rule import Rule
+from webhook.engine.world import FactMissing, Facts, ReadNeeded
 from webhook.packs.config_connector.catalog import Catalog, Kind, ParentType
 from webhook.packs.config_connector.rules import keys
 from webhook.packs.config_connector.rules.added_grants import adds_a_grant

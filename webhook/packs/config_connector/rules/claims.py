@@ -11,10 +11,10 @@ from hashlib import blake2b
 
 import msgspec
 
-from webhook.engine.facts import MAX_FIRST, Facts, Source
 from webhook.engine.fields import Field
 from webhook.engine.model import DOMAIN, Change, Key, Object, metadata_map, metadata_text
 from webhook.engine.resources import NAMESPACE
+from webhook.engine.world import MAX_FIRST, Facts, Source
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import quote

@@ -8,10 +8,10 @@ Two objects manage one cloud resource exactly when `kcc.duplicate-resource` woul
 from collections.abc import Iterator
 from contextlib import suppress
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Malformed
 from webhook.engine.model import Change, Finding, Op
 from webhook.engine.rule import Mode, Rule, Stage
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import GROUP_SUFFIX, Catalog
 from webhook.packs.config_connector.rules import keys
 from webhook.packs.config_connector.rules.claims import Claims

@@ -10,10 +10,10 @@ object is being deleted. `direct` and IAM policy kinds have no such policy.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import FactMissing, Facts
 from webhook.engine.model import Change, Edit, Finding, metadata_map
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.rule import Rule
+from webhook.engine.world import FactMissing, Facts
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import controllers, keys, placement
 from webhook.syntax.text import quote

@@ -6,10 +6,10 @@ record's `rrdatas`. The host of an NS, PTR or SRV record without its dot gets a 
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules.values import refusal
 from webhook.syntax.text import quote

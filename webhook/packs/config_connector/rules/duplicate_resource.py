@@ -10,10 +10,10 @@ Among files nearly every kind is compared. In a cluster only these are watched, 
 
 from collections.abc import Iterable
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules.claims import WATCHED, Claims
 

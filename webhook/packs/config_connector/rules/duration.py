@@ -7,9 +7,9 @@ ConfigConnectorContext selects the direct controller, write seconds or make an e
 import re
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules import controllers
 from webhook.packs.config_connector.rules.values import Paths, refusal

@@ -19,10 +19,10 @@ The `entity` of a StorageBucketAccessControl or StorageDefaultObjectAccessContro
 import re
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules.values import Paths, refusal
 

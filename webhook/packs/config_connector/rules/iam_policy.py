@@ -9,10 +9,10 @@ References are the same when they have one kind, and one namespace and name or o
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules.claims import Claims, iam_target, others
 

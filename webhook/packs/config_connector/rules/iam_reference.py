@@ -13,10 +13,10 @@ When an update drops only the `apiVersion`, it comes back from the stored object
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Edit, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import GROUP_SUFFIX, Catalog
 from webhook.packs.config_connector.rules import placement
 from webhook.syntax.text import either, quote

@@ -10,10 +10,10 @@ A `roles/NAME` without a dot gets a warning unless it is a basic role. It is mos
 import re
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules import placement
 from webhook.packs.config_connector.rules.iam_grants import GRANTING_KINDS, bindings

@@ -7,10 +7,10 @@ warning. A kind of which the catalog does not say is left alone.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import Catalog, Iam
 from webhook.packs.config_connector.rules.iam_grants import bindings
 

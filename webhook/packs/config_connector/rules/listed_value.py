@@ -6,9 +6,9 @@ Google adds values before the descriptions do. Lists of examples ("values includ
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules.values import Paths, nearest, refusal
 from webhook.syntax.text import either, quote

@@ -16,10 +16,10 @@ from itertools import islice
 
 import msgspec
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding, metadata_map
 from webhook.engine.resources import NAMESPACE
 from webhook.engine.rule import Hook, Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.rules import keys, placement, project_patterns
 from webhook.packs.config_connector.rules.annotation_hint import misspelt, suspects
 from webhook.packs.config_connector.rules.conflict_policy import POLICIES

@@ -20,11 +20,11 @@ On an update, a parent that the new object dropped comes back from the stored ob
 
 from collections.abc import Iterable, Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Edit, Finding, Object, metadata_map
 from webhook.engine.namespaces import NAMESPACES, Namespace
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import either, quote

@@ -6,10 +6,10 @@ the stored object, with a warning if it is not simply the object's name.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Edit, Finding
 from webhook.engine.rule import UPDATES, Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules import placement
 from webhook.syntax.text import quote

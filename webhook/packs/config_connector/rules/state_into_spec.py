@@ -6,9 +6,9 @@ drops the annotation, it comes back from the stored object. An update that adds 
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Edit, Finding, metadata_map
 from webhook.engine.rule import UPDATES, Rule
+from webhook.engine.world import Facts
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import quote

@@ -9,9 +9,9 @@ In each item of `spec.dataTo`, or of a ClusterPushSecret's `spec.pushSecretSpec.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.external_secrets.resources import PUSH_SECRETS
 from webhook.packs.external_secrets.rules.patterns import malformed_pattern
 from webhook.packs.external_secrets.rules.specs import secret_spec, store_named

@@ -6,9 +6,9 @@ first. No message shows a value.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.external_secrets.resources import STORES
 from webhook.packs.external_secrets.rules.connections import provider_of
 from webhook.syntax.text import quote

@@ -14,11 +14,11 @@ makes. Among files, a store that is not there or has no status is not reported, 
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts
 from webhook.packs.external_secrets.resources import (
     CLUSTER_EXTERNAL_SECRET,
     CLUSTER_SECRET_STORE,

@@ -12,10 +12,10 @@ the group `1_a`, so write `${1}_a`. `\\1` names no group at all.
 import re
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS, PUSH_SECRETS
 from webhook.packs.external_secrets.rules.patterns import malformed_pattern
 from webhook.packs.external_secrets.rules.specs import rewrites

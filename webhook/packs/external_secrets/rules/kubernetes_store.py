@@ -14,10 +14,10 @@ A `server` with no CA gets a warning, because few clusters have a certificate fr
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.external_secrets.resources import SECRET_STORE, STORES
 from webhook.packs.external_secrets.rules.connections import (
     incomplete,

@@ -13,9 +13,9 @@ In `spec.target`, or in a ClusterExternalSecret's `spec.externalSecretSpec.targe
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
 from webhook.packs.external_secrets.rules.specs import creation_policy, deletion_policy, secret_spec
 from webhook.syntax.text import quote

@@ -17,10 +17,10 @@ An update that sets another type for the same target gets a warning. No type mea
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
 from webhook.packs.external_secrets.rules.specs import creation_policy, secret_keys, secret_spec
 from webhook.syntax.text import either, quote

@@ -8,10 +8,10 @@
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts
 from webhook.packs.external_secrets.resources import CLUSTER_EXTERNAL_SECRET, EXTERNAL_SECRETS, SECRET_STORE
 from webhook.packs.external_secrets.rules.specs import item_stores, secret_spec, store_named
 from webhook.packs.external_secrets.rules.stores import SOURCES, SecretStore, find_store

@@ -7,10 +7,10 @@ store's own, which gets a warning.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.external_secrets.resources import SECRET_STORE, STORES
 from webhook.packs.external_secrets.rules.connections import foreign_namespace
 from webhook.syntax.text import quote

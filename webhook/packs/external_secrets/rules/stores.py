@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 
 import msgspec
 
-from webhook.engine.facts import Facts, Source
 from webhook.engine.fields import Field
 from webhook.engine.links import Link
 from webhook.engine.model import Object
 from webhook.engine.status import condition
+from webhook.engine.world import Facts, Source
 from webhook.packs.external_secrets.resources import (
     CLUSTER_EXTERNAL_SECRET,
     CLUSTER_SECRET_STORE,

@@ -11,11 +11,11 @@ from collections.abc import Iterator
 
 import msgspec
 
-from webhook.engine.facts import Facts, Source
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding, Object
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.status import condition
+from webhook.engine.world import Facts, Source
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRET
 from webhook.packs.external_secrets.rules.specs import creation_policy, target_kind
 from webhook.syntax.text import printable, quote, shorten

@@ -10,10 +10,10 @@ In `spec.target.template`, or in a ClusterExternalSecret's `spec.externalSecretS
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
 from webhook.packs.external_secrets.rules.specs import secret_spec, target_kind
 from webhook.syntax.text import quote

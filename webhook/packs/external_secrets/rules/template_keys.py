@@ -12,10 +12,10 @@ from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from itertools import islice
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS, PUSH_SECRETS
 from webhook.packs.external_secrets.rules.specs import pushes, secret_keys, secret_spec
 from webhook.packs.external_secrets.rules.templates import (

@@ -7,10 +7,10 @@ so it says nothing beside the operator's CRDs. It refuses each field, provider a
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.external_secrets.resources import CLUSTER_EXTERNAL_SECRET, EXTERNAL_SECRET, PUSH_SECRET, STORES
 from webhook.packs.external_secrets.rules.specs import secret_spec
 from webhook.packs.external_secrets.supported.kinds import ClusterExternalSecretSpec, ExternalSecretSpec, PushSecretSpec

@@ -18,10 +18,10 @@ A second method gets a warning, since the operator ignores it.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.external_secrets.resources import STORES
 from webhook.packs.external_secrets.rules.connections import (
     foreign_namespace,

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import msgspec
 
 from webhook.controller.adapter import Condition, Outcome, ProvisioningFailed
-from webhook.engine.facts import Source
 from webhook.engine.fields import Field
 from webhook.engine.model import Key, Object, metadata_map
 from webhook.engine.resources import NAMESPACE
+from webhook.engine.world import Source
 from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.resources import CLUSTER_EXTERNAL_SECRET, EXTERNAL_SECRET
 from webhook.packs.external_secrets.supported.kinds import ClusterExternalSecretSpec

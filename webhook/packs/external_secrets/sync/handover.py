@@ -9,8 +9,8 @@ from collections.abc import Awaitable, Callable
 from webhook.controller.adapter import Outcome
 from webhook.controller.context import Context
 from webhook.controller.marks import DEFAULT_CLASS, is_ignored, is_kept
-from webhook.engine.facts import Facts
 from webhook.engine.model import Key, Object
+from webhook.engine.world import Facts
 from webhook.kube.client import FIELD_MANAGER
 from webhook.packs.external_secrets.command import (
     CLUSTER_STORES,

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import msgspec
 
 from webhook.controller.context import Context
-from webhook.engine.facts import Facts, Source
 from webhook.engine.model import Key, Object, Resource, metadata_map
 from webhook.engine.resources import SECRET
+from webhook.engine.world import Facts, Source
 from webhook.isolation.lanes import Lanes
 from webhook.packs.external_secrets.command import CONFIG_MAP
 from webhook.packs.external_secrets.sync import marks

@@ -13,8 +13,8 @@ from webhook.controller import conditions
 from webhook.controller.adapter import Condition, Outcome, ProvisioningFailed
 from webhook.controller.children import Children
 from webhook.controller.context import Context
-from webhook.engine.facts import Facts
 from webhook.engine.model import Object
+from webhook.engine.world import Facts
 from webhook.kube.client import ApiError
 from webhook.kube.events import timestamp
 from webhook.packs.external_secrets.sync import marks

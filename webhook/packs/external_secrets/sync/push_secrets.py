@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from webhook.controller.adapter import Condition, Outcome
 from webhook.controller.context import Context
 from webhook.controller.marks import KEEP, is_ignored, is_kept
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Key, Object, metadata_map
 from webhook.engine.resources import SECRET
 from webhook.engine.status import condition
+from webhook.engine.world import Facts
 from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.supported.kinds import PushSecretSpec
 from webhook.packs.external_secrets.sync import marks

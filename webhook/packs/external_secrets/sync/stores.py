@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import msgspec
 
-from webhook.engine.facts import Facts, Source
 from webhook.engine.fields import Field
 from webhook.engine.model import Key, Object, metadata_map
 from webhook.engine.namespaces import NAMESPACES
+from webhook.engine.world import Facts, Source
 from webhook.packs.external_secrets.command import FINALIZER, OPERATORS_PUSH_FINALIZER
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, PUSH_SECRET, SECRET_STORE
 from webhook.packs.external_secrets.rules import stores as as_the_rules_see_them

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from webhook.engine.facts import Source
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.settings import Settings
+from webhook.engine.world import Source
 from webhook.packs.external_secrets import command
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, SECRET_STORE
 from webhook.packs.external_secrets.settings import SecretSyncSettings

@@ -6,8 +6,8 @@ The schema and CEL libraries are loaded by the first object that needs them.
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from webhook.engine.facts import Holdings
 from webhook.engine.model import Change, Finding
+from webhook.engine.world import Holdings
 from webhook.packs.kubernetes.apiserver.contents import BINDING, POLICY, Contents
 from webhook.packs.kubernetes.apiserver.definitions import Definitions
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from webhook.engine.facts import Holdings
 from webhook.engine.model import DOMAIN, Key, Object, Resource, type_of
 from webhook.engine.resources import CRD, defined_kind
 from webhook.engine.secret_fields import Redactor
+from webhook.engine.world import Holdings
 from webhook.packs.kubernetes.apiserver.definitions import Definition, Definitions
 
 _ADMISSION = "admissionregistration.k8s.io"

@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
-from webhook.engine.facts import FactMissing
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Object, metadata_map
 from webhook.engine.namespaces import NAME_LABEL, NAMESPACES
+from webhook.engine.world import FactMissing
 from webhook.packs.kubernetes.apiserver.definitions import Definition
 from webhook.packs.kubernetes.apiserver.wording import NotEvaluated
 from webhook.syntax.selectors import Selector

@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
-from webhook.engine.facts import FactMissing
 from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Change, Finding, Object, Path, metadata_map
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.resources import NAMESPACE
+from webhook.engine.world import FactMissing
 from webhook.packs.kubernetes.apiserver.cel.programs import Failed, VariableMissing, syntax_error
 from webhook.packs.kubernetes.apiserver.cel.tokens import values_at
 from webhook.packs.kubernetes.apiserver.contents import ALL_PARAMETERS, BINDING, POLICY, Contents

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from webhook.engine.facts import FactMissing
 from webhook.engine.model import Object, metadata_map, metadata_text
 from webhook.engine.namespaces import NAMESPACES
-from webhook.loader.snapshots import ABRIDGED
+from webhook.engine.world import FactMissing
 from webhook.packs.kubernetes.apiserver.built_ins import with_built_in_defaults
 from webhook.packs.kubernetes.apiserver.cel.programs import Program
 from webhook.packs.kubernetes.apiserver.cel.tokens import Tokens, bind
@@ -13,6 +12,7 @@ from webhook.packs.kubernetes.apiserver.contents import Contents
 from webhook.packs.kubernetes.apiserver.matching import Request, is_namespaced, with_name_label
 from webhook.packs.kubernetes.apiserver.policy_specs import Named, ParamKind, ParamRef
 from webhook.packs.kubernetes.apiserver.wording import NotEvaluated
+from webhook.repo.snapshots import ABRIDGED
 from webhook.syntax.text import quote
 
 

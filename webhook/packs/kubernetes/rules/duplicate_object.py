@@ -6,9 +6,9 @@ checked. Turn it off for a catalog of packages that are never applied together.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule, Stage
+from webhook.engine.world import Facts
 
 
 class DefinedTwice(Exception):

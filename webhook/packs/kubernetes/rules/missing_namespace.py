@@ -7,9 +7,9 @@ no Namespace still runs.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Gap, Why
 from webhook.engine.model import BUILD_IT, Change, Doubt, Finding
 from webhook.engine.rule import Rule, Stage
+from webhook.engine.world import Gap, Why
 from webhook.syntax.text import quote
 
 _PATH = ("metadata", "namespace")

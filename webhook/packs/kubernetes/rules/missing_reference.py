@@ -9,9 +9,9 @@ ProxyClasses it reports the removal, and `eso.flood-gate` and `tailscale.class-r
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding, Op
 from webhook.engine.rule import Rule, Stage
+from webhook.engine.world import Facts
 from webhook.syntax.text import count, quote
 
 

@@ -9,8 +9,8 @@ or a parameter that the files lack is unknown, unless they come from a snapshot 
 
 from collections.abc import Callable
 
-from webhook.engine.facts import Holdings
 from webhook.engine.rule import Rule, Stage
+from webhook.engine.world import Holdings
 from webhook.packs.kubernetes.apiserver import ApiServer
 
 

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from webhook.engine.facts import Facts, Holdings
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule, Stage
+from webhook.engine.world import Facts, Holdings
 from webhook.packs.kubernetes.apiserver import ApiServer
 
 

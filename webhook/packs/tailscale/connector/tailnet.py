@@ -16,9 +16,9 @@ from webhook.engine.resources import SECRET
 from webhook.kube.client import Client
 from webhook.kube.outbound import proxy_for, session_for
 from webhook.kube.pacing import retry_after
-from webhook.loader.encoding import read_text
 from webhook.packs.tailscale.connector import node_secret
 from webhook.packs.tailscale.connector.node_secret import AuthKey
+from webhook.repo.encoding import read_text
 from webhook.syntax.text import printable, shorten
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30)

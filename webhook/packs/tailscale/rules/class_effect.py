@@ -15,10 +15,10 @@ In the last two cases the operator refuses the ProxyGroup.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import CONNECTOR, INGRESS, PROXY_GROUP, SERVICE
 from webhook.packs.tailscale.rules.classes import CLASS_PATHS, PROXY_CLASSES, ProxyClass, reference_of
 from webhook.packs.tailscale.rules.keys import CLASS_KEY, PROXY_GROUP_ANNOTATION

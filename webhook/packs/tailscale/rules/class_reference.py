@@ -13,9 +13,9 @@ has no status is not reported, since the cluster may have it.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import CONNECTOR, INGRESS, PROXY_GROUP, SERVICE
 from webhook.packs.tailscale.rules.classes import CLASS_PATHS, PROXY_CLASSES, Readiness, reference_of
 from webhook.syntax.text import quote

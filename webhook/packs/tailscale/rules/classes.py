@@ -4,10 +4,10 @@ from enum import Enum, auto
 
 import msgspec
 
-from webhook.engine.facts import Source
 from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Change, Object
 from webhook.engine.status import condition
+from webhook.engine.world import Source
 from webhook.packs.tailscale.resources import CONNECTOR, PROXY_CLASS, PROXY_GROUP
 from webhook.packs.tailscale.rules.keys import CLASS_KEY, PROXY_GROUP_ANNOTATION
 from webhook.packs.tailscale.rules.ports import PortRange, buckets, disjoint_ranges, port_items

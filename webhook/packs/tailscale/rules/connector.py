@@ -11,10 +11,10 @@ Several replicas with no `spec.hostnamePrefix` all ask for one hostname. That on
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import CONNECTOR
 from webhook.packs.tailscale.rules.tags import tag_findings
 from webhook.syntax.text import quote

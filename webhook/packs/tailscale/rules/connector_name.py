@@ -12,10 +12,10 @@ With neither field the hostname is `<name>-connector`. If that is longer than 63
 import re
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import CONNECTOR
 from webhook.syntax.names import is_dns_label
 from webhook.syntax.text import quote

@@ -14,10 +14,10 @@ from collections.abc import Iterator
 from ipaddress import IPv4Address, IPv6Address
 from typing import NamedTuple
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import CONNECTOR
 from webhook.syntax.text import quote
 

@@ -5,10 +5,10 @@ An update that adds to or removes from `spec.tags` gets a warning. Reordering th
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import CONNECTOR
 from webhook.syntax.text import quote
 

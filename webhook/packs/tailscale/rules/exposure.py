@@ -24,10 +24,10 @@ import re
 from collections.abc import Iterator
 from ipaddress import ip_address
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
 from webhook.packs.tailscale.rules.groups import needed_type
 from webhook.packs.tailscale.rules.hostnames import hostname_of

@@ -7,9 +7,9 @@ tailnets. This is checked only among files: in a cluster Gatehouse watches neith
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from webhook.engine.facts import Facts, Source
 from webhook.engine.model import Change, Finding, Key, Object
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts, Source
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
 from webhook.packs.tailscale.rules.groups import group_reference, needed_type
 from webhook.packs.tailscale.rules.hostnames import hostname_of

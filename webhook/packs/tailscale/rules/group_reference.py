@@ -7,10 +7,10 @@ cluster may have it.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts, Source
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts, Source
 from webhook.packs.tailscale.resources import INGRESS, PROXY_GROUP, SERVICE
 from webhook.packs.tailscale.rules.groups import group_reference, needed_type
 from webhook.syntax.names import is_dns_subdomain

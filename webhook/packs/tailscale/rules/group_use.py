@@ -13,10 +13,10 @@ With the annotation `tailscale.com/proxy-group`:
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
 from webhook.packs.tailscale.rules.groups import group_reference, needed_type
 from webhook.packs.tailscale.rules.keys import FUNNEL, PROXY_GROUP_ANNOTATION

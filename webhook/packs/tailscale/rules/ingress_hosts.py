@@ -12,10 +12,10 @@ ProxyGroup a domain that does not end in `.ts.net`.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import INGRESS
 from webhook.packs.tailscale.rules.groups import needed_type
 from webhook.packs.tailscale.rules.hostnames import hostname_of, tls_host

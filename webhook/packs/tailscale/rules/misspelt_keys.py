@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import islice
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding, metadata_map
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
 from webhook.packs.tailscale.rules.keys import ANNOTATIONS, DOMAIN, KNOWN, MANAGED
 from webhook.packs.tailscale.rules.scope import concerns_tailscale

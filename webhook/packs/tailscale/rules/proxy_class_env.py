@@ -12,9 +12,9 @@ Any other name that starts with `TS_` gets a milder warning, as do `EXPERIMENTAL
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import PROXY_CLASS
 from webhook.packs.tailscale.rules.classes import pod_of
 from webhook.syntax.text import quote

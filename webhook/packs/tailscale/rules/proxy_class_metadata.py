@@ -13,11 +13,11 @@ of one map of annotations take at most 256 KiB.
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.metadata import annotation_findings, label_findings
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import PROXY_CLASS
 
 

@@ -7,9 +7,9 @@ that overlap both be Ready, the older one keeps the ports. The finding clears wh
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.model import Change, Finding, metadata_text
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import PROXY_CLASS
 from webhook.packs.tailscale.rules.classes import PROXY_CLASSES, ProxyClass, is_ready
 from webhook.packs.tailscale.rules.ports import PortRange, buckets, disjoint_ranges, port_items

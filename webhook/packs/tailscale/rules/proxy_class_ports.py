@@ -11,10 +11,10 @@ Each item of `spec.staticEndpoints.nodePort.ports` must meet all of these:
 from collections.abc import Iterator
 from functools import partial
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.tailscale.resources import PROXY_CLASS
 from webhook.packs.tailscale.rules.ports import MAX_PORT, PortRange, port_items, valid_ranges
 from webhook.syntax.text import quote

@@ -6,11 +6,11 @@ when the CRD appears. Nothing is said when it cannot be known whether the CRD is
 
 from collections.abc import Iterator
 
-from webhook.engine.facts import Facts, Source
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding, Key
 from webhook.engine.resources import CRD
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts, Source
 from webhook.packs.tailscale.resources import PROXY_CLASS
 
 _CRD_NAME = "servicemonitors.monitoring.coreos.com"

@@ -10,10 +10,10 @@ For a field that is newer than Gatehouse, set `strictFields: false` beside `spec
 
 from collections.abc import Collection, Iterator
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
+from webhook.engine.world import Facts
 from webhook.packs.teleport.resources import PROVISION_TOKEN
 from webhook.packs.teleport.rules.tokens import join_method
 from webhook.packs.teleport.rules.vocabulary import DELEGATED_METHODS, RULE_FIELDS

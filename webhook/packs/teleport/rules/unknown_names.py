@@ -13,10 +13,10 @@ The methods `azure_devops`, `bound_keypair` and `env0` are known by name, and th
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
-from webhook.engine.facts import Facts
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding, Path
 from webhook.engine.rule import Mode, Rule
+from webhook.engine.world import Facts
 from webhook.packs.teleport.resources import PROVISION_TOKEN
 from webhook.packs.teleport.rules.tokens import join_method
 from webhook.packs.teleport.rules.vocabulary import (

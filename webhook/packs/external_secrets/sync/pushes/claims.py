@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from webhook.engine.facts import StoredFacts
 from webhook.engine.fields import Malformed
 from webhook.engine.model import Key, Object, Resource
+from webhook.engine.world import StoredFacts
 from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.command import CLUSTER_STORES
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, SECRET_STORE

@@ -1,0 +1,118 @@
+"""Judges what a cluster stores, from outside. It only reads, and Gatehouse need not be installed there."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from typing import Any
+
+import msgspec
+
+from webhook.commands.costs import judge_within_limits
+from webhook.engine.engine import Engine
+from webhook.engine.errors import InputError
+from webhook.engine.model import Change, Key, Object, Resource
+from webhook.engine.resources import NAMESPACE
+from webhook.engine.rule import CHECKS
+from webhook.engine.verdict import Severity, Verdict
+from webhook.engine.world import Store, StoredFacts
+from webhook.isolation.budget import Watch
+from webhook.kube.listing import Lister, connect
+from webhook.reports.results import UNREADABLE, Outcome, ReportLine, Run, Subject
+from webhook.syntax.text import printable, quote
+
+_LISTS_AT_ONCE = 8
+
+# Is given the kinds that are about to be listed, and takes the next one each time that another is begun.
+Progress = Callable[[Sequence[Resource]], Iterable[Resource]]
+
+
+async def audit(engine: Engine, kubeconfig: str, namespace: str, progress: Progress, *, strict: bool) -> Run:
+    async with connect(kubeconfig) as lister:
+        survey = _Survey(engine, lister, namespace)
+        judged = await survey.installed(engine.plans.checked)
+        # A namespace holds no cluster-scoped object, but its owners will want to know of faults in the Namespace.
+        judged = [each for each in judged if not namespace or each.namespaced or each == NAMESPACE]
+        await survey.read(progress(judged), hold=True)
+        # Only what the objects that were found need, so that no access is missed that would have made no difference.
+        needed = (each.resource for each in engine.sources_for(survey.objects) if not each.only_in_files)
+        await survey.read(await survey.installed(each for each in needed if each not in judged), hold=False)
+    remedy = "its objects were not judged, nor was anything that depends on them"
+    gaps = [*(f"this account may not list {name}" for name in lister.forbidden), *survey.failures]
+    lines = [ReportLine(Severity.UNEVALUATED, UNREADABLE, printable(gap), remedy) for gap in sorted(gaps)]
+    return Run(survey.outcomes(), lines, 0, (), engine.active_rules, strict, kinds=len(survey.objects))
+
+
+class _Survey:
+    """Lists each kind once, whether it is judged, read as a fact, or both."""
+
+    def __init__(self, engine: Engine, lister: Lister, namespace: str) -> None:
+        self._engine = engine
+        self._lister = lister
+        self._namespace = namespace
+        self._facts = StoredFacts(map(Store, engine.sources))
+        self._stores: dict[Resource, list[Store[Any]]] = defaultdict(list)
+        for source, store in self._facts.stores.items():
+            self._stores[source.resource].append(store)
+        # As JSON, which takes a small part of the memory. None can be judged before all facts are in.
+        self.objects: dict[Resource, list[bytes]] = defaultdict(list)
+        self.failures: list[str] = []
+
+    async def installed(self, resources: Iterable[Resource]) -> list[Resource]:
+        find = self._lister.find
+        return [each for each in dict.fromkeys(resources) if await find(each.group, each.version, each.kind)]
+
+    async def read(self, resources: Iterable[Resource], *, hold: bool) -> None:
+        pending = iter(resources)
+
+        async def work() -> None:
+            for resource in pending:
+                try:
+                    await self._read(resource, hold=hold)
+                except _NoSuchNamespace:
+                    raise
+                except InputError as error:
+                    # One operator's broken conversion webhook must not hide what is wrong elsewhere.
+                    self.failures.append(str(error))
+
+        await asyncio.gather(*(work() for _ in range(_LISTS_AT_ONCE)))
+
+    def outcomes(self) -> list[Outcome]:
+        objects = (msgspec.json.decode(each) for held in self.objects.values() for each in held)
+        with Watch() as watch:
+            outcomes = [self._outcome(obj, watch) for obj in objects]
+        return sorted(outcomes, key=lambda each: (each.subject.namespace, each.subject.kind, each.subject.name))
+
+    async def _read(self, resource: Resource, *, hold: bool) -> None:
+        stores = self._stores.get(resource, ())
+        async for obj in self._listed(resource, metadata_only=not hold and all(s.source.metadata_only for s in stores)):
+            obj["metadata"].pop("managedFields", None)
+            key = Key.of(obj)
+            for store in (each for each in stores if each.source.only_name in ("", key.name)):
+                store.put(key, obj)
+            if hold:
+                self.objects[resource].append(msgspec.json.encode(obj))
+        for store in stores:
+            store.complete = self._lister.was_allowed(resource) and not store.source.only_in_files
+
+    async def _listed(self, resource: Resource, *, metadata_only: bool) -> AsyncIterator[Object]:
+        if resource != NAMESPACE or not self._namespace:
+            namespace = self._namespace if resource.namespaced else ""
+            async for obj in self._lister.objects(resource, namespace, metadata_only=metadata_only):
+                yield obj
+        # A team's own Role can let it get its Namespace, but never list them.
+        elif found := await self._lister.get(NAMESPACE, self._namespace):
+            yield found
+        elif self._lister.was_allowed(NAMESPACE):
+            raise _NoSuchNamespace(f"namespace {quote(self._namespace)} was not found")
+
+    def _outcome(self, obj: Object, watch: Watch) -> Outcome:
+        change = Change.at_rest(obj)
+        subject = Subject(obj["apiVersion"], change.kind, change.namespace, self._engine.display_name(obj))
+        findings = judge_within_limits(self._engine, change, self._facts, CHECKS, watch).findings
+        # Without the object, which would be kept in memory to the end.
+        verdict = Verdict(change.with_object({}), by_rule=True)
+        return Outcome(None, subject, verdict, [ReportLine.of(each, subject) for each in findings])
+
+
+class _NoSuchNamespace(InputError):
+    pass

@@ -1,0 +1,177 @@
+"""Judges files as if they were applied to a cluster that holds them, the facts and the old tree."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from webhook.commands.costs import judge_within_limits
+from webhook.commands.lines import Lines, unreadable
+from webhook.engine.engine import Engine
+from webhook.engine.model import Change, Doubt, Op, Ref, is_exported
+from webhook.engine.resources import CRD, NAMESPACE, defined_kind
+from webhook.engine.rule import IN_FILES, Stage
+from webhook.engine.verdict import Severity, Verdict
+from webhook.engine.world import FactMissing, Why
+from webhook.isolation.budget import Watch
+from webhook.repo.census import Census
+from webhook.repo.history import History
+from webhook.repo.inventory import Entry, Inventory, Placing
+from webhook.repo.sources import Trees
+from webhook.repo.world import NAMESPACE_KIND, Cluster, with_borrowed
+from webhook.reports.results import NO_OBJECTS, Outcome, ReportLine, Run
+
+_DEFAULTS, _DEFINITIONS = frozenset({Stage.DEFAULT}), frozenset({Stage.DEFINITIONS})
+
+
+class Options(NamedTuple):
+    namespace: str = ""
+    variables: Mapping[str, str] = {}
+    variable_defaults: bool = True
+    complete: bool = False
+    strict: bool = False
+
+
+def evaluate(engine: Engine, trees: Trees, options: Options) -> Run:
+    everything = [*trees.inputs, trees.facts, *trees.old]
+    evaluation = _Evaluation(engine, trees, options)
+    with Watch() as watch:
+        outcomes = [outcome for inventory in evaluation.inputs for outcome in evaluation.outcomes(inventory, watch)]
+    # One file may be in several trees, as with `check app --facts .`.
+    lines = list(dict.fromkeys(line for tree in everything for line in unreadable(tree, engine)))
+    lines += evaluation.faults_in_facts()
+    if not outcomes and not any(tree.errors for tree in trees.inputs):
+        remedy = "name manifests, pass -k for kustomizations, or pipe in what `helm template` prints"
+        lines.append(ReportLine(Severity.UNEVALUATED, NO_OBJECTS, "the input holds no Kubernetes object", remedy))
+    return Run(
+        outcomes,
+        lines,
+        len({file for tree in trees.inputs for file in tree.files}),
+        [each for tree in trees.inputs for each in tree.skipped],
+        engine.active_rules,
+        options.strict,
+        removed=list(evaluation.removed()),
+        builds=sum(bool(tree.build) for tree in trees.inputs),
+        local_objects=sum(tree.local_objects for tree in trees.inputs),
+    )
+
+
+class _Evaluation:
+    def __init__(self, engine: Engine, trees: Trees, options: Options) -> None:
+        self._engine = engine
+        placing = _placing(engine, trees, options)
+        self.inputs, old = ([Inventory(tree, placing) for tree in each] for each in (trees.inputs, trees.old))
+        self._facts = Inventory(trees.facts, placing)
+        self._entries, old_entries = ([entry for each in side for entry in each.entries] for side in (self.inputs, old))
+        self._lines = Lines(engine, chain(self._entries, self._facts.entries, old_entries))
+        # What could not be read may hold any object, so nothing is called absent or gone.
+        self._is_whole = not any(tree.errors for tree in trees.inputs)
+        self._shared = with_borrowed(self.inputs, self._facts.by_ref)
+        is_complete = options.complete and self._is_whole and not trees.facts.errors
+        self._census = Census([*self._facts.entries, *self._entries], engine.links()) if is_complete else None
+        self._history = History(self._entries, filter(self._can_be_stored, old_entries))
+        self._old_clusters = self._clusters_of_old(old) if old_entries else {}
+        self._malformed_facts: dict[Entry, None] = {}
+
+    def outcomes(self, inventory: Inventory, watch: Watch) -> Iterator[Outcome]:
+        if not inventory.entries:
+            return
+        cluster = Cluster(self._engine, (self._shared | inventory.by_ref).values(), self._census)
+        for ref, withheld in cluster.withheld.items():
+            if withheld.why is Why.MALFORMED and withheld.entry is self._facts.by_ref.get(ref):
+                self._malformed_facts[withheld.entry] = None
+        for entry in inventory.entries:
+            yield self._outcome(entry, cluster, watch)
+
+    def faults_in_facts(self) -> Iterator[ReportLine]:
+        for entry in self._malformed_facts:
+            for line in self._lines.of(entry, self._engine.undecodable(entry.change())):
+                yield replace(line, severity=Severity.UNEVALUATED)
+
+    def removed(self) -> Iterator[Outcome]:
+        """A deletion is judged against all that stays. The facts are no part of that, since they still hold it."""
+        if not (self._is_whole and self._history.gone):
+            return
+        namespaces = (entry for entry in self._shared.values() if entry.ref[:2] == NAMESPACE_KIND)
+        census, sources = Census(self._entries, self._engine.links()), self._engine.sources_in_files
+        staying = Cluster(self._engine, [*namespaces, *self._entries], census, sources)
+        for entry in self._history.gone:
+            stored = self._as_stored(entry)
+            verdict = self._engine.judge(replace(stored.defaulted, op=Op.DELETE, unknown=()), staying, IN_FILES)
+            if verdict.findings or stored.by_rule:
+                verdict = replace(verdict, change=replace(stored.change, op=Op.DELETE), edits=stored.edits)
+                yield Outcome(
+                    entry.manifest, self._lines.subject(entry), verdict, self._lines.of(entry, verdict.findings)
+                )
+
+    def _outcome(self, entry: Entry, cluster: Cluster, watch: Watch) -> Outcome:
+        change, lines, old_is_known = entry.change(), [], True
+        match self._history.earlier.get(entry):
+            case [old]:
+                stored = self._as_stored(old)
+                obstacles = replace(stored, findings=[each for each in stored.findings if each.error])
+                lines += self._lines_of(entry, obstacles, self._old_clusters[old.build])
+                unfilled = [each._replace(doubt=Doubt.UNFILLED_BEFORE) for each in stored.unfilled if stored.lacks]
+                change, old_is_known = entry.change(stored.defaulted.new).with_unknown(unfilled), not stored.lacks
+            case [old, *rivals] if self._compares(old):
+                lines += self._defined_twice(old, rivals, self._old_clusters[old.build])
+        if entry.rivals and any(map(self._compares, (entry, *entry.rivals))):
+            lines += self._defined_twice(entry, entry.rivals, cluster)
+        verdict = judge_within_limits(self._engine, change, cluster, IN_FILES, watch)
+        if verdict.findings or verdict.lacks:
+            lines += self._lines_of(entry, verdict, cluster)
+        lacks_namespace = verdict.lacks is not None or not old_is_known
+        return Outcome(entry.manifest, self._lines.subject(entry), verdict, lines, lacks_namespace, entry.build)
+
+    def _lines_of(self, entry: Entry, verdict: Verdict, cluster: Cluster) -> list[ReportLine]:
+        """Where the Namespace is at fault, it has a line of its own, which stands for those of its objects."""
+        held = verdict.lacks and cluster.withheld_for(verdict.lacks)
+        if not held:
+            return self._lines.of(entry, verdict.findings)
+        own = self._lines.of(entry, [each for each in verdict.findings if not isinstance(each.error, FactMissing)])
+        if held.why is Why.DEFINED_TWICE and (twice := self._defined_twice(held.entry, held.entry.rivals, cluster)):
+            return own + twice
+        inherited = self._lines.of(entry, [each for each in verdict.findings if isinstance(each.error, FactMissing)])
+        return own + [replace(line, secondary=held.why is Why.MALFORMED) for line in inherited]
+
+    def _compares(self, entry: Entry) -> bool:
+        """Whether a second definition matters. For a Namespace, that shows only when an object needs it."""
+        return entry.ref[:2] != NAMESPACE_KIND and self._engine.plans.of(entry.change(), IN_FILES).by_rule
+
+    def _defined_twice(self, entry: Entry, rivals: Sequence[Entry], cluster: Cluster) -> list[ReportLine]:
+        # Only the first place is named, and finding a place takes a second parse.
+        places = (rivals[0].manifest.place(), *(each.manifest.file for each in rivals[1:]))
+        verdict = self._engine.judge(
+            replace(entry.change(), other_definitions=places, unknown=()), cluster, _DEFINITIONS
+        )
+        return [replace(line, cause=f"{line.place} {line.subject}") for line in self._lines.of(entry, verdict.findings)]
+
+    def _as_stored(self, old: Entry) -> Verdict:
+        """With the defaults that it got when it was created. An export already has them."""
+        stages = frozenset() if is_exported(old.object) else _DEFAULTS
+        change: Change = replace(old.change(), unknown=())
+        return self._engine.judge(change, self._old_clusters[old.build], stages)
+
+    def _can_be_stored(self, entry: Entry) -> bool:
+        return not self._engine.undecodable(Change.of(entry.object))
+
+    def _clusters_of_old(self, old: Sequence[Inventory]) -> dict[str, Cluster]:
+        """A Namespace that the old tree lacks is taken from the new one."""
+
+        def sound(entries: Mapping[Ref, Entry]) -> dict[Ref, Entry]:
+            return {ref: each for ref, each in entries.items() if self._can_be_stored(each)}
+
+        new = self._shared | (self.inputs[0].by_ref if len(self.inputs) == 1 else {})
+        shared = {ref: entry for ref, entry in new.items() if ref[:2] == NAMESPACE_KIND} | sound(with_borrowed(old, {}))
+        worlds = ((each.tree.build, shared | sound(each.by_ref)) for each in old if each.entries)
+        return {build: Cluster(self._engine, entries.values()) for build, entries in worlds}
+
+
+def _placing(engine: Engine, trees: Trees, options: Options) -> Placing:
+    objects = (manifest.object for tree in (trees.facts, *trees.inputs) for manifest in tree.manifests)
+    crds = ((defined_kind(obj), obj) for obj in objects if obj["kind"] == CRD.kind)
+    namespaced = {kind: crd["spec"].get("scope") != "Cluster" for kind, crd in crds if kind}
+    for each in (NAMESPACE, CRD, *engine.plans.kinds.values(), *(source.resource for source in engine.sources)):
+        namespaced[each.group, each.kind] = each.namespaced
+    return Placing(namespaced, options.namespace, options.variables, options.variable_defaults)

@@ -1,0 +1,60 @@
+"""Gives findings their places in the files, and hides the names that another document shows to be secrets."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from webhook.engine.engine import Engine
+from webhook.engine.model import metadata_text
+from webhook.engine.verdict import Judged, Severity
+from webhook.repo.inventory import Entry
+from webhook.repo.reader import Tree
+from webhook.reports.results import UNREADABLE, ReportLine, Subject
+from webhook.syntax.text import HIDDEN, printable, shorten, without_passwords
+
+_MAX_NAME = 253
+_MAX_ERROR = 500
+
+
+class Lines:
+    def __init__(self, engine: Engine, entries: Iterable[Entry]) -> None:
+        self._engine = engine
+        # A name is a secret in every document about an object once it is one in any, in whichever namespace.
+        self._with_secret_name = {_name(entry): entry.object for entry in entries if engine.secrecy(entry.object)}
+
+    def of(self, entry: Entry, findings: Iterable[Judged]) -> list[ReportLine]:
+        lines = []
+        for finding in findings:
+            if other := self._with_secret_name.get(_name(entry)):
+                finding = self._engine.secrecy(entry.object, other).finding(finding, entry.object)
+            file, line = entry.manifest.locate(finding.path)
+            placed = {"file": printable(file), "line": line, "build": printable(entry.build)}
+            lines.append(replace(ReportLine.of(finding, self.subject(entry)), **placed))
+        return lines
+
+    def subject(self, entry: Entry) -> Subject:
+        obj, ref = entry.object, entry.ref
+        name = self._engine.display_name(obj, self._with_secret_name.get(_name(entry)))
+        known = entry.rewrites or ref[:2] in self._engine.plans.kinds
+        namespace = ref.namespace if known else metadata_text(obj, "namespace")
+        parts = (obj["apiVersion"], ref.kind, namespace, name)
+        return Subject(*[printable(shorten(part, _MAX_NAME)) for part in parts])
+
+
+def unreadable(tree: Tree, engine: Engine) -> Iterator[ReportLine]:
+    secret = [each.object for each in tree.unbuilt if engine.secrecy(each.object)]
+    credentials = {value for each in tree.unbuilt for value in engine.redactor(each.object).values(each.object)}
+    for file, line, message in tree.errors:
+        # kustomize's errors name objects, and some names are secrets.
+        for obj in secret:
+            if name := metadata_text(obj, "name"):
+                message = message.replace(name, engine.display_name(obj, None))
+        # They may also repeat a whole object, or the URL of a remote base.
+        for value in sorted(credentials, key=len, reverse=True):
+            message = message.replace(value, HIDDEN)
+        message = printable(shorten(without_passwords(message), _MAX_ERROR))
+        yield ReportLine(Severity.UNEVALUATED, UNREADABLE, message, "", printable(file), line)
+
+
+def _name(entry: Entry) -> tuple[str, str]:
+    return entry.ref.kind, entry.ref.name

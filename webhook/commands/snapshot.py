@@ -1,0 +1,79 @@
+"""Collects what `check` needs to know of a cluster."""
+
+from collections import defaultdict
+from typing import Any
+
+import msgspec
+
+from webhook.commands.snapshot_parts import crd_without_prose, read_by
+from webhook.engine.engine import Engine
+from webhook.engine.model import Key, Object, Resource, type_of
+from webhook.engine.resources import CRD, NAMESPACE, SECRET, crd_name
+from webhook.engine.world import Source
+from webhook.kube.listing import Lister, connect
+from webhook.packs import PACKS
+from webhook.repo.snapshots import ABRIDGED, END_MARK, LIST_METADATA, labelled, marked
+
+
+class Snapshot:
+    """It serves every rule, whatever its mode, so that one file fits any settings."""
+
+    def __init__(self, lister: Lister, engine: Engine) -> None:
+        self.lister = lister
+        self._engine = engine
+        self._sources = list(
+            dict.fromkeys(source for rule in self._engine.rules if rule.resources for source in rule.needs)
+        )
+        self._objects: dict[tuple[str, str, Key], Object] = {}
+        # What was left out on purpose, in a sentence each.
+        self.notes: list[str] = []
+
+    @classmethod
+    async def take(cls, kubeconfig: str, engine: Engine) -> "Snapshot":
+        async with connect(kubeconfig) as lister:
+            snapshot = cls(lister, engine)
+            async for namespace in lister.objects(NAMESPACE, metadata_only=True):
+                snapshot.add(labelled(namespace))
+            async for crd in lister.objects(CRD):
+                snapshot.add(crd_without_prose(crd))
+            await snapshot._add_what_rules_read()
+            for pack in PACKS:
+                if pack.add_to_snapshot:
+                    await pack.add_to_snapshot(snapshot)
+        return snapshot
+
+    @property
+    def forbidden(self) -> list[str]:
+        return sorted(set(self.lister.forbidden))
+
+    def as_json(self) -> str:
+        """JSON, since it is read many times faster than YAML. An object a line, in order, keeps a diff short."""
+        items = ",\n".join(_encoded(self._objects[key]) for key in sorted(self._objects))
+        head = f'"apiVersion":"v1","kind":"List","metadata":{_encoded(LIST_METADATA)}'
+        return f'{{{head},"items":[\n{items}\n],"{END_MARK}":true}}\n'
+
+    def add(self, obj: Object) -> None:
+        group, _, kind = type_of(obj)
+        self._objects[group, kind, Key.of(obj)] = obj
+
+    async def _add_what_rules_read(self) -> None:
+        by_resource: dict[Resource, list[Source[Any]]] = defaultdict(list)
+        for source in self._sources:
+            if not source.only_in_files and source.resource not in (NAMESPACE, CRD, SECRET):
+                by_resource[source.resource].append(source)
+        for resource, sources in by_resource.items():
+            metadata_only = all(source.metadata_only for source in sources)
+            async for obj in self.lister.objects(resource, metadata_only=metadata_only):
+                readers = [source for source in sources if source.only_name in ("", Key.of(obj).name)]
+                if readers and not self._engine.secrecy(obj) and (part := read_by(readers, obj)):
+                    self.add(marked(part, ABRIDGED))
+
+    def may_hold_credentials(self, group: str, kind: str) -> bool:
+        """A Secret may, and so may any kind of the operators that the packs know."""
+        resources = [*self._engine.plans.kinds.values(), *(s.resource for s in self._sources)]
+        groups = tuple(f".{resource.group}" for resource in resources if crd_name(resource))
+        return (group, kind) == (SECRET.group, SECRET.kind) or f".{group}".endswith(groups)
+
+
+def _encoded(value: Object) -> str:
+    return msgspec.json.encode(value, order="sorted").decode()

@@ -1,1 +1,0 @@
-"""Judges files with the rules, and writes the reports."""

@@ -1,0 +1,73 @@
+"""Pairs each object with its earlier self, and finds the objects that are gone."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from webhook.engine.model import Ref
+from webhook.repo.inventory import Entry
+
+
+class History:
+    """Several builds or apps may each hold an object of one name. Those are paired by where they are written."""
+
+    def __init__(self, new: Sequence[Entry], old: Iterable[Entry]) -> None:
+        # More than one where it cannot be told which.
+        self.earlier: dict[Entry, list[Entry]] = {}
+        self.gone: list[Entry] = []
+        before = _by_ref(old)
+        after = _by_ref(new) if before else {}
+        for ref, olds in before.items():
+            self._pair(after.get(ref, []), olds)
+        # An object whose namespace or name is unknown on one side may be the same one.
+        unpaired: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
+        for entry in new if self.gone else ():
+            if entry not in self.earlier:
+                unpaired[_without_namespace(entry)].append(entry)
+        self.gone = [
+            entry
+            for entry in self.gone
+            if not any(_is_vague(entry) or _is_vague(each) for each in unpaired.get(_without_namespace(entry), ()))
+        ]
+
+    def _pair(self, news: list[Entry], olds: list[Entry]) -> None:
+        one_cluster = all(each.placed and not each.build for each in olds)
+        if len(olds) == 1 and (one_cluster or len(news) == 1) and news:
+            self.earlier |= dict.fromkeys(news, olds)
+            return
+        still_there = bool(news)
+        homes = {each: _home(each) for each in (*news, *olds)} if news else {}
+        for depth in range(max(map(len, homes.values()), default=0), 0, -1):
+            candidates: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
+            for entry in olds:
+                candidates[homes[entry][-depth:]].append(entry)
+            self.earlier |= {each: found for each in news if len(found := candidates[homes[each][-depth:]]) == 1}
+            taken = {self.earlier[each][0] for each in news if each in self.earlier}
+            news, olds = [each for each in news if each not in self.earlier], [e for e in olds if e not in taken]
+        if news and olds:
+            self.earlier |= dict.fromkeys(news, olds)
+        elif not one_cluster:
+            self.gone += olds
+        elif not still_there:
+            self.gone += olds[:1]
+
+
+def _by_ref(entries: Iterable[Entry]) -> dict[Ref, list[Entry]]:
+    groups: dict[Ref, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        if entry.ref.name:
+            groups[entry.ref].append(entry)
+    return groups
+
+
+def _home(entry: Entry) -> tuple[str, ...]:
+    return Path(os.path.abspath(entry.build or entry.manifest.file)).parts  # noqa: PTH100 - links stay as written
+
+
+def _without_namespace(entry: Entry) -> tuple[str, ...]:
+    return entry.ref.group, entry.ref.kind, entry.ref.name
+
+
+def _is_vague(entry: Entry) -> bool:
+    return not entry.ref.namespace or "${" in entry.ref.namespace

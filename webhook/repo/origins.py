@@ -1,0 +1,44 @@
+"""Traces an object that kustomize has built, and each of its fields, back to a file and a line."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from webhook.engine.model import ABSENT, Object, Path, metadata_text, value_at
+from webhook.repo.manifests import Manifest
+from webhook.repo.reader import Tree
+from webhook.repo.rewrites import NAME, NAMESPACE, Rewrites
+
+ANNOTATION = "config.kubernetes.io/origin"
+
+
+@dataclass(frozen=True, eq=False)
+class BuiltFrom:
+    """`file` holds the object's source, or is the kustomization that generated or fetched it."""
+
+    file: str
+    built: Object
+    read_file: Callable[[str], Tree]
+    rewrites: Callable[[], Rewrites]
+
+    def locate(self, path: Path) -> tuple[str, int]:
+        source = self._source
+        written = value_at(source.object, path) if source else ABSENT
+        if source and path and path not in (NAME, NAMESPACE) and written != value_at(self.built, path):
+            for rewrite in self.rewrites().of(self.file, source.object):
+                adds_it = written is ABSENT and rewrite.path[: len(path)] == path
+                if rewrite.path and (rewrite.covers(path) or adds_it):
+                    return rewrite.locate(path)
+        return source.locate(path) if source else (self.file, 1)
+
+    @cached_property
+    def _source(self) -> Manifest | None:
+        """The build may have changed the namespace, and added to the name."""
+        name, namespace = (metadata_text(self.built, field) for field in ("name", "namespace"))
+
+        def likeness(manifest: Manifest) -> tuple[int, bool]:
+            written = metadata_text(manifest.object, "name")
+            return len(written) if written in name else -1, metadata_text(manifest.object, "namespace") == namespace
+
+        candidates = (each for each in self.read_file(self.file).manifests if each.object["kind"] == self.built["kind"])
+        return max(candidates, key=likeness, default=None)

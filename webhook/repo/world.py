@@ -1,0 +1,129 @@
+"""The cluster that some files or one build are applied to: the objects that rules, schemas and policies read."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from webhook.engine.engine import Engine
+from webhook.engine.fields import Malformed
+from webhook.engine.links import Use
+from webhook.engine.model import Change, Ref
+from webhook.engine.namespaces import NAMESPACES
+from webhook.engine.resources import CRD, NAMESPACE
+from webhook.engine.world import Absent, FactMissing, Gap, Holdings, Source, StoredFacts, Why, stores_of
+from webhook.repo.census import Census
+from webhook.repo.inventory import Entry, Inventory
+from webhook.repo.rewrites import Rewrite
+
+T = TypeVar("T")
+
+NAMESPACE_KIND = (NAMESPACE.group, NAMESPACE.kind)
+_CRD_KIND = (CRD.group, CRD.kind)
+
+
+class Withheld(NamedTuple):
+    """An object on which nothing may rest, and the place that shows why."""
+
+    entry: Entry
+    why: Why
+    place: str
+
+
+class Cluster(StoredFacts):
+    """With a `census`, the files are all that there is. Without one, what they lack is unknown."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        entries: Collection[Entry],
+        census: Census | None = None,
+        sources: Sequence[Source[Any]] = (),
+    ) -> None:
+        sources = sources or engine.sources
+        kinds = {NAMESPACE_KIND, *((source.resource.group, source.resource.kind) for source in sources)}
+        read = [entry for entry in entries if entry.ref[:2] in kinds]
+        self.withheld = {entry.ref: held for entry in read if (held := _withheld(entry, engine))}
+        super().__init__(
+            stores_of(sources, (each.object for each in read if each.ref not in self.withheld), complete=False)
+        )
+        self._engine, self._entries, self._census = engine, entries, census
+        self._derived: dict[object, Any] = {}
+
+    def withheld_for(self, missing: FactMissing) -> Withheld | None:
+        return self.withheld.get(_ref(missing.source, missing.name))
+
+    def absence(self, source: Source[Any], name: str, namespace: str = "") -> Absent | None:
+        return self._census.absence(_ref(source, name, namespace)) if self._census else None
+
+    def gap(self, missing: FactMissing) -> Gap:
+        held = self.withheld_for(missing)
+        return Gap(missing, held.why, held.place) if held else Gap(missing, Why.NOT_GIVEN)
+
+    def absent_targets(self, change: Change) -> Iterable[tuple[Use, Absent]]:
+        return self._census.absent_targets(change) if self._census else ()
+
+    def users_of(self, ref: Ref) -> Collection[Ref]:
+        return self._census.users_of(ref) if self._census else ()
+
+    def derived(self, make: Callable[[Holdings], T]) -> T:
+        if make not in self._derived:
+            usable = (
+                each.object for each in self._entries if each.ref not in self.withheld or each.ref[:2] == _CRD_KIND
+            )
+            self._derived[make] = make(Holdings(usable, self._census is not None, self._engine.secret_fields))
+        made: T = self._derived[make]
+        return made
+
+
+def _ref(source: Source[Any], name: str, namespace: str = "") -> Ref:
+    return Ref(source.resource.group, source.resource.kind, namespace, name)
+
+
+def with_borrowed(inventories: Sequence[Inventory], facts: Mapping[Ref, Entry]) -> dict[Ref, Entry]:
+    """The facts, and the Namespaces and CRDs on which all builds that define them agree."""
+    definitions: dict[Ref, list[Entry]] = defaultdict(list)
+    for inventory in inventories if len(inventories) > 1 else ():
+        for ref, entry in inventory.by_ref.items():
+            if ref[:2] in (NAMESPACE_KIND, _CRD_KIND):
+                definitions[ref] += [entry, *entry.rivals]
+    shared = dict(facts)
+    for ref, (first, *others) in definitions.items():
+        if not (rivals := _disagreeing(first, others)):
+            shared[ref] = first
+        elif ref[:2] == NAMESPACE_KIND:
+            shared.setdefault(ref, dataclasses.replace(first, rivals=rivals))
+    return shared
+
+
+def _withheld(entry: Entry, engine: Engine) -> Withheld | None:
+    if malformed := engine.undecodable(Change.of(entry.object)):
+        return Withheld(entry, Why.MALFORMED, entry.manifest.place(malformed[0].path))
+    if entry.rivals and (rivals := _disagreeing(entry, entry.rivals)):
+        return Withheld(entry, Why.DEFINED_TWICE, rivals[0].manifest.place())
+    if entry.ref[:2] == NAMESPACE_KIND:
+        for rewrite in filter(
+            _changes_what_is_inherited, (each for e in (entry, *entry.rivals) for each in e.rewrites)
+        ):
+            return Withheld(entry, Why.REWRITTEN, rewrite.place())
+    return None
+
+
+def _disagreeing(first: Entry, others: Iterable[Entry]) -> list[Entry]:
+    """Namespaces may differ in what no rule reads, such as an annotation for Argo CD."""
+
+    def essence(entry: Entry) -> object:
+        try:
+            return NAMESPACES.keep(entry.object) if first.ref[:2] == NAMESPACE_KIND else entry.object.get("spec")
+        except Malformed:
+            return entry
+
+    return [each for each in others if essence(each) != essence(first)]
+
+
+def _changes_what_is_inherited(rewrite: Rewrite) -> bool:
+    match rewrite.path:
+        case ("metadata", "annotations", str(key)):
+            return bool(NAMESPACES.keep({"metadata": {"annotations": {key: ""}}}).annotations)
+        case path:
+            return path == ("metadata", "annotations")[: len(path)]

@@ -1,0 +1,175 @@
+"""What a run on files comes to. Every report is made from these values, and their text is safe to show."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+from msgspec.structs import replace
+
+from webhook.engine.model import Doubt
+from webhook.engine.rule import Rule
+from webhook.engine.verdict import Judged, Severity, Verdict
+from webhook.repo.folders import Skipped
+from webhook.repo.manifests import Manifest
+from webhook.syntax.text import format_path, printable
+
+# Like `verdict.MALFORMED`, these stand in place of a rule id and have no mode.
+UNREADABLE = "unreadable-input"
+NO_OBJECTS = "no-objects"
+
+
+class Subject(msgspec.Struct, frozen=True, gc=False):
+    """An object as it may be named: `name` is never a secret one."""
+
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        name = self.name or "(no name)"
+        return f"{self.kind} {self.namespace}/{name}" if self.namespace else f"{self.kind} {name}"
+
+
+class ReportLine(msgspec.Struct, frozen=True, gc=False):
+    """A finding, or a fault in the input, with its place and as it may be shown. What does not apply is empty."""
+
+    severity: Severity
+    rule: str
+    message: str
+    remedy: str = ""
+    file: str = ""
+    line: int | None = None
+    subject: Subject | None = None
+    field: str = ""
+    # Follows from a fault that has a line of its own, and leaves the exit code to that one.
+    secondary: bool = False
+    # The kustomization whose build held the object.
+    build: str = ""
+    # Lines of one rule with the same cause are shown as one, which then counts the `others`.
+    cause: str = ""
+    others: int = 0
+
+    @classmethod
+    def of(cls, finding: Judged, subject: Subject) -> "ReportLine":
+        message, remedy, field = printable(finding.message), printable(finding.remedy), format_path(finding.path)
+        cause = finding.message if finding.error else ""
+        return cls(finding.severity, finding.rule, message, remedy, subject=subject, field=field, cause=cause)
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+    @property
+    def detail(self) -> str:
+        others = f" (for {self.others + 1} objects)" if self.others else ""
+        text = (f"{self.field}: " if self.field else "") + self.message + others
+        text += f"; {self.remedy}" if self.remedy else ""
+        # Within a build's own folder, the place already says which it is.
+        is_plain = self.build in ("", ".") or self.file.startswith(f"{self.build}/")
+        return text if is_plain else f"{text} (built by {self.build})"
+
+    @property
+    def text(self) -> str:
+        """For a format that shows the place, the severity and the rule by itself."""
+        prefix = "could not evaluate: " if self.severity is Severity.UNEVALUATED else ""
+        return prefix + (f"{self.subject}: " if self.subject else "") + self.detail
+
+
+class Outcome(msgspec.Struct, frozen=True, gc=False):
+    """What became of one object."""
+
+    # None for an object that is in no file.
+    manifest: Manifest | None
+    subject: Subject
+    verdict: Verdict
+    lines: Sequence[ReportLine]
+    # Some defaults or checks were left out, whether or not a line says so.
+    lacks_namespace: bool = False
+    build: str = ""
+
+    @property
+    def file(self) -> str:
+        return printable(self.manifest.file) if self.manifest else ""
+
+    @property
+    def is_judged(self) -> bool:
+        return self.verdict.by_rule or self.verdict.by_schema
+
+    @property
+    def is_rewritten(self) -> bool:
+        """Whether a kustomization would still change it."""
+        return any(each.doubt is Doubt.REWRITE for each in self.verdict.change.unknown)
+
+    @property
+    def status(self) -> str:
+        severities = {line.severity for line in self.lines}
+        if Severity.ERROR in severities and Severity.UNEVALUATED not in severities:
+            return "denied"
+        return "unevaluated" if Severity.UNEVALUATED in severities or self.lacks_namespace else "admitted"
+
+
+@dataclass(frozen=True)
+class Run:
+    outcomes: Sequence[Outcome]
+    # About the files, the facts and the old tree, and not about an object that was judged.
+    input_lines: Sequence[ReportLine]
+    files: int
+    skipped: Sequence[Skipped]
+    # Those that were on.
+    rules: Sequence[Rule]
+    strict: bool = False
+    # The objects that only the old tree holds, if a rule is about them.
+    removed: Sequence[Outcome] = ()
+    builds: int = 0
+    local_objects: int = 0
+    # For the objects of a cluster, which are in no file: how many kinds they are of.
+    kinds: int | None = None
+
+    @cached_property
+    def judged(self) -> int:
+        return sum(each.is_judged for each in self.outcomes)
+
+    @cached_property
+    def judged_by_schema(self) -> int:
+        return sum(each.verdict.by_schema for each in self.outcomes)
+
+    @cached_property
+    def rewritten(self) -> int:
+        """How many of the judged objects a kustomization would still change."""
+        return sum(each.is_rewritten and each.is_judged for each in self.outcomes)
+
+    @cached_property
+    def lines(self) -> list[ReportLine]:
+        """By file and line, with causes before their consequences."""
+        lines = [*self.input_lines, *_one_for_each_cause([*self.outcomes, *self.removed])]
+        return sorted(lines, key=lambda line: (line.secondary, not line.file, line.file, line.line or 0))
+
+    @cached_property
+    def counts(self) -> Counter[Severity]:
+        return Counter(line.severity for line in self.lines)
+
+    @property
+    def exit_code(self) -> int:
+        if any(line.severity is Severity.UNEVALUATED and not line.secondary for line in self.lines):
+            return 2
+        return 1 if self.counts[Severity.ERROR] or (self.strict and self.counts[Severity.WARNING]) else 0
+
+
+def _one_for_each_cause(outcomes: Sequence[Outcome]) -> list[ReportLine]:
+    """A fault in a base is one fault, too, however many overlays build it."""
+    lines: list[ReportLine] = []
+    by_cause: dict[object, list[ReportLine]] = {}
+    first_builds: dict[object, str] = {}
+    for outcome in outcomes:
+        for cause, line in {
+            (each.rule, each.severity, each.cause): each for each in outcome.lines if each.cause
+        }.items():
+            by_cause.setdefault(cause, []).append(line)
+        for line in outcome.lines:
+            fault = (line.rule, line.place, line.field, line.message)
+            if not line.cause and (not line.build or first_builds.setdefault(fault, line.build) == line.build):
+                lines.append(line)
+    return lines + [replace(first, others=len(others)) for first, *others in by_cause.values()]

@@ -1,0 +1,60 @@
+"""The report for people: one line a finding, in the form that editors and terminals link to a file."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from webhook.engine.verdict import Severity
+from webhook.reports import Paint
+from webhook.reports.escaping import as_lines
+from webhook.reports.results import ReportLine, Run
+from webhook.syntax.text import count
+
+_LABELS = {
+    Severity.ERROR: ("error", "red"),
+    Severity.WARNING: ("warning", "yellow"),
+    Severity.UNEVALUATED: ("could not evaluate", "magenta"),
+}
+
+
+def plain(text: str, _colour: str) -> str:
+    return text
+
+
+def report(run: Run, paint: Paint = plain) -> str:
+    last = paint(summary(run), "red" if run.exit_code else "green")
+    return findings(run, paint) + ("\n" if run.lines else "") + last + "\n"
+
+
+def findings(run: Run, paint: Paint = plain) -> str:
+    return as_lines([_line(line, paint) for line in run.lines])
+
+
+def _line(line: ReportLine, paint: Paint) -> str:
+    parts = (line.place, paint(*_LABELS[line.severity]), line.subject, f"[{line.rule}] {line.detail}")
+    return ": ".join(str(part) for part in parts if part)
+
+
+def summary(run: Run) -> str:
+    tally = [count(run.counts[Severity.ERROR], "error"), count(run.counts[Severity.WARNING], "warning")]
+    if unevaluated := run.counts[Severity.UNEVALUATED]:
+        tally.append(f"{unevaluated} not evaluated")
+    strict = " With --strict, warnings fail." if run.strict and run.counts[Severity.WARNING] else ""
+    if run.kinds is not None:
+        return f"{count(len(run.outcomes), 'stored object')} of {count(run.kinds, 'kind')}: {', '.join(tally)}.{strict}"
+    files = count(run.files, "file") + (f" and {count(run.builds, 'build')}" if run.builds else "")
+    text = f"{count(len(run.outcomes), 'object')} in {files}: {', '.join(tally)}."
+    text += f" {run.judged} judged by a rule or a schema ({run.judged_by_schema} by a schema)."
+    if run.skipped:
+        reasons = ", ".join(f"{why}: {number}" for why, number in Counter(each.reason for each in run.skipped).items())
+        text += f" {count(len(run.skipped), 'file')} skipped ({reasons})."
+    if run.local_objects:
+        text += f" {count(run.local_objects, 'local-config object')} left out."
+    if run.rewritten:
+        text += f" What kustomize changes in {count(run.rewritten, 'object')} is unknown; pass -k to build it."
+    return text + strict
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Columns as kubectl prints them."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return as_lines(["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows])
