@@ -24,7 +24,7 @@ from tests.support.repositories import kubectl_on_the_path, kustomization  # noq
 from webhook.engine.model import Change, value_at
 from webhook.engine.secret_fields import Redactor
 from webhook.engine.settings import Settings
-from webhook.engine.world import StoredFacts
+from webhook.engine.world import StoredWorld
 from webhook.repo.reader import read_objects
 from webhook.reports import Format
 from webhook.runtime.engines import build_engine
@@ -55,7 +55,7 @@ def leaking(lines):
 
 @EACH_EXAMPLE
 def test_no_rule_quotes_one_on_a_create_an_update_or_at_rest(example, root):
-    facts = StoredFacts.of(ENGINE.sources, [manifest("v1", "Namespace", "shop")], complete=True)
+    facts = StoredWorld.of(ENGINE.sources, [manifest("v1", "Namespace", "shop")], complete=True)
     objects = with_markers(example, root)
     assert objects
     assert leaking(line for obj in objects for line in said_by_rules(obj, example, facts)) == []
@@ -93,7 +93,7 @@ def test_the_operators_own_schemas_quote_none(upstream):
 
 @pytest.mark.parametrize("name", SMALL_CASES)
 def test_no_rule_quotes_the_password_in_a_url_in_any_field(name):
-    facts, said = StoredFacts.of(ENGINE.sources, SMALL_CASES[name]["facts"], complete=True), []
+    facts, said = StoredWorld.of(ENGINE.sources, SMALL_CASES[name]["facts"], complete=True), []
     for case in SMALL_CASES[name]["cases"]:
         obj = case["object"]
         for path in paths_in(obj):

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from webhook.offline import evaluation
 
 from tests.support.commands import gatehouse, in_a_scratch_folder, manifest, namespace, topic, write  # noqa: F401
 from tools.replica import GATEHOUSE
+from webhook.commands import check as evaluation
 
 
 def in_two_gigabytes(*arguments):

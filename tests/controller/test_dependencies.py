@@ -1,8 +1,8 @@
 from functools import partial
 
-from webhook.controller.dependencies import Dependencies, RecordingFacts
+from webhook.controller.dependencies import Dependencies, RecordingWorld
 from webhook.engine.model import Key, Resource
-from webhook.engine.world import MAX_FIRST, Source, Store, StoredFacts
+from webhook.engine.world import MAX_FIRST, Source, Store, StoredWorld
 
 # A value is a term and a rank.
 SOURCE = Source(
@@ -17,7 +17,7 @@ READER = Key("", "reader")
 class World:
     def __init__(self):
         self.store, self.dependencies, self.woken = Store(SOURCE), Dependencies(), []
-        self.facts = RecordingFacts(StoredFacts([self.store]))
+        self.facts = RecordingWorld(StoredWorld([self.store]))
 
     def change(self, name, value):
         key = Key("", name)

@@ -11,7 +11,7 @@ from webhook.controller.lifecycle import Lifecycle, StepFailed
 from webhook.controller.marks import FINALIZER, IGNORE, KEEP
 from webhook.engine.model import Key, Resource
 from webhook.engine.secret_names import PUBLIC, Secrecy
-from webhook.engine.world import StoredFacts
+from webhook.engine.world import StoredWorld
 from webhook.kube.client import ApiError
 
 WIDGET = Resource("example.com", "v1", "Widget", "widgets")
@@ -82,10 +82,10 @@ class Story:
         self.lifecycle = Lifecycle(WIDGET, provisioning, provisioner, self.cluster)
 
     def provision(self):
-        return asyncio.run(self.lifecycle.provision(self.obj, self.secrecy, StoredFacts([])))
+        return asyncio.run(self.lifecycle.provision(self.obj, self.secrecy, StoredWorld([])))
 
     def finalize(self):
-        return asyncio.run(self.lifecycle.finalize(self.obj, self.secrecy, StoredFacts([])))
+        return asyncio.run(self.lifecycle.finalize(self.obj, self.secrecy, StoredWorld([])))
 
     @property
     def finalizers(self):

@@ -5,7 +5,7 @@ from webhook.engine.consistency import InconsistentPacks
 from webhook.engine.engine import Engine
 from webhook.engine.model import Change, Finding, Resource
 from webhook.engine.rule import Hook, Rule, RuleSet
-from webhook.engine.world import StoredFacts
+from webhook.engine.world import StoredWorld
 
 WIDGET, GADGET = (Resource("example.com", "v1", kind, f"{kind.lower()}s") for kind in ("Widget", "Gadget"))
 
@@ -61,7 +61,7 @@ def test_several_packs_judge_one_kind_each_under_its_own_hook():
 
     def rules_heard(name):
         widget = {"apiVersion": WIDGET.api_version, "kind": "Widget", "metadata": {"name": name}}
-        return [finding.rule for finding in engine.judge(Change.of(widget), StoredFacts([])).findings]
+        return [finding.rule for finding in engine.judge(Change.of(widget), StoredWorld([])).findings]
 
     assert (rules_heard("picked"), rules_heard("other")) == (["a.x", "b.x"], ["a.x"])
     assert [len(registration.webhooks(Engine(sets, ["b.*=off"]), each, mutating=False)) for each in sets] == [1, 0]

@@ -6,10 +6,10 @@ from webhook.engine.fields import Field
 from webhook.engine.judging import MAX_FINDINGS_PER_RULE
 from webhook.engine.model import Change, Edit, Finding, Resource
 from webhook.engine.rule import Hook, Rule, RuleSet, Stage
-from webhook.engine.world import StoredFacts
+from webhook.engine.world import StoredWorld
 
 WIDGET = Resource("example.com", "v1", "Widget", "widgets")
-NO_FACTS = StoredFacts([])
+NO_FACTS = StoredWorld([])
 
 
 def no_bad_items(change, _):

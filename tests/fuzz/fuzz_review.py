@@ -13,7 +13,7 @@ with atheris.instrument_imports(include=["webhook"]):
     from tests.support.reviews import review
     from webhook.engine.rule import CHECKS, Stage
     from webhook.engine.settings import Settings
-    from webhook.engine.world import StoredFacts
+    from webhook.engine.world import StoredWorld
     from webhook.runtime.engines import build_engine
     from webhook.server.decision import decide
 
@@ -35,7 +35,7 @@ BODIES = [json.dumps(review(obj, old)).encode() for obj in OBJECTS for old in (N
 BODIES.append(BODIES[2].replace(b'"kind": "PubSubTopic"', b'"x": ' + b"[" * 2000 + b"]" * 2000))
 
 ENGINE = build_engine(Settings())
-FACTS = StoredFacts.of(ENGINE.sources, [SHOP], complete=True)
+FACTS = StoredWorld.of(ENGINE.sources, [SHOP], complete=True)
 
 
 def body_from(data):

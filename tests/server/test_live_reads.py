@@ -12,7 +12,7 @@ from webhook.engine.engine import Engine
 from webhook.engine.model import Key, Resource
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.rule import Hook, Rule, RuleSet
-from webhook.engine.world import Source, StoredFacts
+from webhook.engine.world import Source, StoredWorld
 from webhook.server.live import LiveReads, time_allowed
 from webhook.server.metrics import AdmissionMetrics
 
@@ -123,7 +123,7 @@ def test_a_request_never_takes_a_read_that_began_before_it_and_a_burst_shares_th
             await release.wait()
             return found
 
-        live, cached = LiveReads(read, AdmissionMetrics(CollectorRegistry())), StoredFacts([])
+        live, cached = LiveReads(read, AdmissionMetrics(CollectorRegistry())), StoredWorld([])
         calls = [asyncio.create_task(live.confirm(cached, NAMESPACES, "shop", seconds=60))]
         await began.wait()
         calls += [asyncio.create_task(live.confirm(cached, NAMESPACES, "shop", seconds=60)) for _ in range(20)]

@@ -6,8 +6,8 @@ import httpx
 from prometheus_client import CollectorRegistry
 
 from webhook.engine.settings import Settings
-from webhook.engine.world import StoredFacts
-from webhook.kube.world import CachedFacts
+from webhook.engine.world import StoredWorld
+from webhook.kube.world import CachedWorld
 from webhook.runtime.engines import build_engine
 from webhook.runtime.settings import ServerSettings
 from webhook.server.admission import Admission
@@ -24,7 +24,7 @@ class App:
         engine = engine or build_engine(settings)
         self.registry = CollectorRegistry()
         metrics = AdmissionMetrics(self.registry)
-        facts = (CachedFacts if read else StoredFacts).of(engine.sources, objects, complete=True)
+        facts = (CachedWorld if read else StoredWorld).of(engine.sources, objects, complete=True)
         live, confirm = read and LiveReads(read, metrics), bool(read) and settings[ServerSettings].confirm_parents
         self.asgi = WebhookApp(Admission(engine, facts, metrics, live, confirm=confirm), metrics)
 

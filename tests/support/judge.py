@@ -6,7 +6,7 @@ import yaml
 
 from webhook.engine.engine import Engine
 from webhook.engine.model import Change
-from webhook.engine.world import StoredFacts
+from webhook.engine.world import StoredWorld
 
 WRONG_VALUES = (None, True, 0, -7, 1.5, 10**30, "", "text", [], [None], ["text"], [{}], [[]], {}, {"key": [1]})
 
@@ -16,7 +16,7 @@ class Judge:
         self.engine = Engine([rule_set], mode_settings)
 
     def facts(self, objects, *, complete=True):
-        return StoredFacts.of(self.engine.sources, objects, complete=complete)
+        return StoredWorld.of(self.engine.sources, objects, complete=complete)
 
     def admit(self, new, *, old=None, cluster=(), complete=True):
         """Each finding as `deny` or `warn`, then its text."""

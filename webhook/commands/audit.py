@@ -14,7 +14,7 @@ from webhook.engine.model import Change, Key, Object, Resource
 from webhook.engine.resources import NAMESPACE
 from webhook.engine.rule import CHECKS
 from webhook.engine.verdict import Severity, Verdict
-from webhook.engine.world import Store, StoredFacts
+from webhook.engine.world import Store, StoredWorld
 from webhook.isolation.budget import Watch
 from webhook.kube.listing import Lister, connect
 from webhook.reports.results import UNREADABLE, Outcome, ReportLine, Run, Subject
@@ -49,9 +49,9 @@ class _Survey:
         self._engine = engine
         self._lister = lister
         self._namespace = namespace
-        self._facts = StoredFacts(map(Store, engine.sources))
+        self._world = StoredWorld(map(Store, engine.sources))
         self._stores: dict[Resource, list[Store[Any]]] = defaultdict(list)
-        for source, store in self._facts.stores.items():
+        for source, store in self._world.stores.items():
             self._stores[source.resource].append(store)
         # As JSON, which takes a small part of the memory. None can be judged before all facts are in.
         self.objects: dict[Resource, list[bytes]] = defaultdict(list)
@@ -108,7 +108,7 @@ class _Survey:
     def _outcome(self, obj: Object, watch: Watch) -> Outcome:
         change = Change.at_rest(obj)
         subject = Subject(obj["apiVersion"], change.kind, change.namespace, self._engine.display_name(obj))
-        findings = judge_within_limits(self._engine, change, self._facts, CHECKS, watch).findings
+        findings = judge_within_limits(self._engine, change, self._world, CHECKS, watch).findings
         # Without the object, which would be kept in memory to the end.
         verdict = Verdict(change.with_object({}), by_rule=True)
         return Outcome(None, subject, verdict, [ReportLine.of(each, subject) for each in findings])

@@ -19,7 +19,7 @@ from webhook.repo.census import Census
 from webhook.repo.history import History
 from webhook.repo.inventory import Entry, Inventory, Placing
 from webhook.repo.sources import Trees
-from webhook.repo.world import NAMESPACE_KIND, Cluster, with_borrowed
+from webhook.repo.world import NAMESPACE_KIND, FileWorld, with_borrowed
 from webhook.reports.results import NO_OBJECTS, Outcome, ReportLine, Run
 
 _DEFAULTS, _DEFINITIONS = frozenset({Stage.DEFAULT}), frozenset({Stage.DEFINITIONS})
@@ -71,18 +71,18 @@ class _Evaluation:
         is_complete = options.complete and self._is_whole and not trees.facts.errors
         self._census = Census([*self._facts.entries, *self._entries], engine.links()) if is_complete else None
         self._history = History(self._entries, filter(self._can_be_stored, old_entries))
-        self._old_clusters = self._clusters_of_old(old) if old_entries else {}
+        self._old_worlds = self._worlds_of_old(old) if old_entries else {}
         self._malformed_facts: dict[Entry, None] = {}
 
     def outcomes(self, inventory: Inventory, watch: Watch) -> Iterator[Outcome]:
         if not inventory.entries:
             return
-        cluster = Cluster(self._engine, (self._shared | inventory.by_ref).values(), self._census)
-        for ref, withheld in cluster.withheld.items():
+        world = FileWorld(self._engine, (self._shared | inventory.by_ref).values(), self._census)
+        for ref, withheld in world.withheld.items():
             if withheld.why is Why.MALFORMED and withheld.entry is self._facts.by_ref.get(ref):
                 self._malformed_facts[withheld.entry] = None
         for entry in inventory.entries:
-            yield self._outcome(entry, cluster, watch)
+            yield self._outcome(entry, world, watch)
 
     def faults_in_facts(self) -> Iterator[ReportLine]:
         for entry in self._malformed_facts:
@@ -95,7 +95,7 @@ class _Evaluation:
             return
         namespaces = (entry for entry in self._shared.values() if entry.ref[:2] == NAMESPACE_KIND)
         census, sources = Census(self._entries, self._engine.links()), self._engine.sources_in_files
-        staying = Cluster(self._engine, [*namespaces, *self._entries], census, sources)
+        staying = FileWorld(self._engine, [*namespaces, *self._entries], census, sources)
         for entry in self._history.gone:
             stored = self._as_stored(entry)
             verdict = self._engine.judge(replace(stored.defaulted, op=Op.DELETE, unknown=()), staying, IN_FILES)
@@ -105,32 +105,32 @@ class _Evaluation:
                     entry.manifest, self._lines.subject(entry), verdict, self._lines.of(entry, verdict.findings)
                 )
 
-    def _outcome(self, entry: Entry, cluster: Cluster, watch: Watch) -> Outcome:
+    def _outcome(self, entry: Entry, world: FileWorld, watch: Watch) -> Outcome:
         change, lines, old_is_known = entry.change(), [], True
         match self._history.earlier.get(entry):
             case [old]:
                 stored = self._as_stored(old)
                 obstacles = replace(stored, findings=[each for each in stored.findings if each.error])
-                lines += self._lines_of(entry, obstacles, self._old_clusters[old.build])
+                lines += self._lines_of(entry, obstacles, self._old_worlds[old.build])
                 unfilled = [each._replace(doubt=Doubt.UNFILLED_BEFORE) for each in stored.unfilled if stored.lacks]
                 change, old_is_known = entry.change(stored.defaulted.new).with_unknown(unfilled), not stored.lacks
             case [old, *rivals] if self._compares(old):
-                lines += self._defined_twice(old, rivals, self._old_clusters[old.build])
+                lines += self._defined_twice(old, rivals, self._old_worlds[old.build])
         if entry.rivals and any(map(self._compares, (entry, *entry.rivals))):
-            lines += self._defined_twice(entry, entry.rivals, cluster)
-        verdict = judge_within_limits(self._engine, change, cluster, IN_FILES, watch)
+            lines += self._defined_twice(entry, entry.rivals, world)
+        verdict = judge_within_limits(self._engine, change, world, IN_FILES, watch)
         if verdict.findings or verdict.lacks:
-            lines += self._lines_of(entry, verdict, cluster)
+            lines += self._lines_of(entry, verdict, world)
         lacks_namespace = verdict.lacks is not None or not old_is_known
         return Outcome(entry.manifest, self._lines.subject(entry), verdict, lines, lacks_namespace, entry.build)
 
-    def _lines_of(self, entry: Entry, verdict: Verdict, cluster: Cluster) -> list[ReportLine]:
+    def _lines_of(self, entry: Entry, verdict: Verdict, world: FileWorld) -> list[ReportLine]:
         """Where the Namespace is at fault, it has a line of its own, which stands for those of its objects."""
-        held = verdict.lacks and cluster.withheld_for(verdict.lacks)
+        held = verdict.lacks and world.withheld_for(verdict.lacks)
         if not held:
             return self._lines.of(entry, verdict.findings)
         own = self._lines.of(entry, [each for each in verdict.findings if not isinstance(each.error, FactMissing)])
-        if held.why is Why.DEFINED_TWICE and (twice := self._defined_twice(held.entry, held.entry.rivals, cluster)):
+        if held.why is Why.DEFINED_TWICE and (twice := self._defined_twice(held.entry, held.entry.rivals, world)):
             return own + twice
         inherited = self._lines.of(entry, [each for each in verdict.findings if isinstance(each.error, FactMissing)])
         return own + [replace(line, secondary=held.why is Why.MALFORMED) for line in inherited]
@@ -139,24 +139,22 @@ class _Evaluation:
         """Whether a second definition matters. For a Namespace, that shows only when an object needs it."""
         return entry.ref[:2] != NAMESPACE_KIND and self._engine.plans.of(entry.change(), IN_FILES).by_rule
 
-    def _defined_twice(self, entry: Entry, rivals: Sequence[Entry], cluster: Cluster) -> list[ReportLine]:
+    def _defined_twice(self, entry: Entry, rivals: Sequence[Entry], world: FileWorld) -> list[ReportLine]:
         # Only the first place is named, and finding a place takes a second parse.
         places = (rivals[0].manifest.place(), *(each.manifest.file for each in rivals[1:]))
-        verdict = self._engine.judge(
-            replace(entry.change(), other_definitions=places, unknown=()), cluster, _DEFINITIONS
-        )
+        verdict = self._engine.judge(replace(entry.change(), other_definitions=places, unknown=()), world, _DEFINITIONS)
         return [replace(line, cause=f"{line.place} {line.subject}") for line in self._lines.of(entry, verdict.findings)]
 
     def _as_stored(self, old: Entry) -> Verdict:
         """With the defaults that it got when it was created. An export already has them."""
         stages = frozenset() if is_exported(old.object) else _DEFAULTS
         change: Change = replace(old.change(), unknown=())
-        return self._engine.judge(change, self._old_clusters[old.build], stages)
+        return self._engine.judge(change, self._old_worlds[old.build], stages)
 
     def _can_be_stored(self, entry: Entry) -> bool:
         return not self._engine.undecodable(Change.of(entry.object))
 
-    def _clusters_of_old(self, old: Sequence[Inventory]) -> dict[str, Cluster]:
+    def _worlds_of_old(self, old: Sequence[Inventory]) -> dict[str, FileWorld]:
         """A Namespace that the old tree lacks is taken from the new one."""
 
         def sound(entries: Mapping[Ref, Entry]) -> dict[Ref, Entry]:
@@ -165,13 +163,13 @@ class _Evaluation:
         new = self._shared | (self.inputs[0].by_ref if len(self.inputs) == 1 else {})
         shared = {ref: entry for ref, entry in new.items() if ref[:2] == NAMESPACE_KIND} | sound(with_borrowed(old, {}))
         worlds = ((each.tree.build, shared | sound(each.by_ref)) for each in old if each.entries)
-        return {build: Cluster(self._engine, entries.values()) for build, entries in worlds}
+        return {build: FileWorld(self._engine, entries.values()) for build, entries in worlds}
 
 
 def _placing(engine: Engine, trees: Trees, options: Options) -> Placing:
     objects = (manifest.object for tree in (trees.facts, *trees.inputs) for manifest in tree.manifests)
     crds = ((defined_kind(obj), obj) for obj in objects if obj["kind"] == CRD.kind)
-    namespaced = {kind: crd["spec"].get("scope") != "Cluster" for kind, crd in crds if kind}
+    namespaced = {kind: crd["spec"].get("scope") != "FileWorld" for kind, crd in crds if kind}
     for each in (NAMESPACE, CRD, *engine.plans.kinds.values(), *(source.resource for source in engine.sources)):
         namespaced[each.group, each.kind] = each.namespaced
     return Placing(namespaced, options.namespace, options.variables, options.variable_defaults)

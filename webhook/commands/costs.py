@@ -8,7 +8,7 @@ from webhook.engine.engine import Engine
 from webhook.engine.model import Change
 from webhook.engine.rule import Stage
 from webhook.engine.verdict import TOO_COSTLY, Judged, Severity, Verdict, too_costly
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.isolation.budget import OverBudget, Watch
 from webhook.isolation.limits import ChildFailed, TooCostly
 
@@ -16,10 +16,10 @@ T = TypeVar("T")
 
 
 def judge_within_limits(
-    engine: Engine, change: Change, facts: Facts, stages: frozenset[Stage], watch: Watch
+    engine: Engine, change: Change, world: World, stages: frozenset[Stage], watch: Watch
 ) -> Verdict:
     try:
-        return engine.judge(change, facts, stages, partial(_bounded, watch))
+        return engine.judge(change, world, stages, partial(_bounded, watch))
     except TooCostly as limit:
         return Verdict(change, (), [too_costly(limit)])
     except ChildFailed as error:

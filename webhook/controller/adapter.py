@@ -9,7 +9,7 @@ from webhook.controller import marks
 from webhook.engine.model import Key, Object, Resource
 from webhook.engine.settings import Setting, Settings
 from webhook.engine.verdict import Judged
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 
 if TYPE_CHECKING:
     from webhook.controller.children import Children
@@ -84,7 +84,7 @@ class HandsOver(Protocol):
     # The field manager that sets the finalizer, which tells this instance's from another's of the same name.
     holder: str
 
-    async def hand_over(self, obj: Object, facts: Facts) -> Outcome:
+    async def hand_over(self, obj: Object, world: World) -> Outcome:
         """Called for an object that carries our finalizer or the inherited one, and is not taken."""
 
 
@@ -107,9 +107,9 @@ class Provisioning:
     # That of an operator which we replace. It comes off with ours when the parent is deleted.
     inherited_finalizer: str = ""
     # What the work on a parent waits for, such as a server. One that is slow holds up no parent that has another.
-    upstream: Callable[[Object, Facts], Hashable] = lambda _obj, _facts: None
+    upstream: Callable[[Object, World], Hashable] = lambda _obj, _world: None
     # Whether this parent leaves anything to clean up. One that does not is not held.
-    needs_clean_up: Callable[[Object, Facts], bool] = lambda _obj, _facts: True
+    needs_clean_up: Callable[[Object, World], bool] = lambda _obj, _world: True
     failure_reason: str = "ProvisioningFailed"
     cleanup_failure_reason: str = "CleanupFailed"
 
@@ -122,7 +122,7 @@ def _breaks_no_rule(findings: Sequence[Judged]) -> Condition:
     return Condition(not findings, "RuleViolated" if findings else "NoRuleViolated", describe(findings))
 
 
-def _has_class_label(obj: Object, _: Facts, controller_class: str) -> bool:
+def _has_class_label(obj: Object, _: World, controller_class: str) -> bool:
     return marks.controller_class(obj) == controller_class
 
 
@@ -133,7 +133,7 @@ class Adapter:
     resource: Resource
     # Whether an object is ours, given the facts and `--controller-class`. Nothing is written on the others, unless
     # the provisioner `HandsOver`. It is asked again when a fact that it read changes.
-    takes: Callable[[Object, Facts, str], bool] = _has_class_label
+    takes: Callable[[Object, World, str], bool] = _has_class_label
     # Without one, no condition is written and findings are reported only in Events.
     condition_type: str = ""
     # An object that carries this finalizer is looked after by the real operator, so it is not provisioned.

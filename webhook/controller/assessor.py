@@ -8,7 +8,7 @@ import msgspec
 
 from webhook.controller.adapter import Condition
 from webhook.controller.context import Context
-from webhook.controller.dependencies import Read, RecordingFacts
+from webhook.controller.dependencies import Read, RecordingWorld
 from webhook.engine.model import Change, Key, Object
 from webhook.engine.rule import CHECKS
 from webhook.engine.secret_names import Secrecy
@@ -58,11 +58,11 @@ class Assessor:
         return Assessment(obj, self._context.engine.secrecy(obj), findings, self._judge(findings)), reads
 
     def _findings(self, obj: Object) -> tuple[list[Judged], set[Read]]:
-        facts = RecordingFacts(self._context.facts)
-        verdict = self._context.engine.judge(Change.at_rest(obj), facts, CHECKS)
+        world = RecordingWorld(self._context.world)
+        verdict = self._context.engine.judge(Change.at_rest(obj), world, CHECKS)
         # Values and errors refer to parts of the object, and no sink shows them.
         findings = [msgspec.structs.replace(finding, value=None, error=None) for finding in verdict.findings]
-        return findings, facts.reads
+        return findings, world.reads
 
     async def publish(self, assessment: Assessment) -> None:
         for sink in self._sinks:

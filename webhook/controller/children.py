@@ -9,7 +9,7 @@ from webhook.controller.adapter import ProvisioningFailed
 from webhook.controller.marks import CLASS_LABEL
 from webhook.engine.model import DOMAIN, Key, Object, Resource, metadata_map
 from webhook.engine.secret_names import Secrecy
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.kube.client import Client
 
 ORIGIN_LABEL = f"{DOMAIN}/origin"
@@ -41,12 +41,12 @@ class Children:
         origin: str,
         namespace: str,
         secrecy: Secrecy,
-        facts: Facts,
+        world: World,
         settled: dict[tuple[Resource, str], bytes],
     ) -> None:
         self.origin = origin
         # What the caches hold. A change to anything that is read here wakes the parent.
-        self.facts = facts
+        self.world = world
         self._client = client
         self._parent = parent
         self._namespace = namespace

@@ -11,7 +11,7 @@ from webhook.controller.reports import Reports
 from webhook.engine.engine import Engine
 from webhook.engine.model import Object
 from webhook.engine.settings import Settings
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.isolation.lanes import Lanes
 from webhook.kube.cache import Cache
 from webhook.kube.client import Client
@@ -24,7 +24,7 @@ class Context:
     settings: Settings
     engine: Engine
     # Answered from `caches` alone.
-    facts: Facts
+    world: World
     caches: Sequence[Cache[Any]]
     # Rate-limited, and refuses to call once the Lease is lost.
     client: Client

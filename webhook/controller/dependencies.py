@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from webhook.engine.model import Key
-from webhook.engine.world import MAX_FIRST, WHOLE_KIND, Facts, Source, Store
+from webhook.engine.world import MAX_FIRST, WHOLE_KIND, Source, Store, World
 from webhook.isolation.allowance import Allowance
 
 T = TypeVar("T")
@@ -22,9 +22,9 @@ _MAX_BYTES = 16 * 1024 * 1024
 _BYTES_PER_READ = 250
 
 
-class RecordingFacts(Facts):
-    def __init__(self, facts: Facts) -> None:
-        self._facts = facts
+class RecordingWorld(World):
+    def __init__(self, world: World) -> None:
+        self._world = world
         self._reads: set[Read] = set()
 
     @property
@@ -33,23 +33,23 @@ class RecordingFacts(Facts):
 
     def get(self, source: Source[T], name: str, namespace: str = "") -> T | None:
         self._reads.add((source, Key(namespace, name)))
-        return self._facts.get(source, name, namespace)
+        return self._world.get(source, name, namespace)
 
     def find(self, source: Source[T], term: str) -> list[T]:
         self._reads.add((source, term))
-        return self._facts.find(source, term)
+        return self._world.find(source, term)
 
     def first(self, source: Source[T], term: str, n: int) -> list[T]:
         self._reads.add((source, (_FIRST, term)))
-        return self._facts.first(source, term, n)
+        return self._world.first(source, term, n)
 
     def knows_all(self, source: Source[Any]) -> bool:
         self._reads.add((source, WHOLE_KIND))
-        return self._facts.knows_all(source)
+        return self._world.knows_all(source)
 
     def require(self, source: Source[T], name: str, *, live: bool = False) -> T:
         self._reads.add((source, Key("", name)))
-        return self._facts.require(source, name, live=live)
+        return self._world.require(source, name, live=live)
 
 
 class Dependencies:

@@ -19,7 +19,7 @@ from webhook.controller.dependencies import Dependencies, Read
 from webhook.controller.marks import is_ignored, is_kept
 from webhook.engine.model import Key, Object, Resource, metadata_map
 from webhook.engine.secret_names import Secrecy
-from webhook.engine.world import Facts, Source
+from webhook.engine.world import Source, World
 from webhook.kube.cache import Cache
 from webhook.kube.client import FIELD_MANAGER, ApiError, Client
 
@@ -88,33 +88,33 @@ class Lifecycle:
             await self._set_held(obj, True)
         return is_new
 
-    async def hand_over(self, obj: Object, facts: Facts) -> Outcome:
+    async def hand_over(self, obj: Object, world: World) -> Outcome:
         if (self._is_held(obj) or self._is_inherited(obj)) and isinstance(self._provisioner, HandsOver):
-            return await self._provisioner.hand_over(obj, facts)
+            return await self._provisioner.hand_over(obj, world)
         return Outcome()
 
-    async def provision(self, obj: Object, secrecy: Secrecy, facts: Facts) -> Outcome | None:
+    async def provision(self, obj: Object, secrecy: Secrecy, world: World) -> Outcome | None:
         """None when the object has just been given the finalizer, or lost it. That write brings it back here."""
         if self._provisioner is None:
             return Outcome()
-        hold = bool(self._provisioning.finalizer) and self._provisioning.needs_clean_up(obj, facts)
+        hold = bool(self._provisioning.finalizer) and self._provisioning.needs_clean_up(obj, world)
         if hold != self._is_held(obj) and not self._is_inherited(obj):
             # Before anything is created, so that nothing can leak.
             await self._set_held(obj, hold)
             return None
-        children = self._children(obj, secrecy, facts, self._provisioner)
+        children = self._children(obj, secrecy, world, self._provisioner)
         return await _step(self._provisioner.provision(obj, children), self._provisioning.failure_reason)
 
-    async def finalize(self, obj: Object, secrecy: Secrecy, facts: Facts) -> Outcome:
+    async def finalize(self, obj: Object, secrecy: Secrecy, world: World) -> Outcome:
         """Cleans up after an object that is being deleted, and then lets it go."""
         if not (self._is_held(obj) or self._is_inherited(obj)):
             return Outcome()
         # An object that is ignored must still be able to go.
-        if self._provisioning.needs_clean_up(obj, facts) and not is_kept(obj) and not is_ignored(obj):
+        if self._provisioning.needs_clean_up(obj, world) and not is_kept(obj) and not is_ignored(obj):
             if self._provisioner is None:
                 remedy = f"turn it on to clean up, or remove the finalizer {self._provisioning.finalizer}"
                 return Outcome(Condition(False, "ProvisionerOff", f"the provisioner is off: {remedy}"))
-            children = self._children(obj, secrecy, facts, self._provisioner)
+            children = self._children(obj, secrecy, world, self._provisioner)
             outcome = await _step(self._provisioner.clean_up(obj, children), self._provisioning.cleanup_failure_reason)
             if outcome.again_after is not None:
                 return outcome
@@ -130,7 +130,7 @@ class Lifecycle:
         self._dependencies.record(key, set())
         self._settled.pop(key, None)
 
-    def _children(self, parent: Object, secrecy: Secrecy, facts: Facts, provisioner: Provisioner) -> Children:
+    def _children(self, parent: Object, secrecy: Secrecy, world: World, provisioner: Provisioner) -> Children:
         key, origin = Key.of(parent), self._origin(parent, secrecy)
         reads: set[Read] = {(source, origin) for source in self._child_sources}
         reads |= {(source, each) for source, keys in self._references.items() for each in keys(parent)}
@@ -141,7 +141,7 @@ class Lifecycle:
             origin=origin,
             namespace=provisioner.namespace or key.namespace,
             secrecy=secrecy,
-            facts=facts,
+            world=world,
             settled=self._settled.setdefault(key, {}),
         )
 

@@ -8,14 +8,14 @@ import structlog
 from webhook.controller.adapter import Adapter, Outcome, Provisioner
 from webhook.controller.assessor import Assessment, Assessor
 from webhook.controller.context import Context
-from webhook.controller.dependencies import Dependencies, Read, RecordingFacts
+from webhook.controller.dependencies import Dependencies, Read, RecordingWorld
 from webhook.controller.lifecycle import Lifecycle, StepFailed
 from webhook.controller.loop import Loop, Result
 from webhook.controller.marks import is_ignored
 from webhook.controller.objects import Objects
 from webhook.controller.sinks import EventSink, GaugeSink, ReportSink, StatusSink
 from webhook.engine.model import Key, Object
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError
 
@@ -79,11 +79,11 @@ class Reconciler:
 
     async def _reconcile(self, key: Key) -> Result:
         obj, outcome = None, "success"
-        facts = RecordingFacts(self._context.facts)
+        world = RecordingWorld(self._context.world)
         with self._dependencies.reading(key, self._loop.wake) as reads:
             try:
                 async with self._objects.opened(key) as obj:
-                    result = await self._bring_in_line(key, obj, facts, reads)
+                    result = await self._bring_in_line(key, obj, world, reads)
             except Exception as error:
                 outcome = "conflict" if isinstance(error, ApiError) and error.is_conflict else "error"
                 result = Result(failed=True)
@@ -92,22 +92,22 @@ class Reconciler:
                 if outcome == "error" and obj is not None:
                     self._log_failure(obj, error)
             # Also after a failure: a change to what was read may be what ends it.
-            reads |= facts.reads
+            reads |= world.reads
         self._reported.settle(key)
         self._context.metrics.reconciles.labels(self._adapter.resource.kind, outcome).inc()
         return result
 
-    async def _bring_in_line(self, key: Key, obj: Object | None, facts: Facts, reads: set[Read]) -> Result:
+    async def _bring_in_line(self, key: Key, obj: Object | None, world: World, reads: set[Read]) -> Result:
         """Adds to `reads` what the rules read."""
         deleting = obj is not None and "deletionTimestamp" in obj["metadata"]
         if obj is None or (is_ignored(obj) and not deleting):
             self._forget(key)
             return Result()
-        if not self._adapter.takes(obj, facts, self._context.controller_class):
+        if not self._adapter.takes(obj, world, self._context.controller_class):
             self._forget(key)
-            return Result((await self._lifecycle.hand_over(obj, facts)).again_after if self._lifecycle else None)
+            return Result((await self._lifecycle.hand_over(obj, world)).again_after if self._lifecycle else None)
         provisioning = self._adapter.provisioning
-        if provisioning and not self._loop.waits_for(key, provisioning.upstream(obj, facts)):
+        if provisioning and not self._loop.waits_for(key, provisioning.upstream(obj, world)):
             return Result()
         if deleting:
             self._assessor.forget(key)
@@ -117,7 +117,7 @@ class Reconciler:
             reads |= read_by_rules
 
         try:
-            outcome = await self._provision(assessment, facts, deleting=deleting)
+            outcome = await self._provision(assessment, world, deleting=deleting)
         except StepFailed as failure:
             assert self._lifecycle is not None
             status = failure.status or self._lifecycle.status_for(obj, failure.condition)
@@ -131,18 +131,18 @@ class Reconciler:
             await self._assessor.publish(assessment._replace(condition=condition, status=outcome.status))
         return Result(outcome.again_after)
 
-    async def _provision(self, assessment: Assessment, facts: Facts, *, deleting: bool) -> Outcome | None:
+    async def _provision(self, assessment: Assessment, world: World, *, deleting: bool) -> Outcome | None:
         if self._lifecycle is None:
             return Outcome()
         if deleting:
-            return await self._lifecycle.finalize(assessment.obj, assessment.secrecy, facts)
+            return await self._lifecycle.finalize(assessment.obj, assessment.secrecy, world)
         if self._adapter.has_operator(assessment.obj):
             return Outcome()
         if await self._lifecycle.adopt(assessment.obj):
             return None
         if any(each.blocks_readiness for each in assessment.findings):
             return Outcome(status=self._lifecycle.status_for(assessment.obj, assessment.condition))
-        return await self._lifecycle.provision(assessment.obj, assessment.secrecy, facts)
+        return await self._lifecycle.provision(assessment.obj, assessment.secrecy, world)
 
     def _forget(self, key: Key) -> None:
         self._loop.waits_for(key, None)

@@ -28,7 +28,7 @@ MAX_WATCHED_KINDS = 50
 log = structlog.get_logger()
 
 
-class Audit:
+class Sweep:
     """Lives for one term of leadership."""
 
     def __init__(self, context: Context, *, reconciled: Collection[Resource]) -> None:

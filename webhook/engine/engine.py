@@ -19,7 +19,7 @@ from webhook.engine.rule import ADMISSION, Mode, Rule, RuleSet, Stage
 from webhook.engine.secret_fields import BUILT_IN, Redactor
 from webhook.engine.secret_names import PUBLIC, Secrecy
 from webhook.engine.verdict import MALFORMED, Judged, Verdict
-from webhook.engine.world import FactMissing, Facts, Source
+from webhook.engine.world import FactMissing, Source, World
 
 T = TypeVar("T")
 
@@ -64,14 +64,14 @@ class Engine:
         self._record_provenance = record_provenance
 
     def judge(
-        self, change: Change, facts: Facts, stages: frozenset[Stage] = ADMISSION, guard: Guard = _unguarded
+        self, change: Change, world: World, stages: frozenset[Stage] = ADMISSION, guard: Guard = _unguarded
     ) -> Verdict:
         """Goes on after a denial, so that every problem is reported at once. Raises `ReadNeeded`."""
         plan = self.plans.of(change, stages)
         if not (plan.by_rule or plan.others or Stage.API_SERVER in stages):
             return Verdict(change)
-        exceptions = self.exceptions.for_object(change, facts, plan.namespaced) if self.exceptions.entries else None
-        judging, sent = Judging(facts, self._usual, exceptions), change
+        exceptions = self.exceptions.for_object(change, world, plan.namespaced) if self.exceptions.entries else None
+        judging, sent = Judging(world, self._usual, exceptions), change
         edits: Sequence[Edit] = ()
         unfilled: Sequence[Unknown] = ()
         findings: list[Judged] = []
@@ -151,7 +151,7 @@ class Engine:
         for finding in findings:
             if not isinstance(missing := finding.error, FactMissing):
                 yield finding
-            elif gap := judging.facts.gap(missing):
+            elif gap := judging.world.gap(missing):
                 for rule in self.active_rules:
                     if rule.explain_gap and (ruling := judging.ruling(rule)).mode is not Mode.OFF:
                         yield from (modes.judged(each, rule, ruling) for each in rule.explain_gap(change, gap))

@@ -13,7 +13,7 @@ from webhook.engine.model import BUILD_IT, Change, Doubt, Edit, Finding, Unknown
 from webhook.engine.modes import Ruling
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.verdict import Judged
-from webhook.engine.world import FactMissing, Facts, ReadNeeded
+from webhook.engine.world import FactMissing, ReadNeeded, World
 from webhook.syntax.text import quote
 
 MAX_FINDINGS_PER_RULE = 200
@@ -30,7 +30,7 @@ class MayNotHappen(Exception):
 class Judging:
     """No method changes anything, so each can be cut off and repeated."""
 
-    facts: Facts
+    world: World
     usual: dict[str, Ruling]
     # None where no exception can match the object.
     exceptions: ObjectModes | None
@@ -45,7 +45,7 @@ class Judging:
         for rule, step in steps:
             if self.exceptions and self.exceptions.ruling(rule.id).mode is Mode.OFF:
                 continue
-            if found := _run(rule, step, change, self.facts, edits):
+            if found := _run(rule, step, change, self.world, edits):
                 findings += self.judged(rule, found, change)
                 unfilled += (Unknown(path, Doubt.UNFILLED) for path in rule.fills)
         if change.unknown:
@@ -61,11 +61,11 @@ class Judging:
         for rule, step in steps:
             if self.exceptions and self.exceptions.is_surely_off(rule.id):
                 continue
-            found = _run(rule, step, change, self.facts, [])
+            found = _run(rule, step, change, self.world, [])
             if found and change.old is not None:
-                earlier = _run(rule, step, change.as_stored(change.old), self.facts, [], limit=None)
+                earlier = _run(rule, step, change.as_stored(change.old), self.world, [], limit=None)
                 inherited = set(map(_identity, earlier))
-                found = _run(rule, step, change, self.facts, [], ignored=inherited) if inherited else found
+                found = _run(rule, step, change, self.world, [], ignored=inherited) if inherited else found
             if found:
                 findings += self.judged(rule, found, change)
         return findings
@@ -77,7 +77,7 @@ class Judging:
             if self.exceptions and self.exceptions.is_surely_off(rule.id):
                 continue
             later: list[Any] = []
-            if found := _run(rule, step, change, self.facts, later):
+            if found := _run(rule, step, change, self.world, later):
                 findings += self.judged(rule, found, change)
             change = later[-1] if later else change
         return change, findings
@@ -116,7 +116,7 @@ def _run(
     rule: Rule,
     step: Step,
     change: Change,
-    context: Facts | Sequence[Edit],
+    context: World | Sequence[Edit],
     results: list[Any],
     *,
     limit: int | None = MAX_FINDINGS_PER_RULE,

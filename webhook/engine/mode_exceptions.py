@@ -11,7 +11,7 @@ from webhook.engine.modes import Ruling, ids_matching
 from webhook.engine.namespaces import NAME_LABEL, NAMESPACES
 from webhook.engine.resources import NAMESPACE
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import FactMissing, Facts, ReadNeeded
+from webhook.engine.world import FactMissing, ReadNeeded, World
 from webhook.syntax.selectors import Selector
 from webhook.syntax.text import quote
 
@@ -69,11 +69,11 @@ class Exceptions:
         self.modes_set_by = {entry: self._modes_set_by(entry) for entry in entries}
         self._with_defaults = [rule.id for rule in rules if rule.default]
 
-    def for_object(self, change: Change, facts: Facts, namespaced: bool) -> "ObjectModes | None":
+    def for_object(self, change: Change, world: World, namespaced: bool) -> "ObjectModes | None":
         """None where no entry can match. A Namespace counts as being in itself."""
         namespace = change.name if _is_a_namespace(change) else change.namespace if namespaced else ""
         entries = [entry for entry in reversed(self.entries) if entry.may_match(change, namespace)]
-        return ObjectModes(self, entries, change, facts) if entries else None
+        return ObjectModes(self, entries, change, world) if entries else None
 
     def has_lapsed(self, entry: ExceptionEntry) -> bool:
         return entry.until is not None and entry.until.moment <= self.clock()
@@ -108,11 +108,11 @@ class Exceptions:
 class ObjectModes:
     """The modes for one object. `entries` may match it, and the one that was written last comes first."""
 
-    def __init__(self, exceptions: Exceptions, entries: list[ExceptionEntry], change: Change, facts: Facts) -> None:
+    def __init__(self, exceptions: Exceptions, entries: list[ExceptionEntry], change: Change, world: World) -> None:
         self._exceptions = exceptions
         self._entries = entries
         self._change = change
-        self._facts = facts
+        self._world = world
 
     def is_surely_off(self, rule_id: str) -> bool:
         """Asks for no read: a check that finds nothing needs no mode."""
@@ -160,12 +160,12 @@ class ObjectModes:
                 undecided[mode] = missing
         doubt = next((missing for mode, missing in undecided.items() if mode is not decided), None)
         # In a cluster, a namespace that is missing is gone, and no selector matches it.
-        return decider, decided, doubt if doubt and not self._facts.knows_all(NAMESPACES) else None
+        return decider, decided, doubt if doubt and not self._world.knows_all(NAMESPACES) else None
 
     def _labels(self) -> Mapping[str, str]:
         if _is_a_namespace(self._change):
             return {**metadata_map(self._change.new, "labels"), NAME_LABEL: self._change.name}
-        return self._facts.require(NAMESPACES, self._change.namespace).labels
+        return self._world.require(NAMESPACES, self._change.namespace).labels
 
 
 def _is_a_namespace(change: Change) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from webhook.engine.links import Link
 from webhook.engine.model import Change, Edit, Finding, Object, Op, Path, Resource
 from webhook.engine.secret_fields import SecretFields
-from webhook.engine.world import Facts, Gap, Source
+from webhook.engine.world import Gap, Source, World
 
 
 class Mode(StrEnum):
@@ -65,14 +65,14 @@ class Rule:
     blocks_readiness: bool = False
 
     # Runs in /mutate, on the object as it was sent.
-    default: Callable[[Change, Facts], Iterable[Edit | Finding]] | None = None
+    default: Callable[[Change, World], Iterable[Edit | Finding]] | None = None
     # The fields among which `default` chooses. While one of them is unknown, or it fails, all of them are.
     fills: tuple[Path, ...] = ()
     # Runs in /mutate, on the edits of all rules. Only there is it known where a value came from.
     check_edits: Callable[[Change, Sequence[Edit]], Iterable[Finding]] | None = None
     # Runs in /validate on the final object, and in the reconciler on stored ones.
     # In the API server's stage it may also give the change that later rules are to see.
-    check: Callable[[Change, Facts], Iterable[Finding | Change]] | None = None
+    check: Callable[[Change, World], Iterable[Finding | Change]] | None = None
     # Set when `check` must not admit on a cached namespace. It then also runs in /mutate, which reads that live.
     checks_early: bool = False
     # Runs when another rule required an object that the files leave unknown.

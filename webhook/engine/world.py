@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 # No object has this key. Listeners are called with it when a store becomes complete, or stops being so.
 WHOLE_KIND = Key("", "")
-# The most values that `Facts.first` gives.
+# The most values that `World.first` gives.
 MAX_FIRST = 8
 
 
@@ -27,7 +27,7 @@ class Source(Generic[T]):
     resource: Resource
     # Its results are compared with ==, to tell whether a change matters.
     keep: Callable[[Object], T]
-    # The terms under which `Facts.find` returns a kept value, so that no rule scans a whole kind.
+    # The terms under which `World.find` returns a kept value, so that no rule scans a whole kind.
     index: Callable[[T], Iterable[str]] = lambda _: ()
     # Orders the values under one term, the lowest first. Ties go by namespace and name.
     rank: Callable[[T], Any] = lambda _: 0
@@ -74,7 +74,7 @@ class Holdings(NamedTuple):
     secret_fields: tuple[SecretFields, ...] = BUILT_IN
 
 
-class Facts(ABC):
+class World(ABC):
     """An object is held, absent or unknown. What is unknown never ends in a default or a finding."""
 
     @abstractmethod
@@ -189,7 +189,7 @@ class Store(Generic[T]):
         return bisect_left(self._ranked.get(term, []), (self.source.rank(value), key))
 
 
-class StoredFacts(Facts):
+class StoredWorld(World):
     """Facts answered from stores alone, as when they were read from files."""
 
     def __init__(self, stores: Iterable[Store[Any]]) -> None:

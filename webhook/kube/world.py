@@ -3,13 +3,13 @@
 from typing import Any, TypeVar
 
 from webhook.engine.model import Key, Object
-from webhook.engine.world import MAX_FIRST, ReadNeeded, Source, Store, StoredFacts
+from webhook.engine.world import MAX_FIRST, ReadNeeded, Source, Store, StoredWorld
 from webhook.kube.client import Client
 
 T = TypeVar("T")
 
 
-class CachedFacts(StoredFacts):
+class CachedWorld(StoredWorld):
     """What admission may believe of the watch caches.
 
     They lag, so a miss proves nothing: a namespace and its resources are often applied together. And one that has

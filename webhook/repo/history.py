@@ -62,7 +62,7 @@ def _by_ref(entries: Iterable[Entry]) -> dict[Ref, list[Entry]]:
 
 
 def _home(entry: Entry) -> tuple[str, ...]:
-    return Path(os.path.abspath(entry.build or entry.manifest.file)).parts  # noqa: PTH100 - links stay as written
+    return Path(os.path.abspath(entry.build or entry.manifest.file)).parts
 
 
 def _without_namespace(entry: Entry) -> tuple[str, ...]:

@@ -27,7 +27,7 @@ class Sources(NamedTuple):
         if not kustomized:
             return Trees([self._files(paths)], as_facts(self._files(facts), facts), [self._files(old)])
         for path in kustomized:
-            if not os.path.isdir(path):  # noqa: PTH112 - to Path, "" is the current folder
+            if not os.path.isdir(path):  # To Path, "" is the current folder
                 raise InputError(f"-k: {path} is no folder; name the one that holds the kustomization, or one above")
         inputs = self._built(kustomized, paths)
         if not any(tree.build or tree.errors for tree in inputs):

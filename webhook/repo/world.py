@@ -11,7 +11,7 @@ from webhook.engine.links import Use
 from webhook.engine.model import Change, Ref
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.resources import CRD, NAMESPACE
-from webhook.engine.world import Absent, FactMissing, Gap, Holdings, Source, StoredFacts, Why, stores_of
+from webhook.engine.world import Absent, FactMissing, Gap, Holdings, Source, StoredWorld, Why, stores_of
 from webhook.repo.census import Census
 from webhook.repo.inventory import Entry, Inventory
 from webhook.repo.rewrites import Rewrite
@@ -30,7 +30,7 @@ class Withheld(NamedTuple):
     place: str
 
 
-class Cluster(StoredFacts):
+class FileWorld(StoredWorld):
     """With a `census`, the files are all that there is. Without one, what they lack is unknown."""
 
     def __init__(

@@ -17,7 +17,7 @@ from webhook.controller.reports import Reports
 from webhook.engine.engine import Engine
 from webhook.engine.model import Key
 from webhook.engine.settings import Settings
-from webhook.engine.world import Source, Store, StoredFacts
+from webhook.engine.world import Source, Store, StoredWorld
 from webhook.isolation.lanes import Lanes
 from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError, Client
@@ -61,7 +61,7 @@ class Cluster:
         self.context = Context(
             settings=settings,
             engine=engine,
-            facts=StoredFacts(self.stores),
+            world=StoredWorld(self.stores),
             caches=caches,
             client=self.client(self._may_call),
             watch_client=watch_client,

@@ -10,13 +10,13 @@ from webhook.controller.certificates.folder import FolderKeeper
 from webhook.controller.certificates.rotation import Policy
 from webhook.controller.certificates.secret import SecretKeeper
 from webhook.controller.report_writer import ReportWriter
-from webhook.controller.sweep import Audit
+from webhook.controller.sweep import Sweep
 from webhook.engine.engine import Engine
 from webhook.engine.model import Key
 from webhook.engine.settings import Settings
-from webhook.engine.world import StoredFacts
+from webhook.engine.world import StoredWorld
 from webhook.kube.credentials import Credentials
-from webhook.kube.world import CachedFacts, read_live
+from webhook.kube.world import CachedWorld, read_live
 from webhook.runtime.cluster import Cluster
 from webhook.runtime.engines import build_engine
 from webhook.runtime.process import Process
@@ -37,13 +37,13 @@ async def assemble(process: Process, settings: Settings) -> None:
     if server.facts:
         from webhook.repo.reader import read_facts
 
-        facts = StoredFacts.of(engine.sources, read_facts(server.facts, engine), complete=True)
-        admission = Admission(engine, facts, metrics)
+        world = StoredWorld.of(engine.sources, read_facts(server.facts, engine), complete=True)
+        admission = Admission(engine, world, metrics)
     else:
         cluster = await _with_reconcilers(process, settings, engine)
         # A client of its own and no rate limit, so that admission never queues behind the reconcilers.
         live = LiveReads(partial(read_live, cluster.client()), metrics)
-        cached, lanes = CachedFacts(cluster.stores), cluster.context.lanes
+        cached, lanes = CachedWorld(cluster.stores), cluster.context.lanes
         admission = Admission(engine, cached, metrics, live, lanes, confirm=server.confirm_parents)
 
     sock = bind(server.bind_address, server.port)
@@ -66,7 +66,7 @@ async def _with_reconcilers(process: Process, settings: Settings, engine: Engine
     if settings[StatusSettings].enable_audit_reconciler:
         # With connections of its own, so that its watches can never keep a cache from getting one.
         auditing = replace(context, watch_client=cluster.client())
-        jobs["audit"] = lambda: Audit(auditing, reconciled=[adapter.resource for adapter in ADAPTERS]).run()
+        jobs["audit"] = lambda: Sweep(auditing, reconciled=[adapter.resource for adapter in ADAPTERS]).run()
     if reports := context.reports:
         jobs["reports"] = lambda: ReportWriter(context, reports).run()
     cluster.lead("gatehouse", jobs)

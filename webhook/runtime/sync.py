@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from webhook.controller.own_access import OwnAccess
 from webhook.engine.settings import Settings
-from webhook.engine.world import Store, StoredFacts
+from webhook.engine.world import Store, StoredWorld
 from webhook.kube.credentials import Credentials
 from webhook.packs.pack import Sync
 from webhook.runtime.cluster import Cluster
@@ -25,7 +25,7 @@ async def assemble(sync: Sync, process: Process, settings: Settings) -> None:
         process, settings, credentials, engine, sources, facts_namespace=settings[ReconcilerSettings].namespace
     )
     empty = [Store(source) for source in optional if source not in sources]
-    cluster.context = replace(cluster.context, facts=StoredFacts([*cluster.stores, *empty]))
+    cluster.context = replace(cluster.context, world=StoredWorld([*cluster.stores, *empty]))
     name, context = f"gatehouse-sync-{sync.name}", cluster.context
     jobs = {**cluster.reconcilers(sync.adapters), **sync.jobs(context)}
     # In its own namespace the process is deleted too.

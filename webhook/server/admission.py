@@ -11,7 +11,7 @@ import structlog
 from webhook.engine.engine import Engine
 from webhook.engine.rule import CHECKS, Stage
 from webhook.engine.verdict import TOO_COSTLY, too_costly
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.isolation.budget import OverBudget
 from webhook.isolation.lanes import Lanes, NoTurn
 from webhook.isolation.limits import MAX_BYTES_IN_PLACE, ChildFailed, TooCostly
@@ -20,7 +20,7 @@ from webhook.server import response
 from webhook.server.decision import OTHER, Answer, Deferred, Record, decide, refusal
 from webhook.server.envelope import Envelope, envelope_of
 from webhook.server.limits import TURN_SECONDS
-from webhook.server.live import ConfirmedFacts, LiveReads, OverItsShare, ReadFailed
+from webhook.server.live import ConfirmedWorld, LiveReads, OverItsShare, ReadFailed
 from webhook.server.metrics import AdmissionMetrics
 from webhook.server.throttle import Throttle
 from webhook.syntax.text import printable
@@ -35,20 +35,20 @@ class Admission:
     def __init__(
         self,
         engine: Engine,
-        facts: Facts,
+        world: World,
         metrics: AdmissionMetrics,
         live: LiveReads | None = None,
         lanes: Lanes | None = None,
         *,
         confirm: bool = False,
     ) -> None:
-        """`live` is needed when `facts` may ask for a read. `lanes` is given where other work shares them.
+        """`live` is needed when `world` may ask for a read. `lanes` is given where other work shares them.
 
         With `confirm`, /mutate takes no namespace from the cache. It then also runs the checks that rest on one, so
         that /validate need not read it again.
         """
         self._engine = engine
-        self._facts = {"mutate": ConfirmedFacts(facts, always=True) if confirm else facts, "validate": facts}
+        self._world = {"mutate": ConfirmedWorld(world, always=True) if confirm else world, "validate": world}
         defaults = frozenset({Stage.DEFAULT, Stage.EARLY_CHECK} if confirm else {Stage.DEFAULT})
         self._decide = {"mutate": partial(decide, engine, defaults), "validate": partial(decide, engine, CHECKS)}
         self._metrics = metrics
@@ -63,7 +63,7 @@ class Admission:
             return None
         try:
             result: Answer | Deferred = self.turns.at_once(
-                self._lanes.budget.run, self._decide[route], body, self._facts[route]
+                self._lanes.budget.run, self._decide[route], body, self._world[route]
             )
         except OverBudget:
             return None
@@ -75,13 +75,13 @@ class Admission:
         self, route: str, body: bytes, pending: Deferred | None, tenant: Tenant, deadline: float
     ) -> Answer:
         """Raises `Overloaded` when too many live reads are under way."""
-        facts = self._facts[route]
-        result = pending or await self._at_its_turn(route, body, facts, tenant, deadline)
+        world = self._world[route]
+        result = pending or await self._at_its_turn(route, body, world, tenant, deadline)
         while isinstance(result, Deferred):
             assert self._live is not None
             try:
                 seconds = deadline - time.monotonic()
-                facts = await self._live.confirm(facts, result.source, result.name, seconds=seconds, user=tenant.user)
+                world = await self._live.confirm(world, result.source, result.name, seconds=seconds, user=tenant.user)
             except OverItsShare:
                 return self.shed(body, NO_TURN) or _NO_UID
             except ReadFailed as error:
@@ -90,7 +90,7 @@ class Admission:
                     result.uid, f"{printable(str(error))}; nothing was guessed, so try again"
                 )
                 return Answer(response.encode(result.api_version, failure), "error", result.kind, result.operation)
-            result = await self._at_its_turn(route, body, facts, tenant, deadline)
+            result = await self._at_its_turn(route, body, world, tenant, deadline)
         if result.record:
             self._report(route, result, result.record)
         return result
@@ -101,9 +101,9 @@ class Admission:
         return envelope and self._unavailable(envelope, reason, "shed")
 
     async def _at_its_turn(
-        self, route: str, body: bytes, facts: Facts, tenant: Tenant, deadline: float
+        self, route: str, body: bytes, world: World, tenant: Tenant, deadline: float
     ) -> Answer | Deferred:
-        work = partial(self._decide[route], body, facts)
+        work = partial(self._decide[route], body, world)
         try:
             if len(body) <= MAX_BYTES_IN_PLACE:
                 with suppress(OverBudget):

@@ -9,7 +9,7 @@ from webhook.engine.engine import Engine
 from webhook.engine.model import Change
 from webhook.engine.rule import Stage
 from webhook.engine.verdict import MALFORMED, Verdict
-from webhook.engine.world import Facts, ReadNeeded, Source
+from webhook.engine.world import ReadNeeded, Source, World
 from webhook.server import response, review
 from webhook.syntax.text import printable, shorten
 
@@ -58,7 +58,7 @@ class Deferred(msgspec.Struct):
     operation: str
 
 
-def decide(engine: Engine, stages: frozenset[Stage], body: bytes, facts: Facts) -> Answer | Deferred:
+def decide(engine: Engine, stages: frozenset[Stage], body: bytes, world: World) -> Answer | Deferred:
     kind = operation = OTHER
     try:
         decoded = review.decode(body)
@@ -70,7 +70,7 @@ def decide(engine: Engine, stages: frozenset[Stage], body: bytes, facts: Facts) 
             allowed = response.AdmissionResponse(request.uid, True)
             return Answer(response.encode(decoded.api_version, allowed), "allowed", kind, operation)
         change = review.change_of(decoded, group, version, name)
-        verdict = engine.judge(change, facts, stages)
+        verdict = engine.judge(change, world, stages)
     except ReadNeeded as needed:
         return Deferred(needed.source, needed.name, decoded.api_version, request.uid, kind, operation)
     except review.MalformedReview as error:

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs
 
 from webhook.engine.model import Object
 from webhook.engine.resources import can_be_named
-from webhook.engine.world import FactMissing, Facts, ReadNeeded, Source
+from webhook.engine.world import FactMissing, ReadNeeded, Source, World
 from webhook.server.limits import LIVE_READ_SECONDS, MAX_LIVE_READS, MAX_LIVE_READS_PER_USER
 from webhook.server.metrics import AdmissionMetrics
 from webhook.syntax.durations import parse_duration
@@ -40,10 +40,10 @@ class OverItsShare(Exception):
     """The user has begun so many reads that more would leave too few for others."""
 
 
-class ConfirmedFacts(Facts):
+class ConfirmedWorld(World):
     """The caches, and what has been read live for one request. With `always`, all that a rule requires is read live."""
 
-    def __init__(self, cached: Facts, *, always: bool = False, confirmed: Mapping[_Wanted, Any] = {}) -> None:
+    def __init__(self, cached: World, *, always: bool = False, confirmed: Mapping[_Wanted, Any] = {}) -> None:
         self._cached = cached
         self._always = always
         self._confirmed = confirmed
@@ -84,8 +84,8 @@ class LiveReads:
         self._next: dict[_Wanted, asyncio.Task[Any]] = {}
         self._last: dict[_Wanted, asyncio.Task[Any]] = {}
 
-    async def confirm(self, facts: Facts, source: Source[Any], name: str, *, seconds: float, user: str = "") -> Facts:
-        """`facts`, with one object as it is right now."""
+    async def confirm(self, world: World, source: Source[Any], name: str, *, seconds: float, user: str = "") -> World:
+        """`world`, with one object as it is right now."""
         value = None
         if can_be_named(source.resource, name):
             try:
@@ -96,7 +96,7 @@ class LiveReads:
         if isinstance(value, Exception):
             cause = "the API server did not answer in time" if isinstance(value, TimeoutError) else value
             raise ReadFailed(f"{source.resource.kind.lower()} {quote(name)} could not be read: {cause}")
-        return ConfirmedFacts(facts, confirmed={(source, name): value})
+        return ConfirmedWorld(world, confirmed={(source, name): value})
 
     def _next_read(self, source: Source[Any], name: str, user: str) -> asyncio.Task[Any]:
         if (task := self._next.get((source, name))) is None:

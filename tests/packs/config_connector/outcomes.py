@@ -5,7 +5,7 @@ from webhook.engine import patch
 from webhook.engine.engine import Engine
 from webhook.engine.model import Change
 from webhook.engine.settings import Settings
-from webhook.engine.world import StoredFacts
+from webhook.engine.world import StoredWorld
 from webhook.packs.config_connector.rules import rule_set
 
 ENGINE = Engine([rule_set(Settings())])
@@ -18,7 +18,7 @@ NAMESPACES = [
     namespace("fenced", {PROJECT: "shop-prod", ALLOWED: "shop-*, shared-net"}),
     namespace("misfenced", {PROJECT: "other-prod", ALLOWED: "shop-*"}),
 ]
-FACTS = StoredFacts.of(ENGINE.sources, NAMESPACES, complete=True)
+FACTS = StoredWorld.of(ENGINE.sources, NAMESPACES, complete=True)
 
 
 class Outcome(NamedTuple):
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 
 def admit(obj, old=None, *, user="", engine=ENGINE, beside=()):
     usual = engine is ENGINE and not beside
-    facts = FACTS if usual else StoredFacts.of(engine.sources, [*NAMESPACES, *beside], complete=True)
+    facts = FACTS if usual else StoredWorld.of(engine.sources, [*NAMESPACES, *beside], complete=True)
     verdict = engine.judge(Change.of(obj, old, user=user), facts)
     assert not [finding.error for finding in verdict.findings if finding.crashed]
     lines = [[str(finding) for finding in verdict.findings if finding.denies is denies] for denies in (True, False)]

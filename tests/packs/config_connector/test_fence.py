@@ -10,14 +10,14 @@ from tests.support.judge import with_wrong_values
 from tests.support.objects import ALLOWED, CATALOG, FOLDER, KINDS, ORGANIZATION, PROJECT, namespace, resource
 from tests.support.paths import ROOT
 from webhook.engine.model import Change
-from webhook.engine.world import StoredFacts
+from webhook.engine.world import StoredWorld
 
 DEV = "acme-dev-*"
 ACCOUNT = "01AB23-45CD67-89EF01"
 
 
 def facts(fence):
-    return StoredFacts.of(ENGINE.sources, [namespace("team", {PROJECT: "acme-dev-1", ALLOWED: fence})], complete=True)
+    return StoredWorld.of(ENGINE.sources, [namespace("team", {PROJECT: "acme-dev-1", ALLOWED: fence})], complete=True)
 
 
 def of_the_fence(findings):

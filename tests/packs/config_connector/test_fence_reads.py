@@ -5,18 +5,18 @@ import pytest
 from tests.packs.config_connector.outcomes import ENGINE
 from tests.support.objects import ALLOWED, CATALOG, PROJECT, namespace, resource
 from webhook.engine.model import Change
-from webhook.engine.world import ReadNeeded, StoredFacts
+from webhook.engine.world import ReadNeeded, StoredWorld
 from webhook.packs.config_connector.rules import allowed_projects
 
 CHECK = allowed_projects.rule(CATALOG).check
 ELSEWHERE = resource(annotations={PROJECT: "other-prod"})
 
 
-class Lagging(StoredFacts):
+class Lagging(StoredWorld):
     """The cache has not seen the namespace's fence yet. `current` is what a read has brought, if one was made."""
 
     def __init__(self, current=None):
-        super().__init__(StoredFacts.of(ENGINE.sources, [namespace("shop")], complete=True).stores.values())
+        super().__init__(StoredWorld.of(ENGINE.sources, [namespace("shop")], complete=True).stores.values())
         self.current = current
 
     def require(self, source, name, *, live=False):
@@ -38,4 +38,4 @@ def test_a_write_that_places_nothing_anew_does_not_need_the_namespace():
     edited = ELSEWHERE | {"spec": {"messageRetentionDuration": "600s"}}
     assert list(CHECK(Change.of(edited, ELSEWHERE), Lagging())) == []
     by_name = resource("KMSCryptoKey", spec={"keyRingRef": {"name": "ring"}})
-    assert list(CHECK(Change.of(by_name), StoredFacts.of(ENGINE.sources, [], complete=True))) == []
+    assert list(CHECK(Change.of(by_name), StoredWorld.of(ENGINE.sources, [], complete=True))) == []

@@ -11,7 +11,7 @@ from tests.support.objects import ALLOWED, KINDS, PROJECT, namespace, resource
 from tests.support.paths import ROOT
 from tools.replica import GATEHOUSE
 from webhook.engine.model import Change, Key
-from webhook.engine.world import StoredFacts
+from webhook.engine.world import StoredWorld
 from webhook.packs.config_connector.catalog import SHIPPED
 from webhook.packs.config_connector.rules.values import Paths
 from webhook.repo.reader import read_tree
@@ -40,7 +40,7 @@ def test_the_samples_are_admitted_apart_from_those_that_are_wrong(upstream):
     samples = upstream / "config-connector/samples"
     tree = read_tree([str(samples)])
     names = {Key.of(manifest.object).namespace for manifest in tree.manifests} | {"shop"}
-    facts = StoredFacts.of(ENGINE.sources, [namespace(name, {PROJECT: "shop-prod"}) for name in names], complete=True)
+    facts = StoredWorld.of(ENGINE.sources, [namespace(name, {PROJECT: "shop-prod"}) for name in names], complete=True)
     denied = {}
     for manifest in tree.manifests:
         for finding in ENGINE.judge(Change.of(manifest.object, namespace="shop"), facts).findings:
@@ -103,7 +103,7 @@ def test_in_a_fence_the_samples_are_refused_only_for_an_owner_that_they_name(ups
 
 
 def fence_findings(change, fence):
-    findings = ENGINE.judge(change, StoredFacts.of(ENGINE.sources, [fence], complete=True)).findings
+    findings = ENGINE.judge(change, StoredWorld.of(ENGINE.sources, [fence], complete=True)).findings
     return [each for each in findings if each.rule == "kcc.allowed-projects"]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.packs.external_secrets.objects import external_secret, judge, readiness, store
-from webhook.controller.dependencies import Dependencies, RecordingFacts
+from webhook.controller.dependencies import Dependencies, RecordingWorld
 from webhook.engine.model import Change, Key
 from webhook.packs.external_secrets.rules.target_owner import CLAIMS
 
@@ -72,7 +72,7 @@ def test_among_files_neither_is_known_to_come_first():
 
 def test_a_crowd_on_one_target_is_not_read_through():
     crowd = [stored(f"app-{number:02}", day=2) for number in range(30)]
-    facts = RecordingFacts(judge.facts([store(), *crowd, stored("oldest")]))
+    facts = RecordingWorld(judge.facts([store(), *crowd, stored("oldest")]))
     (finding,) = judge.engine.judge(Change.at_rest(crowd[0]), facts).findings
     assert f"remark {finding}" == owned_by("oldest", "remark")[0]
 

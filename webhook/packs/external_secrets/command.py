@@ -8,7 +8,7 @@ from webhook.controller.adapter import Adapter, Provisioner, Provisioning
 from webhook.engine.model import DOMAIN, Key, Object, Resource
 from webhook.engine.resources import NAMESPACE, SECRET
 from webhook.engine.settings import Settings
-from webhook.engine.world import Facts, Source
+from webhook.engine.world import Source, World
 from webhook.packs.access import READ, Grant, Permission, for_provisioning
 from webhook.packs.external_secrets.resources import (
     CLUSTER_EXTERNAL_SECRET,
@@ -50,22 +50,22 @@ def _start(resource: Resource, context: "Context") -> Provisioner:
     return provisioners[resource](context)
 
 
-def _takes(obj: Object, facts: Facts, controller_class: str) -> bool:
+def _takes(obj: Object, world: World, controller_class: str) -> bool:
     from webhook.packs.external_secrets.sync import stores
 
-    return stores.takes(obj, facts, controller_class)
+    return stores.takes(obj, world, controller_class)
 
 
-def _upstream(obj: Object, facts: Facts) -> Hashable:
+def _upstream(obj: Object, world: World) -> Hashable:
     from webhook.packs.external_secrets.sync import stores
 
-    return stores.upstream(obj, facts)
+    return stores.upstream(obj, world)
 
 
-def _is_needed_for_a_deletion(store: Object, facts: Facts) -> bool:
+def _is_needed_for_a_deletion(store: Object, world: World) -> bool:
     from webhook.packs.external_secrets.sync import stores
 
-    return stores.is_needed_for_a_deletion(store, facts)
+    return stores.is_needed_for_a_deletion(store, world)
 
 
 def _watched(settings: Settings) -> Mapping[Source[Any], bool]:

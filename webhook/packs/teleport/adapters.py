@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from webhook.controller.adapter import Adapter, Provisioner, Provisioning
 from webhook.controller.marks import controller_class
 from webhook.engine.model import Object
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.teleport.marks import is_left_alone
 from webhook.packs.teleport.resources import PROVISION_TOKEN
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from webhook.controller.context import Context
 
 
-def _takes(obj: Object, _: Facts, our_class: str) -> bool:
+def _takes(obj: Object, _: World, our_class: str) -> bool:
     # One that is left alone may have our finalizer from before, and must still be able to go.
     return controller_class(obj) == our_class and (not is_left_alone(obj) or "deletionTimestamp" in obj["metadata"])
 

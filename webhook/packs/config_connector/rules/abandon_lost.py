@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from webhook.engine.model import Change, Finding, metadata_map
 from webhook.engine.rule import UPDATES, Mode, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules import keys
 from webhook.syntax.text import quote
@@ -27,7 +27,7 @@ def rule(catalog: Catalog) -> Rule:
     )
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     if change.old is None or metadata_map(change.old, "annotations").get(keys.DELETION_POLICY) != "abandon":
         return
     if (policy := change.annotations.get(keys.DELETION_POLICY)) != "abandon":

@@ -28,7 +28,7 @@ import msgspec
 from webhook.engine.model import Change, Finding, metadata_text
 from webhook.engine.namespaces import NAMESPACES, Namespace
 from webhook.engine.rule import Rule
-from webhook.engine.world import FactMissing, Facts, ReadNeeded
+from webhook.engine.world import FactMissing, ReadNeeded, World
 from webhook.packs.config_connector.catalog import Catalog, Kind, ParentType
 from webhook.packs.config_connector.rules import keys
 from webhook.packs.config_connector.rules.added_grants import adds_a_grant
@@ -54,18 +54,18 @@ def rule(catalog: Catalog) -> Rule:
         resources=catalog.resources,
         reads=("spec", "metadata.annotations"),
         needs=(NAMESPACES,),
-        check=lambda change, facts: _check(change, catalog, places, facts),
+        check=lambda change, world: _check(change, catalog, places, world),
         checks_early=True,
     )
 
 
-def _check(change: Change, catalog: Catalog, places: Places, facts: Facts) -> Iterator[Finding]:
+def _check(change: Change, catalog: Catalog, places: Places, world: World) -> Iterator[Finding]:
     creates = change.old is None and not change.stored
     # Most namespaces have no fence, so the namespace is asked for first and the object is read only if it has one.
     try:
         # A name can be a project's id. The check in /mutate did not see one that is generated.
         generated = creates and bool(metadata_text(change.new, "generateName"))
-        namespace = facts.require(NAMESPACES, change.namespace, live=generated)
+        namespace = world.require(NAMESPACES, change.namespace, live=generated)
     except (FactMissing, ReadNeeded) as lack:
         # A create reads its namespace anyway. Any other write needs it only to place something anew: it may be gone.
         if (creates and isinstance(lack, ReadNeeded)) or _new_places(change, catalog[change], places):
@@ -79,7 +79,7 @@ def _check(change: Change, catalog: Catalog, places: Places, facts: Facts) -> It
     if any(_outside(new, kind, namespace)):
         # The engine drops a finding that the stored object has too, which would let one more grant through.
         occasion = "new grant" if adds_a_grant(change) else ""
-        for finding in _outside(new, kind, facts.require(NAMESPACES, change.namespace, live=True)):
+        for finding in _outside(new, kind, world.require(NAMESPACES, change.namespace, live=True)):
             yield msgspec.structs.replace(finding, value=(finding.value, occasion))
 
 

@@ -14,7 +14,7 @@ import msgspec
 from webhook.engine.fields import Field
 from webhook.engine.model import DOMAIN, Change, Key, Object, metadata_map, metadata_text
 from webhook.engine.resources import NAMESPACE
-from webhook.engine.world import MAX_FIRST, Facts, Source
+from webhook.engine.world import MAX_FIRST, Source, World
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import quote
@@ -68,26 +68,26 @@ class Claims:
             only_in_files=True,
         )
 
-    def rivals(self, change: Change, kind: Kind, facts: Facts) -> list[Claim]:
+    def rivals(self, change: Change, kind: Kind, world: World) -> list[Claim]:
         """Some other objects of the kind that stand for the same cloud resource."""
-        return (found := self.claimants(change, kind, facts)) and others(found, change)
+        return (found := self.claimants(change, kind, world)) and others(found, change)
 
-    def claimants(self, change: Change, kind: Kind, facts: Facts) -> list[Claim]:
+    def claimants(self, change: Change, kind: Kind, world: World) -> list[Claim]:
         """Likewise, but the object itself may be among them."""
         if not (id_ := _id(change, kind)):
             return []
         source, scope = self.sources[change.group, change.kind], _scope(change, kind)
-        found = facts.first(source, _term(scope, id_), 2)
+        found = world.first(source, _term(scope, id_), 2)
         if kind.inherits_project and scope.startswith(_PROJECT):
             # The few in files that share the id are asked for their project, or else the project for its namespaces.
-            undecided = facts.first(source, _term(_NOT_YET_DEFAULTED, id_), MAX_FIRST)
+            undecided = world.first(source, _term(_NOT_YET_DEFAULTED, id_), MAX_FIRST)
             project = scope.removeprefix(_PROJECT)
             if len(undecided) == MAX_FIRST:
-                for namespace, _ in facts.find(self.projects, project):
-                    found += facts.first(source, _term(_within(namespace), id_), 2)
+                for namespace, _ in world.find(self.projects, project):
+                    found += world.first(source, _term(_within(namespace), id_), 2)
             elif undecided:
                 found += [
-                    each for each in undecided if facts.get(self.projects, each.namespace) == (each.namespace, project)
+                    each for each in undecided if world.get(self.projects, each.namespace) == (each.namespace, project)
                 ]
         return found
 

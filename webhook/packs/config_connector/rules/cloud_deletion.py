@@ -11,7 +11,7 @@ from contextlib import suppress
 from webhook.engine.fields import Malformed
 from webhook.engine.model import Change, Finding, Op
 from webhook.engine.rule import Mode, Rule, Stage
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import GROUP_SUFFIX, Catalog
 from webhook.packs.config_connector.rules import keys
 from webhook.packs.config_connector.rules.claims import Claims
@@ -28,18 +28,18 @@ def is_abandoned(change: Change) -> bool:
 
 
 def rule(catalog: Catalog, claims: Claims) -> Rule:
-    def heir(change: Change, facts: Facts) -> str:
+    def heir(change: Change, world: World) -> str:
         """An object that stays and manages the same cloud resource, if there is one."""
         if (kind := catalog.get(change.group, change.kind)) and kind.identity:
             with suppress(Malformed):
-                for claim in claims.claimants(change, kind, facts):
+                for claim in claims.claimants(change, kind, world):
                     return f"{kind.kind} {'/'.join(filter(None, [claim.namespace, claim.name]))}"
         return ""
 
-    def check(change: Change, facts: Facts) -> Iterator[Finding]:
+    def check(change: Change, world: World) -> Iterator[Finding]:
         if is_abandoned(change):
             return
-        staying = heir(change, facts)
+        staying = heir(change, world)
         message = "this object is gone, and pruning it deletes "
         message += f"the cloud resource that {staying} goes on to manage" if staying else "its cloud resource"
         if forcing := [key for key in _FORCING if change.annotations.get(key) in _TRUE]:

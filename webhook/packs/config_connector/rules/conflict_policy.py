@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from webhook.engine.model import Change, Edit, Finding, metadata_map
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.rule import Rule
-from webhook.engine.world import FactMissing, Facts
+from webhook.engine.world import FactMissing, World
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import controllers, keys, placement
 from webhook.syntax.text import quote
@@ -30,12 +30,12 @@ def rule(catalog: Catalog, *, cluster_default: str) -> Rule:
         resources=[kind.resource for kind in catalog.kinds if kind.has_conflict_policy],
         reads=("metadata.annotations",),
         needs=(NAMESPACES,),
-        default=lambda change, facts: _default(change, catalog[change], facts, cluster_default),
+        default=lambda change, world: _default(change, catalog[change], world, cluster_default),
         check=lambda change, _: _check(change, catalog[change]),
     )
 
 
-def _default(change: Change, kind: Kind, facts: Facts, cluster_default: str) -> Iterator[Edit | Finding]:
+def _default(change: Change, kind: Kind, world: World, cluster_default: str) -> Iterator[Edit | Finding]:
     if keys.CONFLICT_POLICY in change.annotations:
         return
     stored = None
@@ -44,11 +44,11 @@ def _default(change: Change, kind: Kind, facts: Facts, cluster_default: str) -> 
         if stored is None or change.deleting:
             return
     try:
-        inherited = _inherited(change, facts, live=False)
+        inherited = _inherited(change, world, live=False)
         if inherited is not None and inherited not in POLICIES:
-            inherited = _inherited(change, facts, live=True)
+            inherited = _inherited(change, world, live=True)
     except FactMissing:
-        if stored is None or not facts.knows_all(NAMESPACES):
+        if stored is None or not world.knows_all(NAMESPACES):
             raise
         # The namespace is gone, which must not trap what is left in it.
         yield Edit(_PATH, stored, placement.FROM_STORED)
@@ -71,8 +71,8 @@ def _default(change: Change, kind: Kind, facts: Facts, cluster_default: str) -> 
         yield Finding(_PATH, inherited, message, 'change the namespace\'s annotation to "none" or "resource"')
 
 
-def _inherited(change: Change, facts: Facts, *, live: bool) -> str | None:
-    return facts.require(NAMESPACES, change.namespace, live=live).annotations.get(keys.CONFLICT_POLICY)
+def _inherited(change: Change, world: World, *, live: bool) -> str | None:
+    return world.require(NAMESPACES, change.namespace, live=live).annotations.get(keys.CONFLICT_POLICY)
 
 
 def _check(change: Change, kind: Kind) -> Iterator[Finding]:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules.values import Paths, refusal
 from webhook.syntax.names import is_dns_label, is_dns_subdomain
@@ -23,7 +23,7 @@ def rule(catalog: Catalog) -> Rule:
     references = {(kind.group, kind.kind): Paths(kind.object_refs) for kind in kinds}
     by_name_only = {kind.kind for kind in catalog.kinds if kind.iam_needs_name}
 
-    def check(change: Change, _: Facts) -> Iterator[Finding]:
+    def check(change: Change, _: World) -> Iterator[Finding]:
         for path, reference in references[change.group, change.kind].find(change.new):
             if not isinstance(reference.value, dict):
                 # Another version of the kind may have a plain value here.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules.values import refusal
 from webhook.syntax.text import quote
@@ -29,7 +29,7 @@ def rule(catalog: Catalog) -> Rule:
     )
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     spec = Field(change.new)["spec"]
     yield from _without_dot(spec[_NAME_FIELDS[change.kind]], advisory=False)
     if (type_ := spec["type"].text()) in _REFUSED + _DOUBTFUL:

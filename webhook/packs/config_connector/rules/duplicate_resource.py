@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules.claims import WATCHED, Claims
 
@@ -21,9 +21,9 @@ from webhook.packs.config_connector.rules.claims import WATCHED, Claims
 def rule(catalog: Catalog, claims: Claims) -> Rule:
     kinds = [kind for kind in catalog.kinds if kind.identity]
 
-    def check(change: Change, facts: Facts) -> Iterable[Finding]:
+    def check(change: Change, world: World) -> Iterable[Finding]:
         kind = catalog[change]
-        if not (rivals := claims.rivals(change, kind, facts)):
+        if not (rivals := claims.rivals(change, kind, world)):
             return ()
         message = f"{kind.kind} {rivals[0]} stands for the same cloud resource, and deleting either object deletes it"
         remedy = 'keep one, and give the other deletion-policy "abandon" before deleting it'

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules import controllers
 from webhook.packs.config_connector.rules.values import Paths, refusal
@@ -24,7 +24,7 @@ def rule(catalog: Catalog) -> Rule:
     kinds = [kind for kind in catalog.kinds if kind.durations]
     durations = {(kind.group, kind.kind): Paths(kind.durations) for kind in kinds}
 
-    def check(change: Change, _: Facts) -> Iterator[Finding]:
+    def check(change: Change, _: World) -> Iterator[Finding]:
         for _path, field in durations[change.group, change.kind].find(change.new):
             # An empty one is unset, which for a subscription's `ttl` means never.
             if not (text := field.text()) or _SECONDS.fullmatch(text):

@@ -22,7 +22,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules.values import Paths, refusal
 
@@ -74,7 +74,7 @@ def rule(catalog: Catalog) -> Rule:
     )
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     for path, field in _FIELDS[change.kind].find(change.new):
         text = field.text()
         if path == "entity":

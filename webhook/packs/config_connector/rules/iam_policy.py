@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules.claims import Claims, iam_target, others
 
@@ -24,7 +24,7 @@ def rule(catalog: Catalog, claims: Claims) -> Rule:
     kinds = [kind for kind in catalog.kinds if kind.engine == "iam"]
     sources = {kind.kind: claims.sources[kind.group, kind.kind] for kind in kinds}
 
-    def check(change: Change, facts: Facts) -> Iterator[Finding]:
+    def check(change: Change, world: World) -> Iterator[Finding]:
         reference, whole = Field(change.new)["spec"]["resourceRef"], change.kind == "IAMPolicy"
         if whole and (kind := reference["kind"].text()) in _HIERARCHY:
             message = f"an IAMPolicy replaces every binding of the {kind.lower()}, which can lock everyone out"
@@ -32,7 +32,7 @@ def rule(catalog: Catalog, claims: Claims) -> Rule:
         if not (target := iam_target(change)):
             return
         for name, source in sources.items():
-            found = facts.first(source, target, 2) if whole or name == "IAMPolicy" else []
+            found = world.first(source, target, 2) if whole or name == "IAMPolicy" else []
             for rival in (others(found, change) if name == change.kind else found)[:1]:
                 loss = "this IAMPolicy removes what that one sets" if whole else "removes what this object sets"
                 message = f"{name} {rival} is for the same resource, and {loss}"

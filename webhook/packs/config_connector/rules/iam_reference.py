@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Edit, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import GROUP_SUFFIX, Catalog
 from webhook.packs.config_connector.rules import placement
 from webhook.syntax.text import either, quote
@@ -32,7 +32,7 @@ _WITHOUT_CRD = {
 def rule(catalog: Catalog) -> Rule:
     api_versions = _api_versions(catalog)
 
-    def default(change: Change, _: Facts) -> Iterator[Edit]:
+    def default(change: Change, _: World) -> Iterator[Edit]:
         reference = Field(change.new)["spec"]["resourceRef"]
         if reference["apiVersion"].text():
             return
@@ -45,7 +45,7 @@ def rule(catalog: Catalog) -> Rule:
             if fits:
                 yield Edit(_PATH, known[0], "referenced kind")
 
-    def check(change: Change, _: Facts) -> Iterator[Finding]:
+    def check(change: Change, _: World) -> Iterator[Finding]:
         reference = Field(change.new)["spec"]["resourceRef"]
         kind, version = reference["kind"].text(), reference["apiVersion"].text()
         if version and (known := api_versions.get(kind)) and version not in known:

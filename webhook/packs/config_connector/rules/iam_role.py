@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules import placement
 from webhook.packs.config_connector.rules.iam_grants import GRANTING_KINDS, bindings
@@ -35,7 +35,7 @@ def rule(catalog: Catalog) -> Rule:
     )
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     for binding in bindings(change):
         role = binding["role"]
         text = role.text()

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog, Iam
 from webhook.packs.config_connector.rules.iam_grants import bindings
 
@@ -20,7 +20,7 @@ _ELSEWHERE = "grant the role on its project, or on another resource that holds i
 def rule(catalog: Catalog) -> Rule:
     support = {kind.kind: kind.iam for kind in catalog.kinds if kind.iam not in ("unknown", "auditConfigs")}
 
-    def check(change: Change, _: Facts) -> Iterator[Finding]:
+    def check(change: Change, _: World) -> Iterator[Finding]:
         kind = Field(change.new)["spec"]["resourceRef"]["kind"]
         if level := support.get(kind.text()):
             yield from _unsupported(change, kind, level)

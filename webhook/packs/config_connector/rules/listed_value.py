@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules.values import Paths, nearest, refusal
 from webhook.syntax.text import either, quote
@@ -21,7 +21,7 @@ def rule(catalog: Catalog) -> Rule:
     kinds = [kind for kind in catalog.kinds if kind.values]
     fields = {(kind.group, kind.kind): Paths(kind.values) for kind in kinds}
 
-    def check(change: Change, _: Facts) -> Iterator[Finding]:
+    def check(change: Change, _: World) -> Iterator[Finding]:
         faults = 0
         for path, field in fields[change.group, change.kind].find(change.new):
             listed = catalog[change].values[path]

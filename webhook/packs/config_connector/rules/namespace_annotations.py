@@ -19,7 +19,7 @@ import msgspec
 from webhook.engine.model import Change, Finding, metadata_map
 from webhook.engine.resources import NAMESPACE
 from webhook.engine.rule import Hook, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.rules import keys, placement, project_patterns
 from webhook.packs.config_connector.rules.annotation_hint import misspelt, suspects
 from webhook.packs.config_connector.rules.conflict_policy import POLICIES
@@ -32,7 +32,7 @@ _MAX_COMPARED = 20
 _MAX_KEY_LENGTH = 100
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     policy = change.annotations.get(keys.CONFLICT_POLICY, "none")
     if policy not in POLICIES:
         message = f"{quote(policy)} is no conflict policy, so resources that inherit it could not be created"

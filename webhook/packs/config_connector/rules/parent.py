@@ -24,7 +24,7 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Change, Edit, Finding, Object, metadata_map
 from webhook.engine.namespaces import NAMESPACES, Namespace
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import either, quote
@@ -33,10 +33,10 @@ _LAST_RESORTS = (placement.FROM_CLUSTER, placement.FROM_NAMESPACE_NAME)
 
 
 def rule(catalog: Catalog, *, default_project: str) -> Rule:
-    def inherit(change: Change, kind: Kind, facts: Facts, *, live: bool) -> Edit | Finding:
-        return _inherit(change, kind, facts.require(NAMESPACES, change.namespace, live=live), default_project)
+    def inherit(change: Change, kind: Kind, world: World, *, live: bool) -> Edit | Finding:
+        return _inherit(change, kind, world.require(NAMESPACES, change.namespace, live=live), default_project)
 
-    def default(change: Change, facts: Facts) -> Iterator[Edit | Finding]:
+    def default(change: Change, world: World) -> Iterator[Edit | Finding]:
         kind = catalog[change]
         if references := placement.references_in(change.new, kind):
             # Two references are refused here as well as in the check. Between the two calls the schema would refuse
@@ -48,7 +48,7 @@ def rule(catalog: Catalog, *, default_project: str) -> Rule:
         elif len(own := placement.containers_in(change.annotations, _read_on_the_object(kind))) > 1:
             # Config Connector alone leaves an empty annotation beside the inherited one, so its exports hold that pair.
             given = [type_ for type_ in own if change.annotations[keys.CONTAINERS[type_]]]
-            inherited = inherit(change, kind, facts, live=True) if len(given) == 1 else None
+            inherited = inherit(change, kind, world, live=True) if len(given) == 1 else None
             if isinstance(inherited, Edit) and change.annotations.get(inherited.path[-1]) == inherited.value:
                 yield from _empty_ones_removed(change, kind, but=inherited.path[-1])
             else:
@@ -57,15 +57,15 @@ def rule(catalog: Catalog, *, default_project: str) -> Rule:
             if kind.parent_references:
                 yield _edit(kind, own[0], value, f"{placement.FROM_OBJECT} {own[0]}-id")
         else:
-            inherited = inherit(change, kind, facts, live=False)
+            inherited = inherit(change, kind, world, live=False)
             if isinstance(inherited, Finding) or inherited.source in _LAST_RESORTS:
                 # This rests on what the namespace lacks, and the cache may not have seen it arrive yet.
-                inherited = inherit(change, kind, facts, live=True)
+                inherited = inherit(change, kind, world, live=True)
             yield inherited
             if own and isinstance(inherited, Edit) and not kind.parent_references:
                 yield from _empty_ones_removed(change, kind, but=inherited.path[-1])
 
-    def check(change: Change, _: Facts) -> Iterable[Finding]:
+    def check(change: Change, _: World) -> Iterable[Finding]:
         kind = catalog[change]
         return _two_references(change, kind) if len(kind.references) > 1 else ()
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Edit, Finding
 from webhook.engine.rule import UPDATES, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules import placement
 from webhook.syntax.text import quote
@@ -28,7 +28,7 @@ def rule(catalog: Catalog) -> Rule:
     )
 
 
-def _default(change: Change, _: Facts) -> Iterator[Edit | Finding]:
+def _default(change: Change, _: World) -> Iterator[Edit | Finding]:
     if change.old is None or Field(change.new)["spec"]["resourceID"].present:
         return
     if stored := Field(change.old)["spec"]["resourceID"].text():

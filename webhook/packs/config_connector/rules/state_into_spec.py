@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from webhook.engine.model import Change, Edit, Finding, metadata_map
 from webhook.engine.rule import UPDATES, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import quote
@@ -33,7 +33,7 @@ def _stored(change: Change) -> str | None:
     return None if change.old is None else metadata_map(change.old, "annotations").get(keys.STATE_INTO_SPEC)
 
 
-def _default(change: Change, _: Facts) -> Iterator[Edit]:
+def _default(change: Change, _: World) -> Iterator[Edit]:
     if keys.STATE_INTO_SPEC not in change.annotations and (stored := _stored(change)) is not None:
         yield Edit(_PATH, stored, placement.FROM_STORED)
 

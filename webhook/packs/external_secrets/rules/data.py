@@ -18,14 +18,14 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
 from webhook.packs.external_secrets.rules.patterns import malformed_pattern
 from webhook.packs.external_secrets.rules.specs import deletion_policy, secret_spec, store_references
 from webhook.syntax.text import quote
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     spec = secret_spec(change)
     data, data_from = spec["data"].items(), spec["dataFrom"].items()
     if not data and not data_from:

@@ -11,14 +11,14 @@ from collections.abc import Iterator
 
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import PUSH_SECRETS
 from webhook.packs.external_secrets.rules.patterns import malformed_pattern
 from webhook.packs.external_secrets.rules.specs import secret_spec, store_named
 from webhook.syntax.text import quote
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     spec = secret_spec(change)
     listed = set(map(store_named, spec["secretStoreRefs"].items()))
     for item in spec["dataTo"].items():

@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import (
     CLUSTER_EXTERNAL_SECRET,
     CLUSTER_PUSH_SECRET,
@@ -35,7 +35,7 @@ _LONG_TERM = re.compile(r"([0-9]+(?:\.[0-9]+)?)(d|w)(?:ays?|eeks?)?")
 _HOURS = {"d": 24, "w": 7 * 24}
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     spec = secret_spec(change)
     if any(change.kind == store.kind for store in STORES):
         yield from _store(spec)

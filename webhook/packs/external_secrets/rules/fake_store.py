@@ -8,13 +8,13 @@ from collections.abc import Iterator
 
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import STORES
 from webhook.packs.external_secrets.rules.connections import provider_of
 from webhook.syntax.text import quote
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     first_use: dict[tuple[str, str], int] = {}
     for index, item in enumerate(provider_of(change, "fake")["data"].items()):
         key, value = item["key"], item["value"]

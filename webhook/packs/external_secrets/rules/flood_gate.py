@@ -18,7 +18,7 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import (
     CLUSTER_EXTERNAL_SECRET,
     CLUSTER_SECRET_STORE,
@@ -30,23 +30,23 @@ from webhook.packs.external_secrets.rules.stores import SOURCES, find_store
 from webhook.syntax.text import quote
 
 
-def _check(change: Change, facts: Facts) -> Iterator[Finding]:
+def _check(change: Change, world: World) -> Iterator[Finding]:
     namespace = change.namespace if change.kind == EXTERNAL_SECRET.kind else ""
     first_uses: dict[tuple[str, str], Field] = {}
     for reference in store_references(secret_spec(change)):
         first_uses.setdefault(store_named(reference), reference)
     for (kind, name), reference in first_uses.items():
         if name and (kind == CLUSTER_SECRET_STORE.kind or (kind == SECRET_STORE.kind and namespace)):
-            for fault, remedy in _obstacles(kind, name, namespace, facts):
+            for fault, remedy in _obstacles(kind, name, namespace, world):
                 message = f"{kind} {quote(name)} {fault}, so nothing is synced"
                 yield Finding(reference.path, (kind, name, fault), message, remedy)
 
 
-def _obstacles(kind: str, name: str, namespace: str, facts: Facts) -> Iterator[tuple[str, str]]:
-    store, certain = find_store(kind, name, namespace, facts), facts.knows_all(SOURCES[kind])
+def _obstacles(kind: str, name: str, namespace: str, world: World) -> Iterator[tuple[str, str]]:
+    store, certain = find_store(kind, name, namespace, world), world.knows_all(SOURCES[kind])
     if store is None:
-        if absent := facts.absence(SOURCES[kind], name, namespace if kind == SECRET_STORE.kind else ""):
-            fault, remedy = _absence(kind, name, namespace, facts)
+        if absent := world.absence(SOURCES[kind], name, namespace if kind == SECRET_STORE.kind else ""):
+            fault, remedy = _absence(kind, name, namespace, world)
             yield fault, absent.hint or remedy
         return
     if not store.ready and certain:
@@ -54,15 +54,15 @@ def _obstacles(kind: str, name: str, namespace: str, facts: Facts) -> Iterator[t
     elif store.ready not in ("", "True"):
         yield "is not Ready", "fix what its Ready condition and its Events report"
     if store.audience and namespace:
-        known = facts.get(NAMESPACES, namespace)
+        known = world.get(NAMESPACES, namespace)
         if store.audience.excludes(namespace, known.labels if known else None):
             yield f"is closed to namespace {quote(namespace)}", "add the namespace to its spec.conditions"
 
 
-def _absence(kind: str, name: str, namespace: str, facts: Facts) -> tuple[str, str]:
+def _absence(kind: str, name: str, namespace: str, world: World) -> tuple[str, str]:
     fault = f"does not exist in namespace {quote(namespace)}" if kind == SECRET_STORE.kind else "does not exist"
     (other_kind,) = SOURCES.keys() - {kind}
-    if find_store(other_kind, name, namespace, facts):
+    if find_store(other_kind, name, namespace, world):
         return fault, f"set kind: {other_kind} to use the {other_kind} of that name"
     return fault, "create it, or correct the name"
 

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS, PUSH_SECRETS
 from webhook.packs.external_secrets.rules.patterns import malformed_pattern
 from webhook.packs.external_secrets.rules.specs import rewrites
@@ -25,7 +25,7 @@ from webhook.syntax.text import quote
 _BACKSLASH_GROUP = re.compile(r"\\([0-9])")
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     for step in rewrites(change):
         regexp, merge = step["regexp"], step["merge"]
         yield from malformed_pattern(regexp["source"])

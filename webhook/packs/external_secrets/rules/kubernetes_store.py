@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import SECRET_STORE, STORES
 from webhook.packs.external_secrets.rules.connections import (
     incomplete,
@@ -29,7 +29,7 @@ from webhook.packs.external_secrets.rules.connections import (
 _METHODS = ("cert", "serviceAccount", "token")
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     provider = provider_of(change, "kubernetes")
     if not provider.present:
         return

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
 from webhook.packs.external_secrets.rules.specs import creation_policy, deletion_policy, secret_spec
 from webhook.syntax.text import quote
@@ -23,7 +23,7 @@ from webhook.syntax.text import quote
 _REMEDY = 'use deletionPolicy "Retain", or creationPolicy "Owner"'
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     spec = secret_spec(change)
     path = spec["target"]["deletionPolicy"].path
     policies = deletion, creation = deletion_policy(spec), creation_policy(spec)

@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
 from webhook.packs.external_secrets.rules.specs import creation_policy, secret_keys, secret_spec
 from webhook.syntax.text import either, quote
@@ -35,7 +35,7 @@ _NEEDS = {
 }
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     if not _written_secret(change):
         return
     spec = secret_spec(change)

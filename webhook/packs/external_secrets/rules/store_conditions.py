@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import SECRET_STORE, STORES
 from webhook.packs.external_secrets.rules.patterns import malformed_pattern
 from webhook.syntax import regexes
@@ -26,7 +26,7 @@ _ANCHOR = re.compile(r"(?<!\[)\^|\$|\\[Az]")
 _ANYTHING = (".*", ".+")
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     field = Field(change.new)["spec"]["conditions"]
     conditions = field.items()
     patterns = [each for condition in conditions for each in condition["namespaceRegexes"].items()]

@@ -11,19 +11,19 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import CLUSTER_EXTERNAL_SECRET, EXTERNAL_SECRETS, SECRET_STORE
 from webhook.packs.external_secrets.rules.specs import item_stores, secret_spec, store_named
 from webhook.packs.external_secrets.rules.stores import SOURCES, SecretStore, find_store
 from webhook.syntax.text import quote
 
 
-def _check(change: Change, facts: Facts) -> Iterator[Finding]:
+def _check(change: Change, world: World) -> Iterator[Finding]:
     first_class = ""
     for item, reference in item_stores(secret_spec(change)):
         kind, name = store_named(reference)
         differs_by_namespace = (change.kind, kind) == (CLUSTER_EXTERNAL_SECRET.kind, SECRET_STORE.kind)
-        if differs_by_namespace or (store := find_store(kind, name, change.namespace, facts)) is None:
+        if differs_by_namespace or (store := find_store(kind, name, change.namespace, world)) is None:
             continue
         if store.is_vault_v1:
             yield from _beyond_vault_v1(item, store, f"{kind} {quote(name)}")

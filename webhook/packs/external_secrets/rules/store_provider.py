@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import SECRET_STORE, STORES
 from webhook.packs.external_secrets.rules.connections import foreign_namespace
 from webhook.syntax.text import quote
@@ -31,7 +31,7 @@ _NO_REFERENCES = ("caProvider", "customSessionTags", "headers", "vaults", "white
 _OVERRIDDEN_BY = {"roleRef": "roleId", "kubernetesServiceAccountToken": "secretRef"}
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     provider = Field(change.new)["spec"]["provider"]
     names = [name for name, settings in provider.entries() if settings.present]
     if not names:

@@ -11,7 +11,7 @@ from webhook.engine.fields import Field
 from webhook.engine.links import Link
 from webhook.engine.model import Object
 from webhook.engine.status import condition
-from webhook.engine.world import Facts, Source
+from webhook.engine.world import Source, World
 from webhook.packs.external_secrets.resources import (
     CLUSTER_EXTERNAL_SECRET,
     CLUSTER_SECRET_STORE,
@@ -81,9 +81,9 @@ CLUSTER_SECRET_STORES = Source(resource=CLUSTER_SECRET_STORE, keep=_keep_cluster
 SOURCES = {SECRET_STORE.kind: SECRET_STORES, CLUSTER_SECRET_STORE.kind: CLUSTER_SECRET_STORES}
 
 
-def find_store(kind: str, name: str, namespace: str, facts: Facts) -> SecretStore | None:
+def find_store(kind: str, name: str, namespace: str, world: World) -> SecretStore | None:
     """The store that an object in `namespace` means by this kind and name."""
-    return facts.get(SOURCES[kind], name, namespace if kind == SECRET_STORE.kind else "") if kind in SOURCES else None
+    return world.get(SOURCES[kind], name, namespace if kind == SECRET_STORE.kind else "") if kind in SOURCES else None
 
 
 def links() -> Iterator[Link]:

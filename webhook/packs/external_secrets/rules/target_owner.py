@@ -15,7 +15,7 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding, Object
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.status import condition
-from webhook.engine.world import Facts, Source
+from webhook.engine.world import Source, World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRET
 from webhook.packs.external_secrets.rules.specs import creation_policy, target_kind
 from webhook.syntax.text import printable, quote, shorten
@@ -69,16 +69,16 @@ def _owned(claim: Claim) -> list[str]:
 CLAIMS = Source(resource=EXTERNAL_SECRET, keep=_keep, index=_owned, rank=lambda claim: claim.precedence)
 
 
-def _check(change: Change, facts: Facts) -> Iterator[Finding]:
+def _check(change: Change, world: World) -> Iterator[Finding]:
     claim = _keep(change.new)
     if claim.policy == "None" or not claim.target_name:
         return
     # One of the first two may be this very object.
-    foremost = facts.first(CLAIMS, _term(change.namespace, claim), 2)
+    foremost = world.first(CLAIMS, _term(change.namespace, claim), 2)
     owner = next((other for other in foremost if other.name != claim.name), None)
     if owner is None:
         return
-    standing = _standing(change, claim, facts)
+    standing = _standing(change, claim, world)
     if standing is None or owner.precedence < standing.precedence:
         target = f"{printable(shorten(claim.target_kind, 63))} {quote(claim.target_name)}"
         message = f"{target} is owned by ExternalSecret {quote(owner.name)}, so this one cannot write it"
@@ -86,13 +86,13 @@ def _check(change: Change, facts: Facts) -> Iterator[Finding]:
         yield Finding(("spec", "target", "name"), (target, claim.target_name, owner.name), message, remedy)
 
 
-def _standing(change: Change, claim: Claim, facts: Facts) -> Claim | None:
+def _standing(change: Change, claim: Claim, world: World) -> Claim | None:
     """The claim to own this target that the object held before the write. Without one it comes last."""
     if change.stored:
         stored = claim
     elif change.old is not None:
         stored = _keep(change.old)
-    elif (found := facts.get(CLAIMS, claim.name, change.namespace)) and found.created:
+    elif (found := world.get(CLAIMS, claim.name, change.namespace)) and found.created:
         # An export of the cluster holds it. With no creation time it would be the very file that is being checked.
         stored = found
     else:

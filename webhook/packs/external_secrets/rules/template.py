@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
 from webhook.packs.external_secrets.rules.specs import secret_spec, target_kind
 from webhook.syntax.text import quote
@@ -23,7 +23,7 @@ _ACCOUNT_TOKEN = "kubernetes.io/service-account-token"
 _ACCOUNT_NAME = "kubernetes.io/service-account.name"
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     spec = secret_spec(change)
     template = spec["target"]["template"]
     secret_type = template["type"]

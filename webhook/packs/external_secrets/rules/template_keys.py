@@ -15,7 +15,7 @@ from itertools import islice
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS, PUSH_SECRETS
 from webhook.packs.external_secrets.rules.specs import pushes, secret_keys, secret_spec
 from webhook.packs.external_secrets.rules.templates import (
@@ -34,7 +34,7 @@ _MAX_COMPARED = 50
 _MAX_MISSPELT = 64
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     for template in key_templates(change):
         for name in _reads(template):
             if name != "value":

@@ -20,7 +20,7 @@ from itertools import islice
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS, PUSH_SECRETS
 from webhook.packs.external_secrets.rules.functions import FUNCTIONS, WITHHELD
 from webhook.packs.external_secrets.rules.specs import secret_spec
@@ -38,7 +38,7 @@ _MAX_UNKNOWN = 10
 _BY_LOWER_CASE = {name.lower(): name for name in FUNCTIONS}
 
 
-def _check(functions: Collection[str], change: Change, _: Facts) -> Iterator[Finding]:
+def _check(functions: Collection[str], change: Change, _: World) -> Iterator[Finding]:
     known = None if has_former_engine(change) else functions
     for template in secret_templates(change):
         yield from _findings(change, template, known, advisory=writes_nothing(change))

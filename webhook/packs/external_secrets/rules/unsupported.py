@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import CLUSTER_EXTERNAL_SECRET, EXTERNAL_SECRET, PUSH_SECRET, STORES
 from webhook.packs.external_secrets.rules.specs import secret_spec
 from webhook.packs.external_secrets.supported.kinds import ClusterExternalSecretSpec, ExternalSecretSpec, PushSecretSpec
@@ -26,7 +26,7 @@ _SPECS: dict[str, type[Spec]] = {
 _OBJECT_FIELDS = {"apiVersion", "kind", "metadata", "spec", "status", "strictFields"}
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     if change.new.get("strictFields") is not True:
         return
     for name in sorted(change.new.keys() - _OBJECT_FIELDS):

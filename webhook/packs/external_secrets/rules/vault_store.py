@@ -21,7 +21,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import STORES
 from webhook.packs.external_secrets.rules.connections import (
     foreign_namespace,
@@ -36,7 +36,7 @@ from webhook.syntax.text import quote
 _METHODS = ("tokenSecretRef", "appRole", "kubernetes", "ldap", "userPass", "jwt", "cert", "iam", "gcp")
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     vault = provider_of(change, "vault")
     if not vault.present:
         return

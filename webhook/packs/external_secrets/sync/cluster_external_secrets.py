@@ -77,7 +77,7 @@ class ClusterExternalSecrets(Passes):
         provisioned = [namespace for namespace in selected if namespace not in failed]
         # Where the new child could not be made, one of an earlier name stays, and its Secret with it.
         wanted = {Key(namespace, name) for namespace in selected}
-        for child in local.facts.find(CHILDREN, Key.of(obj).name):
+        for child in local.world.find(CHILDREN, Key.of(obj).name):
             if child.key not in wanted and child.key.namespace not in failed:
                 await self._delete(obj, child.key)
 
@@ -92,7 +92,7 @@ class ClusterExternalSecrets(Passes):
         return Outcome(status=status, again_after=interval or None)
 
     async def release(self, obj: Object, local: Local) -> Outcome:
-        for child in () if marks.is_orphaning(obj) else local.facts.find(CHILDREN, Key.of(obj).name):
+        for child in () if marks.is_orphaning(obj) else local.world.find(CHILDREN, Key.of(obj).name):
             await self._delete(obj, child.key)
         return Outcome()
 
@@ -108,11 +108,11 @@ class ClusterExternalSecrets(Passes):
         # Either would look like no match, and delete children.
         if any(requirement.fault() for selector in selectors for requirement in selector.requirements):
             raise Failure("a namespace selector is not valid")
-        if not local.facts.knows_all(NAMESPACES):
+        if not local.world.knows_all(NAMESPACES):
             raise Failure("the namespaces are not all known")
         return [
             each.name
-            for each in local.facts.find(NAMESPACES, _ALL)
+            for each in local.world.find(NAMESPACES, _ALL)
             if not each.is_terminating
             and self.context.namespace in ("", each.name)
             and (each.name in named or any(selector.matches(each.labels) for selector in selectors))
@@ -120,7 +120,7 @@ class ClusterExternalSecrets(Passes):
 
     async def _ensure(self, parent: Object, wanted: Object, local: Local) -> None:
         client, key = self.context.client, Key.of(wanted)
-        if local.facts.get(CHILDREN, key.name, key.namespace) == _Child.of(wanted):
+        if local.world.get(CHILDREN, key.name, key.namespace) == _Child.of(wanted):
             return
         if (stored := await client.get(EXTERNAL_SECRET, key)) is None:
             await client.create(EXTERNAL_SECRET, wanted)

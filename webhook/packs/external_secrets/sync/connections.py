@@ -71,7 +71,7 @@ class Connections:
 
     async def _connect(self, store: Store) -> Provider:
         if self._consumer:
-            store.check_open_to(self._consumer, self._local.facts)
+            store.check_open_to(self._consumer, self._local.world)
         spec = spec_of(store)
         provider = spec.provider
         credentials = Credentials(store, self._consumer, self._local, self._connector.identity)

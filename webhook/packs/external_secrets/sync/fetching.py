@@ -19,7 +19,7 @@ async def fetch(spec: ExternalSecretSpec, namespace: str, connections: Connectio
 
     def provider_for(source: SourceRef) -> AbstractAsyncContextManager[Provider]:
         reference = source.store_ref or spec.secret_store_ref
-        store = find_store(reference.kind, reference.name, namespace, local.facts)
+        store = find_store(reference.kind, reference.name, namespace, local.world)
         if store is None or store.controller != local.context.controller_class:
             raise Failure("it names no store of this class")
         if local.context.settings[ExternalSecretsSettings].enable_flood_gate and not store.is_ready:

@@ -10,7 +10,7 @@ from webhook.controller.adapter import Outcome
 from webhook.controller.context import Context
 from webhook.controller.marks import DEFAULT_CLASS, is_ignored, is_kept
 from webhook.engine.model import Key, Object
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.kube.client import FIELD_MANAGER
 from webhook.packs.external_secrets.command import (
     CLUSTER_STORES,
@@ -41,18 +41,18 @@ def holder_for(controller_class: str) -> str:
 
 
 class Handover:
-    def __init__(self, context: Context, abandon: Callable[[Object, Facts], Awaitable[None]]) -> None:
+    def __init__(self, context: Context, abandon: Callable[[Object, World], Awaitable[None]]) -> None:
         """`abandon` is called just before an object is let go."""
         self._context = context
         self._abandon = abandon
         # By uid, the objects that lost a finalizer of unknown origin. If it comes back, another Gatehouse wants it.
         self._tried: set[str] = set()
 
-    async def let_go(self, obj: Object, facts: Facts) -> Outcome:
+    async def let_go(self, obj: Object, world: World) -> Outcome:
         client, own_class, resource = self._context.client, self._context.controller_class, _RESOURCES[obj["kind"]]
-        classes = {each for each in classes_of(obj, facts) if each is not None}
+        classes = {each for each in classes_of(obj, world) if each is not None}
         if not classes and marks.is_deleted(obj):
-            return await self._finish_orphan(obj, facts)
+            return await self._finish_orphan(obj, world)
         # An object whose store is missing for now may become ours again.
         if not classes or own_class in classes or FINALIZER not in marks.finalizers(obj):
             return Outcome()
@@ -67,19 +67,19 @@ class Handover:
         if may_need_a_clean_up and (wait := _GRACE_SECONDS - marks.seconds_deleted(obj)) > 0:
             return Outcome(again_after=wait)
 
-        await self._abandon(obj, facts)
+        await self._abandon(obj, world)
         others = [each for each in marks.finalizers(obj) if each != FINALIZER]
         await client.patch(resource, obj, {"metadata": {"finalizers": others}})
         if not is_ours:
             self._tried.add(uid)
         return Outcome()
 
-    async def _finish_orphan(self, obj: Object, facts: Facts) -> Outcome:
+    async def _finish_orphan(self, obj: Object, world: World) -> Outcome:
         """Without a store an object has no class, and nothing to clean up that the garbage collector would not."""
         if (wait := _GRACE_SECONDS - marks.seconds_deleted(obj)) > 0:
             return Outcome(again_after=wait)
         if await self._are_all_gone(stores_named(obj), Key.of(obj).namespace):
-            await self._abandon(obj, facts)
+            await self._abandon(obj, world)
             others = [each for each in marks.finalizers(obj) if each not in _OPERATORS_FINALIZERS]
             await self._context.client.patch(_RESOURCES[obj["kind"]], obj, {"metadata": {"finalizers": others}})
         return Outcome()

@@ -8,7 +8,7 @@ import msgspec
 from webhook.controller.context import Context
 from webhook.engine.model import Key, Object, Resource, metadata_map
 from webhook.engine.resources import SECRET
-from webhook.engine.world import Facts, Source
+from webhook.engine.world import Source, World
 from webhook.isolation.lanes import Lanes
 from webhook.packs.external_secrets.command import CONFIG_MAP
 from webhook.packs.external_secrets.sync import marks
@@ -66,7 +66,7 @@ class Local:
     """The cluster as one pass sees it. A change to a cached object that it read wakes the object of that pass."""
 
     context: Context
-    facts: Facts
+    world: World
 
     @property
     def lanes(self) -> Lanes:
@@ -75,7 +75,7 @@ class Local:
     def cached(self, resource: Resource, key: Key) -> Object | None:
         """None proves nothing, and what is given may be out of date."""
         for source in _SECRETS if resource == SECRET else (CONFIG_MAPS,):
-            if (found := self.facts.get(source, key.name, key.namespace)) and found.json:
+            if (found := self.world.get(source, key.name, key.namespace)) and found.json:
                 return msgspec.json.decode(found.json, type=Object)
         return None
 
@@ -92,4 +92,4 @@ class Local:
 
     def created_by(self, creator: str) -> list[str]:
         """The names of the Secrets with this `created-by` label."""
-        return [each.name for source in _SECRETS for each in self.facts.find(source, creator)]
+        return [each.name for source in _SECRETS for each in self.world.find(source, creator)]

@@ -14,7 +14,7 @@ from webhook.controller.adapter import Condition, Outcome, ProvisioningFailed
 from webhook.controller.children import Children
 from webhook.controller.context import Context
 from webhook.engine.model import Object
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.kube.client import ApiError
 from webhook.kube.events import timestamp
 from webhook.packs.external_secrets.sync import marks
@@ -52,7 +52,7 @@ class Passes(ABC):
     async def release(self, obj: Object, local: Local) -> Outcome:
         """Cleans up after an object that is being deleted."""
 
-    async def abandon(self, obj: Object, facts: Facts) -> None:  # noqa: B027
+    async def abandon(self, obj: Object, world: World) -> None:  # noqa: B027
         """Called before an object passes to another class."""
 
     def retry_within(self, obj: Object) -> float:
@@ -67,8 +67,8 @@ class Passes(ABC):
     async def clean_up(self, obj: Object, children: Children) -> Outcome:
         return await self._guarded(self.release, obj, children)
 
-    async def hand_over(self, obj: Object, facts: Facts) -> Outcome:
-        return await self._handover.let_go(obj, facts)
+    async def hand_over(self, obj: Object, world: World) -> Outcome:
+        return await self._handover.let_go(obj, world)
 
     def status_for(self, obj: Object, failure: Condition) -> Object:
         return self.ready(obj, failure._replace(reason=self.failure_reason))
@@ -81,7 +81,7 @@ class Passes(ABC):
     ) -> Outcome:
         try:
             async with asyncio.timeout(self.deadline):
-                return await step(obj, Local(self.context, children.facts))
+                return await step(obj, Local(self.context, children.world))
         except ProvisioningFailed:
             raise
         except (Failure, ApiError) as error:

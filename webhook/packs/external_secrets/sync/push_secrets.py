@@ -11,7 +11,7 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Key, Object, metadata_map
 from webhook.engine.resources import SECRET
 from webhook.engine.status import condition
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.supported.kinds import PushSecretSpec
 from webhook.packs.external_secrets.sync import marks
@@ -73,7 +73,7 @@ class PushSecrets(Passes):
                 await withdrawal.run(record, wants_the_rest=False)
                 return Outcome(_SOURCE_DELETED, self.ready(obj, _SOURCE_DELETED) | as_status([]), interval or None)
 
-            stores = {store.id: store for store in push_stores(obj, local.facts) if store}
+            stores = {store.id: store for store in push_stores(obj, local.world) if store}
             plan = await self._plan(spec, list(stores.values()), record, connections, withdrawal)
             if deletes and (new := [entry for entry in plan.ours if not _is_recorded(entry, record)]):
                 # The record goes first, so that a kill after a push leaves nothing that would never be deleted.
@@ -98,13 +98,13 @@ class PushSecrets(Passes):
                 await withdrawal.run(record_of(obj), wants_the_rest=False)
         return Outcome()
 
-    async def abandon(self, obj: Object, facts: Facts) -> None:
+    async def abandon(self, obj: Object, world: World) -> None:
         """What is in a store that changed class stays on record for the new controller, unless the object is going."""
         if is_kept(obj) or is_ignored(obj) or Field(obj)["spec"]["deletionPolicy"].text() != "Delete":
             return
         left = {}
         for entry in record_of(obj):
-            store = store_by_id(entry.store_id, Key.of(obj).namespace, facts)
+            store = store_by_id(entry.store_id, Key.of(obj).namespace, world)
             if marks.is_deleted(obj) or store is None or store.controller == self.context.controller_class:
                 left[entry] = "the PushSecret is of another class now" if store else "the store is gone"
         await leftovers.report(obj, left, self.context)

@@ -7,7 +7,7 @@ import msgspec
 from webhook.engine.fields import Field
 from webhook.engine.model import Key, Object, metadata_map
 from webhook.engine.namespaces import NAMESPACES
-from webhook.engine.world import Facts, Source
+from webhook.engine.world import Source, World
 from webhook.packs.external_secrets.command import FINALIZER, OPERATORS_PUSH_FINALIZER
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, PUSH_SECRET, SECRET_STORE
 from webhook.packs.external_secrets.rules import stores as as_the_rules_see_them
@@ -51,11 +51,11 @@ class Store(msgspec.Struct, frozen=True, gc=False):
     def __str__(self) -> str:
         return f"{self.kind} {quote(self.key.name)}"
 
-    def check_open_to(self, namespace: str, facts: Facts) -> None:
+    def check_open_to(self, namespace: str, world: World) -> None:
         """Unlike the rule that warns of this, it admits only where that is certain."""
         if (audience := self.audience) is None:
             return
-        known = facts.get(NAMESPACES, namespace)
+        known = world.get(NAMESPACES, namespace)
         if not (
             namespace in audience.names
             or any(known and selector.matches(known.labels) for selector in audience.selectors)
@@ -77,22 +77,22 @@ def _scope(kind: str, namespace: str) -> str:
     return namespace if kind == SECRET_STORE.kind else ""
 
 
-def find_store(kind: str, name: str, namespace: str, facts: Facts) -> Store | None:
+def find_store(kind: str, name: str, namespace: str, world: World) -> Store | None:
     """`namespace` is that of the object which names the store."""
-    return facts.get(STORES[kind], name, _scope(kind, namespace)) if kind in STORES else None
+    return world.get(STORES[kind], name, _scope(kind, namespace)) if kind in STORES else None
 
 
-def push_stores(push_secret: Object, facts: Facts) -> Iterator[Store | None]:
+def push_stores(push_secret: Object, world: World) -> Iterator[Store | None]:
     """None for each store that is named and does not exist."""
     namespace = Key.of(push_secret).namespace
     for reference in Field(push_secret)["spec"]["secretStoreRefs"].items():
         kind, name = store_named(reference)
         if reference["labelSelector"].present and kind in STORES:
             selector = reference["labelSelector"].selector()
-            candidates = facts.find(STORES[kind], _scope(kind, namespace))
+            candidates = world.find(STORES[kind], _scope(kind, namespace))
             yield from (store for store in candidates if selector.matches(store.labels))
         else:
-            yield find_store(kind, name, namespace, facts)
+            yield find_store(kind, name, namespace, world)
 
 
 def stores_named(obj: Object) -> set[tuple[str, str]]:
@@ -104,25 +104,25 @@ def stores_named(obj: Object) -> set[tuple[str, str]]:
     return recorded | {store_named(each) for each in references if each["name"].text()}
 
 
-def _stores_used(obj: Object, facts: Facts) -> list[Store | None]:
+def _stores_used(obj: Object, world: World) -> list[Store | None]:
     """Of an ExternalSecret or a PushSecret. None for each store that is named and does not exist."""
     namespace = Key.of(obj).namespace
     if obj["kind"] != PUSH_SECRET.kind:
-        return [find_store(kind, name, namespace, facts) for kind, name in stores_named(obj)]
+        return [find_store(kind, name, namespace, world) for kind, name in stores_named(obj)]
     # What it pushed is for the class of those stores to delete, whatever its spec has come to say.
-    recorded = [store_by_id(each, namespace, facts) for each in pushed(obj)] if is_deleted(obj) else []
-    return recorded if any(recorded) else list(push_stores(obj, facts))
+    recorded = [store_by_id(each, namespace, world) for each in pushed(obj)] if is_deleted(obj) else []
+    return recorded if any(recorded) else list(push_stores(obj, world))
 
 
-def classes_of(obj: Object, facts: Facts) -> set[str | None]:
+def classes_of(obj: Object, world: World) -> set[str | None]:
     """The class of a store, or those of the stores that an object uses. One that does not exist has None."""
     if obj["kind"] in STORES:
         return {Field(obj)["spec"]["controller"].text()}
-    return {store.controller if store else None for store in _stores_used(obj, facts)}
+    return {store.controller if store else None for store in _stores_used(obj, world)}
 
 
-def takes(obj: Object, facts: Facts, controller_class: str) -> bool:
-    classes = classes_of(obj, facts)
+def takes(obj: Object, world: World, controller_class: str) -> bool:
+    classes = classes_of(obj, world)
     if not is_deleted(obj):
         # While a store does not exist, its objects may yet be another controller's.
         return classes == {controller_class}
@@ -130,13 +130,13 @@ def takes(obj: Object, facts: Facts, controller_class: str) -> bool:
     return controller_class in classes or (classes <= {None} and FINALIZER in finalizers(obj))
 
 
-def upstream(obj: Object, facts: Facts) -> frozenset[Key]:
-    return frozenset(store.key for store in _stores_used(obj, facts) if store)
+def upstream(obj: Object, world: World) -> frozenset[Key]:
+    return frozenset(store.key for store in _stores_used(obj, world) if store)
 
 
-def store_by_id(store_id: str, namespace: str, facts: Facts) -> Store | None:
+def store_by_id(store_id: str, namespace: str, world: World) -> Store | None:
     kind, _, name = store_id.partition("/")
-    return find_store(kind, name, namespace, facts)
+    return find_store(kind, name, namespace, world)
 
 
 def pushed(push_secret: Object) -> dict[str, Object]:
@@ -155,7 +155,7 @@ def _stores_needed(push_secret: Object) -> tuple[str, ...]:
 PENDING_DELETIONS = Source(resource=PUSH_SECRET, keep=_stores_needed, index=lambda terms: terms)
 
 
-def is_needed_for_a_deletion(obj: Object, facts: Facts) -> bool:
+def is_needed_for_a_deletion(obj: Object, world: World) -> bool:
     """Whether a PushSecret will still have to delete something through this store."""
     key = Key.of(obj)
-    return bool(facts.first(PENDING_DELETIONS, f"{key.namespace}/{obj['kind']}/{key.name}", 1))
+    return bool(world.first(PENDING_DELETIONS, f"{key.namespace}/{obj['kind']}/{key.name}", 1))

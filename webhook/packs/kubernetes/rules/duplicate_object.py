@@ -8,14 +8,14 @@ from collections.abc import Iterator
 
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule, Stage
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 
 
 class DefinedTwice(Exception):
     """Which of the definitions counts cannot be told."""
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     if places := change.other_definitions:
         more = f" (and {len(places) - 1} more)" if len(places) > 1 else ""
         message = f"{places[0]}{more} defines the same object differently"

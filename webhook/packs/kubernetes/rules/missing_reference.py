@@ -11,15 +11,15 @@ from collections.abc import Iterator
 
 from webhook.engine.model import Change, Finding, Op
 from webhook.engine.rule import Rule, Stage
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.syntax.text import count, quote
 
 
-def _check(change: Change, facts: Facts) -> Iterator[Finding]:
+def _check(change: Change, world: World) -> Iterator[Finding]:
     if change.op is Op.DELETE:
-        yield from _still_used(change, facts)
+        yield from _still_used(change, world)
         return
-    for (path, target, link), absent in facts.absent_targets(change):
+    for (path, target, link), absent in world.absent_targets(change):
         if not link.has_own_rule:
             where = f" in namespace {quote(target.namespace)}" if target.namespace else ""
             message = f"there is no {target.kind} {quote(target.name)}{where}, so this object waits for ever"
@@ -27,8 +27,8 @@ def _check(change: Change, facts: Facts) -> Iterator[Finding]:
             yield Finding(path, (target.name, target.namespace), message, remedy, gives_way=True)
 
 
-def _still_used(change: Change, facts: Facts) -> Iterator[Finding]:
-    if users := sorted(facts.users_of(change.ref)):
+def _still_used(change: Change, world: World) -> Iterator[Finding]:
+    if users := sorted(world.users_of(change.ref)):
         first, others = users[0], f" and {count(len(users) - 1, 'other object')}" * (len(users) > 1)
         named = f"{first.kind} {quote('/'.join(filter(None, [first.namespace, first.name])))}{others}"
         message = f"this object is gone, and is still named by {named}"

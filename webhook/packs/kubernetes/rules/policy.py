@@ -20,5 +20,5 @@ def rule(api_server_of: Callable[[Holdings], ApiServer]) -> Rule:
         summary="Refuses an object that a ValidatingAdmissionPolicy would refuse.",
         description=__doc__,
         stage=Stage.API_SERVER,
-        check=lambda change, facts: facts.derived(api_server_of).policies(change),
+        check=lambda change, world: world.derived(api_server_of).policies(change),
     )

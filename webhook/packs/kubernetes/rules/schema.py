@@ -13,13 +13,13 @@ import msgspec
 
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule, Stage
-from webhook.engine.world import Facts, Holdings
+from webhook.engine.world import Holdings, World
 from webhook.packs.kubernetes.apiserver import ApiServer
 
 
 def rule(api_server_of: Callable[[Holdings], ApiServer]) -> Rule:
-    def check(change: Change, facts: Facts) -> Iterator[Finding | Change]:
-        if definition := facts.derived(api_server_of).definition(change.group, change.kind):
+    def check(change: Change, world: World) -> Iterator[Finding | Change]:
+        if definition := world.derived(api_server_of).definition(change.group, change.kind):
             stored, findings = definition.judge(change)
             # The old object has the CRD's defaults too, or each of them would look like a change.
             old = change.old and definition.judge(change.as_stored(change.old))[0]

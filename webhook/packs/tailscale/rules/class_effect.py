@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import CONNECTOR, INGRESS, PROXY_GROUP, SERVICE
 from webhook.packs.tailscale.rules.classes import CLASS_PATHS, PROXY_CLASSES, ProxyClass, reference_of
 from webhook.packs.tailscale.rules.keys import CLASS_KEY, PROXY_GROUP_ANNOTATION
@@ -28,12 +28,12 @@ from webhook.syntax.text import quote
 _API_SERVER = "kube-apiserver"
 
 
-def _check(change: Change, facts: Facts) -> Iterator[Finding]:
+def _check(change: Change, world: World) -> Iterator[Finding]:
     if change.kind in (SERVICE.kind, INGRESS.kind) and not belongs_to_tailscale(change):
         return
     reference = reference_of(change)
     yield from _ignored_references(change, reference)
-    if reference.text() and (proxy_class := facts.get(PROXY_CLASSES, reference.text())):
+    if reference.text() and (proxy_class := world.get(PROXY_CLASSES, reference.text())):
         for fault, remedy in _unsuited_settings(change, proxy_class):
             message = f"ProxyClass {quote(proxy_class.name)} {fault}"
             yield Finding(reference.path, (proxy_class.name, fault), message, remedy)

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import CONNECTOR, INGRESS, PROXY_GROUP, SERVICE
 from webhook.packs.tailscale.rules.classes import CLASS_PATHS, PROXY_CLASSES, Readiness, reference_of
 from webhook.syntax.text import quote
@@ -29,16 +29,16 @@ _FAULTS = {
 }
 
 
-def _check(change: Change, facts: Facts) -> Iterator[Finding]:
+def _check(change: Change, world: World) -> Iterator[Finding]:
     reference = reference_of(change)
     if not (name := reference.text()):
         return
-    proxy_class = facts.get(PROXY_CLASSES, name)
+    proxy_class = world.get(PROXY_CLASSES, name)
     readiness = proxy_class.readiness if proxy_class else None
-    absent = None if proxy_class else facts.absence(PROXY_CLASSES, name)
+    absent = None if proxy_class else world.absence(PROXY_CLASSES, name)
     if readiness is Readiness.READY or not (proxy_class or absent):
         return
-    if readiness is Readiness.UNREPORTED and not facts.knows_all(PROXY_CLASSES):
+    if readiness is Readiness.UNREPORTED and not world.knows_all(PROXY_CLASSES):
         return
     state, remedy = _FAULTS[readiness]
     remedy = (absent and absent.hint) or remedy

@@ -14,13 +14,13 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import CONNECTOR
 from webhook.packs.tailscale.rules.tags import tag_findings
 from webhook.syntax.text import quote
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     spec = Field(change.new)["spec"]
     yield from _roles(spec)
     yield from _replicas(spec)

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import CONNECTOR
 from webhook.syntax.names import is_dns_label
 from webhook.syntax.text import quote
@@ -26,7 +26,7 @@ _PREFIX = re.compile(r"[a-z0-9][-a-z0-9]*+")
 _CHARACTERS = 'lower-case letters, digits and "-"'
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     name, spec = Field(change.name, ("metadata", "name")), Field(change.new)["spec"]
     if len(change.name) > _MAX_LENGTH:
         message = f"{quote(name.value)} has {len(change.name)} characters, too many for a label on the proxy"

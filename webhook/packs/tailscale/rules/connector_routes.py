@@ -17,7 +17,7 @@ from typing import NamedTuple
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import CONNECTOR
 from webhook.syntax.text import quote
 
@@ -34,7 +34,7 @@ class _Route(NamedTuple):
     bits: int
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     spec = Field(change.new)["spec"]
     subnets, app_routes = spec["subnetRouter"]["advertiseRoutes"], spec["appConnector"]["routes"]
     if spec["subnetRouter"].present and not subnets.value:

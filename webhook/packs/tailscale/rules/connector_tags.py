@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import CONNECTOR
 from webhook.syntax.text import quote
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     if change.old is None:
         return
     tags = Field(change.new)["spec"]["tags"]

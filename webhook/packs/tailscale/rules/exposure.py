@@ -27,7 +27,7 @@ from ipaddress import ip_address
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
 from webhook.packs.tailscale.rules.groups import needed_type
 from webhook.packs.tailscale.rules.hostnames import hostname_of
@@ -45,7 +45,7 @@ _UNREAD_ON_AN_INGRESS = {
 }
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     if not belongs_to_tailscale(change):
         return
     annotations = Field(change.new)["metadata"]["annotations"]

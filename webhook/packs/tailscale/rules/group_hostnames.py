@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from webhook.engine.model import Change, Finding, Key, Object
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts, Source
+from webhook.engine.world import Source, World
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
 from webhook.packs.tailscale.rules.groups import group_reference, needed_type
 from webhook.packs.tailscale.rules.hostnames import hostname_of
@@ -37,8 +37,8 @@ _SOURCES = {
 }
 
 
-def _check(change: Change, facts: Facts) -> Iterator[Finding]:
-    holders = (holder.key for term in _terms(change) for holder in facts.first(_SOURCES[change.kind], term, 2))
+def _check(change: Change, world: World) -> Iterator[Finding]:
+    holders = (holder.key for term in _terms(change) for holder in world.first(_SOURCES[change.kind], term, 2))
     # A file that names no namespace may be held without one.
     if other := next(
         (key for key in holders if key not in (Key.of(change.new), (change.namespace, change.name))), None

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts, Source
+from webhook.engine.world import Source, World
 from webhook.packs.tailscale.resources import INGRESS, PROXY_GROUP, SERVICE
 from webhook.packs.tailscale.rules.groups import group_reference, needed_type
 from webhook.syntax.names import is_dns_subdomain
@@ -19,12 +19,12 @@ from webhook.syntax.text import quote
 GROUP_TYPES = Source(resource=PROXY_GROUP, keep=lambda obj: Field(obj)["spec"]["type"].text())
 
 
-def _check(change: Change, facts: Facts) -> Iterator[Finding]:
+def _check(change: Change, world: World) -> Iterator[Finding]:
     needed, reference = needed_type(change), group_reference(change)
     if not needed or not is_dns_subdomain(name := reference.text()):
         return
-    actual = facts.get(GROUP_TYPES, name)
-    if actual is None and (absent := facts.absence(GROUP_TYPES, name)):
+    actual = world.get(GROUP_TYPES, name)
+    if actual is None and (absent := world.absence(GROUP_TYPES, name)):
         message = f"ProxyGroup {quote(name)} does not exist, so nothing serves this {change.kind}"
         yield reference.finding(message, absent.hint or "create it, or correct the name")
     elif actual and actual != needed:

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
 from webhook.packs.tailscale.rules.groups import group_reference, needed_type
 from webhook.packs.tailscale.rules.keys import FUNNEL, PROXY_GROUP_ANNOTATION
@@ -27,7 +27,7 @@ from webhook.syntax.text import quote
 _OWN_PROXY = f"remove {PROXY_GROUP_ANNOTATION} to get a proxy of its own"
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     if PROXY_GROUP_ANNOTATION not in change.annotations or not belongs_to_tailscale(change):
         return
     reference, spec, direction = group_reference(change), Field(change.new)["spec"], needed_type(change)

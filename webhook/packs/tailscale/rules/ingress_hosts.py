@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import INGRESS
 from webhook.packs.tailscale.rules.groups import needed_type
 from webhook.packs.tailscale.rules.hostnames import hostname_of, tls_host
@@ -23,7 +23,7 @@ from webhook.packs.tailscale.rules.scope import belongs_to_tailscale
 from webhook.syntax.text import quote
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     if not belongs_to_tailscale(change):
         return
     spec, in_group = Field(change.new)["spec"], bool(needed_type(change))

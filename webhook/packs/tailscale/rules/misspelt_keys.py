@@ -14,7 +14,7 @@ from itertools import islice
 
 from webhook.engine.model import Change, Finding, metadata_map
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
 from webhook.packs.tailscale.rules.keys import ANNOTATIONS, DOMAIN, KNOWN, MANAGED
 from webhook.packs.tailscale.rules.scope import concerns_tailscale
@@ -26,7 +26,7 @@ _MAX_MISSPELT = 80
 _KEYS_BY_NAME = {key.partition("/")[2]: key for key in ANNOTATIONS}
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     if not concerns_tailscale(change) or MANAGED in metadata_map(change.new, "labels"):
         return
     for place, known in KNOWN.items():

@@ -10,14 +10,14 @@ from collections.abc import Iterator
 
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import PROXY_CLASS
 from webhook.packs.tailscale.rules.classes import pod_of
 from webhook.syntax.images import image_fault
 from webhook.syntax.text import quote
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     pod = pod_of(change.new)
     for container in ("tailscaleContainer", "tailscaleInitContainer"):
         image = pod[container]["image"]

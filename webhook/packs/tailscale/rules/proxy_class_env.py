@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import PROXY_CLASS
 from webhook.packs.tailscale.rules.classes import pod_of
 from webhook.syntax.text import quote
@@ -31,7 +31,7 @@ _FATAL_EVEN_EMPTY = ("TS_ACCEPT_DNS", "TS_ROUTES")
 _EXPERIMENTAL = ("EXPERIMENTAL_TS_CONFIGFILE_PATH", "EXPERIMENTAL_ALLOW_PROXYING_CLUSTER_TRAFFIC_VIA_INGRESS")
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     for variable in pod_of(change.new)["tailscaleContainer"]["env"].items():
         name = variable["name"].text()
         has_value = variable["value"].value not in (None, "")

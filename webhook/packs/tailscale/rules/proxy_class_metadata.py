@@ -17,11 +17,11 @@ from webhook.engine.fields import Field
 from webhook.engine.metadata import annotation_findings, label_findings
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import PROXY_CLASS
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     spec = Field(change.new)["spec"]
     stateful_set = spec["statefulSet"]
     for holder in (stateful_set, stateful_set["pod"]):

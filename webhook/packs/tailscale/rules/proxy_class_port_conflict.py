@@ -9,17 +9,17 @@ from collections.abc import Iterator
 
 from webhook.engine.model import Change, Finding, metadata_text
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import PROXY_CLASS
 from webhook.packs.tailscale.rules.classes import PROXY_CLASSES, ProxyClass, is_ready
 from webhook.packs.tailscale.rules.ports import PortRange, buckets, disjoint_ranges, port_items
 from webhook.syntax.text import quote
 
 
-def _check(change: Change, facts: Facts) -> Iterator[Finding]:
+def _check(change: Change, world: World) -> Iterator[Finding]:
     wanted = list(disjoint_ranges(port_items(change.new)))
     ranges = [ports for ports, _ in wanted]
-    for holder in _holders(change, facts, ranges):
+    for holder in _holders(change, world, ranges):
         for held in holder.ports:
             index = bisect_left(ranges, held.first, key=lambda ports: ports.last)
             while index < len(ranges) and ranges[index].first <= held.last:
@@ -30,9 +30,9 @@ def _check(change: Change, facts: Facts) -> Iterator[Finding]:
                 index += 1
 
 
-def _holders(change: Change, facts: Facts, ranges: list[PortRange]) -> list[ProxyClass]:
+def _holders(change: Change, world: World, ranges: list[PortRange]) -> list[ProxyClass]:
     """The Ready classes with ports near these that take precedence over this one."""
-    near = {other.name: other for term in buckets(ranges) for other in facts.find(PROXY_CLASSES, term)}
+    near = {other.name: other for term in buckets(ranges) for other in world.find(PROXY_CLASSES, term)}
     others = [near[name] for name in sorted(near) if name != change.name]
     # Only a stored class holds ports: a write makes a new generation, which is not Ready.
     if change.stored and is_ready(change.new):

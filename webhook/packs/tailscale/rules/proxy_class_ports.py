@@ -14,7 +14,7 @@ from functools import partial
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.tailscale.resources import PROXY_CLASS
 from webhook.packs.tailscale.rules.ports import MAX_PORT, PortRange, port_items, valid_ranges
 from webhook.syntax.text import quote
@@ -30,7 +30,7 @@ def rule(node_port_range: tuple[int, int] | None) -> Rule:
     )
 
 
-def _check(usable: PortRange, change: Change, _: Facts) -> Iterator[Finding]:
+def _check(usable: PortRange, change: Change, _: World) -> Iterator[Finding]:
     items = port_items(change.new)
     for item in items:
         yield from _bounds(item, usable)

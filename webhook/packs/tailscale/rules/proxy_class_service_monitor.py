@@ -10,7 +10,7 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding, Key
 from webhook.engine.resources import CRD
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts, Source
+from webhook.engine.world import Source, World
 from webhook.packs.tailscale.resources import PROXY_CLASS
 
 _CRD_NAME = "servicemonitors.monitoring.coreos.com"
@@ -18,9 +18,9 @@ _CRD_NAME = "servicemonitors.monitoring.coreos.com"
 SERVICE_MONITOR_CRD = Source(resource=CRD, keep=Key.of, metadata_only=True, only_name=_CRD_NAME)
 
 
-def _check(change: Change, facts: Facts) -> Iterator[Finding]:
+def _check(change: Change, world: World) -> Iterator[Finding]:
     enable = Field(change.new)["spec"]["metrics"]["serviceMonitor"]["enable"]
-    if enable.flag() and facts.absence(SERVICE_MONITOR_CRD, _CRD_NAME):
+    if enable.flag() and world.absence(SERVICE_MONITOR_CRD, _CRD_NAME):
         message = f"the CRD {_CRD_NAME} is not installed, so this class cannot be Ready"
         yield enable.finding(message, "install the Prometheus Operator's CRDs, or set this to false")
 

@@ -28,14 +28,14 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.teleport.resources import PROVISION_TOKEN
 from webhook.packs.teleport.rules.tokens import join_method
 from webhook.packs.teleport.rules.vocabulary import RULE_FIELDS, STATIC, is_set
 from webhook.syntax.text import either, quote
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     spec = Field(change.new)["spec"]
     method = join_method(spec)
     if method == STATIC and spec["allow"].items():

@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.teleport.resources import PROVISION_TOKEN
 from webhook.packs.teleport.rules.tokens import join_method
 from webhook.syntax.certificates import BEGIN, is_pem_certificate
@@ -32,7 +32,7 @@ _REQUIRED = {
 _HOSTS = {"github": "enterprise_server_host", "gitlab": "domain", "spacelift": "hostname"}
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     spec = Field(change.new)["spec"]
     method = join_method(spec)
     block = spec[method]

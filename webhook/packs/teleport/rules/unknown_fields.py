@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterator
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.teleport.resources import PROVISION_TOKEN
 from webhook.packs.teleport.rules.tokens import join_method
 from webhook.packs.teleport.rules.vocabulary import DELEGATED_METHODS, RULE_FIELDS
@@ -40,7 +40,7 @@ _BLOCK_FIELDS = {
 _WITHOUT_A_BLOCK = {method for method, fields in RULE_FIELDS.items() if fields.top_level}
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     if change.new.get(_STRICT) is not True:
         return
     remedy = f"correct it, or set {_STRICT}: false beside spec if it is newer than Gatehouse"

@@ -16,7 +16,7 @@ from difflib import get_close_matches
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding, Path
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.world import Facts
+from webhook.engine.world import World
 from webhook.packs.teleport.resources import PROVISION_TOKEN
 from webhook.packs.teleport.rules.tokens import join_method
 from webhook.packs.teleport.rules.vocabulary import (
@@ -34,7 +34,7 @@ _MAX_SUGGESTIONS = 20
 _MAX_MISSPELT = 40
 
 
-def _check(change: Change, _: Facts) -> Iterator[Finding]:
+def _check(change: Change, _: World) -> Iterator[Finding]:
     spec = Field(change.new)["spec"]
     for index, (path, noun, name, known) in enumerate(_unknown_names(spec)):
         meant = _closest(name, known) if index < _MAX_SUGGESTIONS else ""

@@ -13,7 +13,7 @@ import msgspec
 
 from webhook.engine.fields import Malformed
 from webhook.engine.model import Key, Object, Resource
-from webhook.engine.world import StoredFacts
+from webhook.engine.world import StoredWorld
 from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.command import CLUSTER_STORES
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, SECRET_STORE
@@ -108,16 +108,16 @@ async def _listed(resource: Resource, local: Local) -> AsyncIterator[Object]:
             yield obj
 
 
-async def _stores_for(namespaces: set[str], local: Local) -> StoredFacts:
+async def _stores_for(namespaces: set[str], local: Local) -> StoredWorld:
     stores = []
     if namespaces:
         stores += [obj async for obj in _listed(SECRET_STORE, local) if Key.of(obj).namespace in namespaces]
     if namespaces and CLUSTER_STORES.is_on(local.context.settings):
         stores += [obj async for obj in _listed(CLUSTER_SECRET_STORE, local)]
-    return StoredFacts.of(STORES.values(), stores, complete=True)
+    return StoredWorld.of(STORES.values(), stores, complete=True)
 
 
-def _claims_of(obj: Object, remotes: set[PushRef], stores: StoredFacts) -> Iterator[_Claim]:
+def _claims_of(obj: Object, remotes: set[PushRef], stores: StoredWorld) -> Iterator[_Claim]:
     with suppress(Malformed):
         namespace, record = Key.of(obj).namespace, record_of(obj)
         for store in push_stores(obj, stores):

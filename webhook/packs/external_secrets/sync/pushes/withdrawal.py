@@ -101,7 +101,7 @@ class Withdrawal:
         context = self._local.context
         if entry.store_id.startswith(CLUSTER_SECRET_STORE.kind) and not CLUSTER_STORES.is_on(context.settings):
             raise Failure(f"{entry.store_id} cannot be used while cluster stores are not reconciled")
-        if (store := store_by_id(entry.store_id, self._key.namespace, self._local.facts)) is None:
+        if (store := store_by_id(entry.store_id, self._key.namespace, self._local.world)) is None:
             raise Left("the store is gone")
         if store.controller != context.controller_class:
             raise Left("the store is of another class now")
