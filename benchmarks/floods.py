@@ -22,11 +22,15 @@ class _Flood(NamedTuple):
     spec: Object
     namespaces: int = 1
     users: int = 1
+    # Of PubSubTopics to /mutate, each of which needs a live read. Otherwise of ExternalSecrets to /validate.
+    reads: bool = False
 
 
 def main() -> None:
     with rig.control_plane() as cluster:
         cluster.create_namespace("team-a", {PROJECT: "acme-prod"})
+        for number in range(100):
+            cluster.create_namespace(f"noisy-{number}", {PROJECT: "acme-noisy"})
         with rig.gatehouse(cluster) as gatehouse:
             gatehouse.register(cluster)
             for flood in _floods():
@@ -44,11 +48,14 @@ def _floods() -> Iterator[_Flood]:
     yield _Flood("3,000,000 bytes that are cheap to judge", {**template(6), "padding": "x" * 3_000_000})
     yield _Flood("14,000 bytes, from 100 users", template(14_000), users=100)
     yield _Flood("14,000 bytes, in 100 namespaces", template(14_000), namespaces=100)
+    yield _Flood("creates that read 100 namespaces", {}, namespaces=100, reads=True)
 
 
 def _reviews(flood: _Flood, folder: Path) -> Iterator[Path]:
     """In the API server's order of fields. One user is the one who also writes the ordinary create."""
     kind = {"group": "external-secrets.io", "version": "v1", "kind": "ExternalSecret"}
+    if flood.reads:
+        kind = {"group": "pubsub.cnrm.cloud.google.com", "version": "v1beta1", "kind": "PubSubTopic"}
     for number in range(max(flood.namespaces, flood.users)):
         namespace = f"noisy-{number % flood.namespaces}"
         user = "admin" if flood.namespaces == flood.users else f"user-{number % flood.users}"
@@ -73,7 +80,8 @@ def _beside(flood: _Flood, cluster: ControlPlane, gatehouse: Replica) -> None:
     files = map(str, _reviews(flood, cluster.folder))
     waits = []
     # wrk shares a core with the API server, whose waits for that core would otherwise count as ours.
-    command = ["nice", "-19", "wrk", *options, f"{gatehouse.url}/validate?timeout=5s", "--", *files]
+    route = "mutate" if flood.reads else "validate"
+    command = ["nice", "-19", "wrk", *options, f"{gatehouse.url}/{route}?timeout=5s", "--", *files]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
         while wrk.poll() is None:
             started = time.monotonic()
