@@ -3,9 +3,10 @@
 from itertools import permutations
 
 import pytest
+import yaml
 
 from tests.support import toy_pack
-from tests.support.commands import PROJECT, in_a_scratch_folder, manifest, namespace, topic, write  # noqa: F401
+from tests.support.commands import PROJECT, gatehouse, in_a_scratch_folder, manifest, namespace, topic, write  # noqa: F401
 from tests.support.objects import resource
 from tests.support.policies import binding
 from tests.support.repositories import check, crd, external_secret, messages, widget
@@ -114,3 +115,11 @@ def test_a_pack_that_declares_one_link_hears_of_an_absent_target_and_of_removing
     removed = check("new.yaml", "--old", "old.yaml")
     assert (removed.code, messages(removed)) == (0, ['this object is gone, and is still named by Widget "shop/cog"'])
     assert check(write("new.yaml", cog, parts), "--old", "old.yaml").findings == []
+
+
+def test_an_object_of_a_kind_that_its_crd_makes_cluster_scoped_is_given_no_namespace():
+    definition = crd("example.com", "Gadget")
+    definition["spec"]["scope"] = "Cluster"
+    gadget = manifest("example.com/v1", "Gadget", "cog", spec={})
+    result = gatehouse("mutate", write("a.yaml", gadget), "--facts", write("crd.yaml", definition), "-n", "shop")
+    assert (result.code, yaml.safe_load(result.out)) == (0, gadget)

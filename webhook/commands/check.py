@@ -169,7 +169,7 @@ class _Evaluation:
 def _placing(engine: Engine, trees: Trees, options: Options) -> Placing:
     objects = (manifest.object for tree in (trees.facts, *trees.inputs) for manifest in tree.manifests)
     crds = ((defined_kind(obj), obj) for obj in objects if obj["kind"] == CRD.kind)
-    namespaced = {kind: crd["spec"].get("scope") != "FileWorld" for kind, crd in crds if kind}
+    namespaced = {kind: crd["spec"].get("scope") != "Cluster" for kind, crd in crds if kind}
     for each in (NAMESPACE, CRD, *engine.plans.kinds.values(), *(source.resource for source in engine.sources)):
         namespaced[each.group, each.kind] = each.namespaced
     return Placing(namespaced, options.namespace, options.variables, options.variable_defaults)
