@@ -103,7 +103,7 @@ def test_the_alerts_are_valid_and_use_metrics_that_exist():
 
 
 def test_every_metric_is_documented():
-    assert set(re.findall(r"`(gatehouse_\w+)`", (ROOT / "docs/monitoring.md").read_text())) == METRICS
+    assert set(re.findall(r"`(gatehouse_\w+)`", (ROOT / "docs/operations.md").read_text())) == METRICS
 
 
 def test_the_configurations_take_annotations_and_labels_beside_ours():

@@ -1,6 +1,6 @@
 apiVersion: v2
 name: gatehouse
-description: An admission webhook for Config Connector, Tailscale, External Secrets and Teleport resources
+description: An admission webhook for Config Connector, Tailscale and External Secrets resources, and Teleport join tokens
 version: 0.2.0
 appVersion: 0.2.0
 # Match conditions are stable from 1.30.

@@ -1,4 +1,4 @@
-"""The story of docs/operations.md, with the chart and its account. Each test goes on where the last one ended."""
+"""The story of docs/exceptions.md, with the chart and its account. Each test goes on where the last one ended."""
 
 import json
 from datetime import UTC, datetime, timedelta

@@ -42,7 +42,7 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
     ] = False,
 ) -> None:
-    """Defaults and checks for Config Connector, Tailscale, External Secrets and Teleport resources."""
+    """Defaults and checks for Config Connector, Tailscale and External Secrets resources, and Teleport join tokens."""
 
 
 def main() -> None:
