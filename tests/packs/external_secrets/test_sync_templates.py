@@ -4,8 +4,8 @@ from tests.support.cases import recorded
 from tests.support.paths import ROOT
 from webhook.packs.external_secrets.rules.functions import FUNCTIONS as UPSTREAMS
 from webhook.packs.external_secrets.sync.errors import Failure
-from webhook.packs.external_secrets.sync.templates.evaluator import render
-from webhook.packs.external_secrets.sync.templates.functions import FUNCTIONS
+from webhook.packs.external_secrets.sync.templates import render
+from webhook.syntax.go_templates.functions import FUNCTIONS
 
 # What Go's recorded outputs were rendered from.
 DATA = {"user": b"otter", "password": b'p<a>ss "w"', "host": b" db.example ", "empty": b"", "api-key": b"k-1"}

@@ -1,4 +1,4 @@
-"""Why a text is no template."""
+"""Why a text is no template, and why a template gives no output."""
 
 
 class TemplateSyntaxError(ValueError):
@@ -14,6 +14,24 @@ class TemplateSyntaxError(ValueError):
         self.reason = reason
         self.remedy = remedy
         self.word = word
+
+
+class RunError(Exception):
+    """The evaluator knows only a part of Go's functions and their arguments, so Go itself might have gone on."""
+
+    position = 0
+
+
+class MissingKey(RunError):
+    """Go fails here too."""
+
+
+class UnknownFunction(RunError):
+    """The message leaves out the name, which may be a password that was written between braces."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__("this function is not supported")
+        self.name = name
 
 
 def line_and_column(text: str, position: int) -> tuple[int, int]:

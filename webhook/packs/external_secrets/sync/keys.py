@@ -13,7 +13,7 @@ from webhook.packs.external_secrets.supported.kinds import Conversion, Decoding,
 from webhook.packs.external_secrets.sync import documents
 from webhook.packs.external_secrets.sync.documents import Data, text_of
 from webhook.packs.external_secrets.sync.errors import Failure, at
-from webhook.packs.external_secrets.sync.templates.evaluator import render
+from webhook.packs.external_secrets.sync.templates import render
 from webhook.syntax import regexes
 from webhook.syntax.text import quote
 

@@ -13,8 +13,7 @@ from webhook.packs.external_secrets.sync.documents import Data, text_of
 from webhook.packs.external_secrets.sync.errors import Failure, at, bounded
 from webhook.packs.external_secrets.sync.keys import decoded
 from webhook.packs.external_secrets.sync.local import Local
-from webhook.packs.external_secrets.sync.templates.evaluator import render
-from webhook.packs.external_secrets.sync.templates.values import check_size
+from webhook.packs.external_secrets.sync.templates import check_size, render
 from webhook.syntax.text import quote
 
 

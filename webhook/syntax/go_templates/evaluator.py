@@ -1,14 +1,12 @@
-"""Walks the tree of our own parser as Go's `text/template` does with `missingkey=error`."""
+"""Walks the tree of our own parser as Go's `text/template` does."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from webhook.packs.external_secrets.rules import functions as operator
-from webhook.packs.external_secrets.sync.errors import Failure
-from webhook.packs.external_secrets.sync.templates.functions import FUNCTIONS
-from webhook.packs.external_secrets.sync.templates.values import Strings, Value, check_size, printed
 from webhook.syntax.go_templates import tree
-from webhook.syntax.go_templates.errors import TemplateSyntaxError, line_and_column
+from webhook.syntax.go_templates.errors import MissingKey, RunError, UnknownFunction
+from webhook.syntax.go_templates.functions import FUNCTIONS
 from webhook.syntax.go_templates.parser import parse
+from webhook.syntax.go_templates.values import Value, check_size, printed
 from webhook.syntax.text import quote
 
 MAX_STEPS = 200_000
@@ -17,23 +15,24 @@ _Variables = list[tuple[str, Value]]
 _Jump = tree.Break | tree.Continue | None
 
 
-def render(text: str, data: Mapping[str, bytes], *, is_secret: bool = False) -> bytes:
-    """The reason for a failure may quote a word of the template, so it is left out if the template `is_secret`."""
-    run = _Run()
+def execute(
+    text: str, data: Value, functions: Mapping[str, Callable[..., Value]] = FUNCTIONS, *, strict: bool = True
+) -> bytes:
+    """Raises `TemplateSyntaxError` or `RunError`. `strict` is Go's `missingkey=error`."""
+    run = _Run(functions, strict=strict)
     try:
-        return run.render(parse(text), Strings({key.encode(): value for key, value in data.items()}))
-    except TemplateSyntaxError as error:
-        position, reason = error.position, error.reason
-    except Failure as failure:
-        position, reason = run.position, str(failure)
+        return run.render(parse(text), data)
+    except RunError as error:
+        failure = error
     except RecursionError:
-        position, reason = run.position, "the template is nested too deeply"
-    line, column = line_and_column(text, position)
-    raise Failure(f"line {line}, column {column}: {'the template fails here' if is_secret else reason}")
+        failure = RunError("the template is nested too deeply")
+    failure.position = run.position
+    raise failure
 
 
 class _Run:
-    def __init__(self) -> None:
+    def __init__(self, functions: Mapping[str, Callable[..., Value]], *, strict: bool) -> None:
+        self._functions, self._strict = functions, strict
         self.position = 0
         self._steps = 0
         self._output = bytearray()
@@ -41,11 +40,9 @@ class _Run:
 
     def render(self, template: tree.Template, data: Value) -> bytes:
         for name, position in template.functions.items():
-            if name not in FUNCTIONS and name not in ("and", "or"):
+            if name not in self._functions and name not in ("and", "or"):
                 self.position = position
-                # Any other word may be a password that was written between braces.
-                is_known = name in operator.FUNCTIONS or name in operator.WITHHELD
-                raise Failure(f"{f'the function {quote(name)}' if is_known else 'this function'} is not supported")
+                raise UnknownFunction(name)
         self._definitions = template.definitions
         self._walk(template.body, data, [("$", data)])
         return bytes(self._output)
@@ -54,7 +51,7 @@ class _Run:
         self.position = position
         self._steps += 1
         if self._steps > MAX_STEPS:
-            raise Failure(f"the template takes more than {MAX_STEPS:,} steps")
+            raise RunError(f"the template takes more than {MAX_STEPS:,} steps")
 
     def _write(self, text: bytes) -> None:
         check_size(len(self._output) + len(text))
@@ -69,10 +66,10 @@ class _Run:
                 case tree.Action():
                     value = self._pipeline(node.pipeline, dot, variables)
                     if not node.pipeline.variables:
-                        self._write(printed(value))
+                        self._write(b"<no value>" if value is None and not self._strict else printed(value))
                 case tree.Invoke():
                     if node.name not in self._definitions:
-                        raise Failure("no template of this name is defined")
+                        raise RunError("no template of this name is defined")
                     value = self._pipeline(node.pipeline, dot, variables) if node.pipeline else None
                     self._walk(self._definitions[node.name], value, [("$", value)])
                 case tree.Break() | tree.Continue():
@@ -118,7 +115,7 @@ class _Run:
         self._step(first.position)
         if not isinstance(first, tree.Function):
             if operands or piped:
-                raise Failure("only a function takes arguments")
+                raise RunError("only a function takes arguments")
             return self._operand(first, dot, variables)
         arguments: list[Value] = []
         for operand in operands:
@@ -126,50 +123,51 @@ class _Run:
             if first.name == ("or" if arguments[-1] else "and"):
                 return arguments[-1]
         self.position = first.position
-        return _call(first.name, arguments + piped)
+        return self._call(first.name, arguments + piped)
 
     def _operand(self, operand: tree.Operand, dot: Value, variables: _Variables) -> Value:
         self._step(operand.position)
         match operand:
             case tree.Constant(value=value):
                 if isinstance(value, complex):
-                    raise Failure("complex numbers are not supported")
+                    raise RunError("complex numbers are not supported")
                 return value
             case tree.Field():
-                return _follow(dot, operand.names)
+                return self._follow(dot, operand.names)
             case tree.Variable():
-                return _follow(variables[_slot(variables, operand.name)][1], operand.fields)
+                return self._follow(variables[_slot(variables, operand.name)][1], operand.fields)
             case tree.Chain():
-                return _follow(self._operand(operand.operand, dot, variables), operand.fields)
+                return self._follow(self._operand(operand.operand, dot, variables), operand.fields)
             case tree.Function():
-                return _call(operand.name, [])
+                return self._call(operand.name, [])
         return self._pipeline(operand, dot, variables)
 
+    def _call(self, name: str, arguments: list[Value]) -> Value:
+        try:
+            result = arguments[-1] if name in ("and", "or") else self._functions[name](*arguments)
+            check_size(len(result) if isinstance(result, bytes) else 0)
+        except (TypeError, IndexError):
+            raise RunError(f"{name} does not take these arguments") from None
+        except RunError as failure:
+            raise RunError(f"{name}: {failure}") from None
+        return result
 
-def _call(name: str, arguments: list[Value]) -> Value:
-    try:
-        result = arguments[-1] if name in ("and", "or") else FUNCTIONS[name](*arguments)
-        check_size(len(result) if isinstance(result, bytes) else 0)
-    except (TypeError, IndexError):
-        raise Failure(f"{name} does not take these arguments") from None
-    except Failure as failure:
-        raise Failure(f"{name}: {failure}") from None
-    return result
-
-
-def _follow(value: Value, names: Sequence[str]) -> Value:
-    for name in names:
-        if not isinstance(value, dict) or name.encode() not in value:
-            raise Failure(f"there is no key {quote(name)}")
-        value = value[name.encode()]
-    return value
+    def _follow(self, value: Value, names: Sequence[str]) -> Value:
+        for name in names:
+            if isinstance(value, dict) and name.encode() in value:
+                value = value[name.encode()]
+            elif self._strict or not isinstance(value, dict | None):
+                raise MissingKey(f"there is no key {quote(name)}")
+            else:
+                value = None
+        return value
 
 
 def _slot(variables: _Variables, name: str) -> int:
     for index in reversed(range(len(variables))):
         if variables[index][0] == name:
             return index
-    raise Failure("a variable is not declared")
+    raise RunError("a variable is not declared")
 
 
 def _entries(value: Value) -> Iterable[tuple[Value, Value]]:
@@ -179,4 +177,4 @@ def _entries(value: Value) -> Iterable[tuple[Value, Value]]:
         return enumerate(range(value))
     if isinstance(value, list | None):
         return enumerate(value or ())
-    raise Failure("range takes a map, a list or an integer")
+    raise RunError("range takes a map, a list or an integer")

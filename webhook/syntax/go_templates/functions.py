@@ -10,17 +10,17 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote_plus
 
-from webhook.packs.external_secrets.sync import documents
-from webhook.packs.external_secrets.sync.documents import text_of
-from webhook.packs.external_secrets.sync.errors import Failure
-from webhook.packs.external_secrets.sync.templates.values import Strings, Value, check_size, printed, quoted
+import msgspec
+
+from webhook.syntax.go_templates.errors import RunError
+from webhook.syntax.go_templates.values import Strings, Value, check_size, from_json, printed, quoted, text_of, to_json
 
 # Go's `unicode.IsSpace`.
 _BLANK = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _VERB = re.compile(rb"%(.?)", re.DOTALL)
 
 
-def _taking(function: Callable[..., Value], *types: Any) -> Callable[..., Value]:
+def taking(function: Callable[..., Value], *types: Any) -> Callable[..., Value]:
     """Go converts no argument, while Python would accept many of the wrong type."""
 
     def checked(*arguments: Value) -> Value:
@@ -49,7 +49,7 @@ def _index(value: Value, *steps: Value) -> Value:
             value = value.get(step, b"" if isinstance(value, Strings) else None)
         elif isinstance(value, list | bytes) and type(step) is int:
             if not 0 <= step < len(value):
-                raise Failure("the index is out of range")
+                raise RunError("the index is out of range")
             value = value[step]
         else:
             raise TypeError
@@ -69,7 +69,7 @@ def _printf(pattern: bytes, *values: Value) -> bytes:
         if verb[1] == b"%":
             return b"%"
         if verb[1] not in (b"s", b"v", b"d", b"q"):
-            raise Failure("only %s, %v, %d and %q are supported, with no flag or width")
+            raise RunError("only %s, %v, %d and %q are supported, with no flag or width")
         match verb[1], remaining[:1]:
             case (b"v", [_]) | (b"s", [bytes()]) | (b"d", [int()]):
                 return printed(remaining.pop(0))
@@ -87,7 +87,7 @@ def _b64dec(value: bytes) -> bytes:
     try:
         return base64.b64decode(value.translate(None, b"\r\n"), validate=True)
     except binascii.Error:
-        raise Failure("the value is not base64") from None
+        raise RunError("the value is not base64") from None
 
 
 def _recase(change: Callable[[str], str], value: bytes) -> bytes:
@@ -127,38 +127,18 @@ def _dict(*values: Value) -> Value:
 
 
 def _to_json(value: Value, *, escape_html: bool = True) -> bytes:
-    def plain(each: Value) -> object:
-        match each:
-            case bytes():
-                return text_of(each)
-            case float() if each.is_integer():
-                return int(each)
-            case list():
-                return list(map(plain, each))
-            case dict():
-                return {text_of(key): plain(item) for key, item in each.items()}
-        return each
-
-    return documents.encode(plain(value), escape_html=escape_html)
+    json = msgspec.json.encode(to_json(value), order="sorted")
+    for character in "\u2028\u2029" + ("<>&" if escape_html else ""):
+        json = json.replace(character.encode(), b"\\u%04x" % ord(character))
+    return json
 
 
 def _from_json(json: bytes) -> Value:
-    def value_of(each: Any) -> Value:
-        match each:
-            case str():
-                return each.encode()
-            case list():
-                return list(map(value_of, each))
-            case dict():
-                return {key.encode(): value_of(item) for key, item in each.items()}
-            case bool() | None:
-                return each
-        # Go reads every number as a float.
-        if isinstance(each, int) and abs(each) > 2**53:
-            raise Failure("a number has more digits than Go would keep")
-        return float(each)
-
-    return value_of(documents.decode(json))
+    try:
+        decoded = msgspec.json.decode(json)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise RunError("the value is not JSON") from None
+    return from_json(decoded)
 
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
@@ -174,30 +154,30 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "print": _print,
     "printf": _printf,
     "urlquery": lambda *values: quote_plus(_print(*values)).encode(),
-    "b64enc": _taking(base64.b64encode, bytes),
-    "b64dec": _taking(_b64dec, bytes),
-    "sha256sum": _taking(lambda value: hashlib.sha256(value).hexdigest().encode(), bytes),
-    "upper": _taking(partial(_recase, str.upper), bytes),
-    "lower": _taking(partial(_recase, str.lower), bytes),
-    "trim": _taking(partial(_trim, _BLANK), bytes),
-    "trimAll": _taking(lambda characters, value: _trim(text_of(characters), value), bytes, bytes),
-    "trimPrefix": _taking(lambda prefix, value: value.removeprefix(prefix), bytes, bytes),
-    "trimSuffix": _taking(lambda suffix, value: value.removesuffix(suffix), bytes, bytes),
-    "contains": _taking(lambda part, value: part in value, bytes, bytes),
-    "hasPrefix": _taking(lambda prefix, value: value.startswith(prefix), bytes, bytes),
-    "hasSuffix": _taking(lambda suffix, value: value.endswith(suffix), bytes, bytes),
-    "replace": _taking(_replace, bytes, bytes, bytes),
-    "indent": _taking(_indent, int, bytes),
-    "nindent": _taking(lambda width, value: b"\n" + _indent(width, value), int, bytes),
+    "b64enc": taking(base64.b64encode, bytes),
+    "b64dec": taking(_b64dec, bytes),
+    "sha256sum": taking(lambda value: hashlib.sha256(value).hexdigest().encode(), bytes),
+    "upper": taking(partial(_recase, str.upper), bytes),
+    "lower": taking(partial(_recase, str.lower), bytes),
+    "trim": taking(partial(_trim, _BLANK), bytes),
+    "trimAll": taking(lambda characters, value: _trim(text_of(characters), value), bytes, bytes),
+    "trimPrefix": taking(lambda prefix, value: value.removeprefix(prefix), bytes, bytes),
+    "trimSuffix": taking(lambda suffix, value: value.removesuffix(suffix), bytes, bytes),
+    "contains": taking(lambda part, value: part in value, bytes, bytes),
+    "hasPrefix": taking(lambda prefix, value: value.startswith(prefix), bytes, bytes),
+    "hasSuffix": taking(lambda suffix, value: value.endswith(suffix), bytes, bytes),
+    "replace": taking(_replace, bytes, bytes, bytes),
+    "indent": taking(_indent, int, bytes),
+    "nindent": taking(lambda width, value: b"\n" + _indent(width, value), int, bytes),
     "quote": lambda *values: b" ".join(quoted(printed(each)) for each in values if each is not None),
     "squote": lambda *values: b" ".join(b"'%s'" % printed(each) for each in values if each is not None),
     "default": lambda fallback, value=None: value or fallback,
     "toString": printed,
     "list": lambda *values: list(values),
     "dict": _dict,
-    "splitList": _taking(_split, bytes, bytes),
+    "splitList": taking(_split, bytes, bytes),
     "join": _join,
     "toJson": _to_json,
     "toRawJson": partial(_to_json, escape_html=False),
-    "fromJson": _taking(_from_json, bytes),
+    "fromJson": taking(_from_json, bytes),
 }

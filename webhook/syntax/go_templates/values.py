@@ -1,9 +1,9 @@
 """What a template computes with, and how Go prints it."""
 
 from decimal import Decimal
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from webhook.packs.external_secrets.sync.errors import Failure
+from webhook.syntax.go_templates.errors import RunError
 
 Value: TypeAlias = "bytes | bool | int | float | list[Value] | dict[bytes, Value] | None"
 
@@ -19,7 +19,44 @@ class Strings(dict[bytes, Value]):
 
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise Failure("the output would be larger than 1 MiB")
+        raise RunError("the output would be larger than 1 MiB")
+
+
+def text_of(value: bytes) -> str:
+    """Go would put U+FFFD in place of each byte that is not UTF-8, and so destroy the value."""
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        raise RunError("a binary value cannot be treated as text: encode it first, as b64enc does") from None
+
+
+def from_json(value: Any) -> Value:
+    match value:
+        case str():
+            return value.encode()
+        case list():
+            return list(map(from_json, value))
+        case dict():
+            return {key.encode(): from_json(item) for key, item in value.items()}
+        case bool() | None:
+            return value
+    # Go reads every number as a float.
+    if isinstance(value, int) and abs(value) > 2**53:
+        raise RunError("a number has more digits than Go would keep")
+    return float(value)
+
+
+def to_json(value: Value) -> object:
+    match value:
+        case bytes():
+            return text_of(value)
+        case float() if value.is_integer():
+            return int(value)
+        case list():
+            return list(map(to_json, value))
+        case dict():
+            return {text_of(key): to_json(item) for key, item in value.items()}
+    return value
 
 
 def printed(value: Value) -> bytes:
@@ -35,7 +72,7 @@ def printed(value: Value) -> bytes:
             return b"[%s]" % b" ".join(map(printed, value))
         case dict():
             return b"map[%s]" % b" ".join(b"%s:%s" % (key, printed(value[key])) for key in sorted(value))
-    raise Failure("there is no value to print")
+    raise RunError("there is no value to print")
 
 
 def quoted(value: bytes) -> bytes:
