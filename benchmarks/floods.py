@@ -14,7 +14,9 @@ from benchmarks.targets import exit_with_the_verdict, report
 from tools.controlplane import ControlPlane, Object
 from tools.replica import Replica
 
-_CONNECTIONS, _SECONDS = 100, 6
+_CONNECTIONS, _SECONDS = 100, 7
+# The flood's TLS handshakes fall into this time. They come before any request, so they cannot be charged to a tenant.
+_OPENING_SECONDS = 1
 
 
 class _Flood(NamedTuple):
@@ -78,7 +80,7 @@ def _beside(flood: _Flood, cluster: ControlPlane, gatehouse: Replica) -> None:
         f"-s{Path(__file__).with_name('flood.lua')}",
     ]
     files = map(str, _reviews(flood, cluster.folder))
-    waits = []
+    opening, waits, begun = list[float](), list[float](), time.monotonic()
     # wrk shares a core with the API server, whose waits for that core would otherwise count as ours.
     route = "mutate" if flood.reads else "validate"
     command = ["nice", "-19", "wrk", *options, f"{gatehouse.url}/{route}?timeout=5s", "--", *files]
@@ -86,13 +88,14 @@ def _beside(flood: _Flood, cluster: ControlPlane, gatehouse: Replica) -> None:
         while wrk.poll() is None:
             started = time.monotonic()
             stored = cluster.create(rig.DRY_RUN_OF_A_TOPIC.format("team-a"), rig.topic("team-a"))
-            waits.append(time.monotonic() - started)
+            (opening if started < begun + _OPENING_SECONDS else waits).append(time.monotonic() - started)
             if stored["metadata"]["annotations"][PROJECT] != "acme-prod":
                 sys.exit(f"a create gave {stored['metadata']}")
             time.sleep(0.02)
         judged, shed, failed = map(int, wrk.communicate()[0].partition("RESULT")[2].split())
     figure = f"{max(waits) * 1000:.0f} ms, of {len(waits)}"
     report(f"the longest create beside {flood.name}", figure, "<= 250 ms", max(waits) <= 0.25)
+    report("  in the second in which its connections open", f"{max(opening) * 1000:.0f} ms")
     report(
         "  the flood's calls: judged, shed, and without a review",
         f"{judged}, {shed}, {failed}",

@@ -27,6 +27,8 @@ from webhook.syntax.text import printable
 
 NO_TURN = "this namespace or user sends more than its share of what Gatehouse can judge"
 _NO_UID = refusal(400, "the body is not an AdmissionReview: request.uid was not found")
+# About what sending a live read and taking its answer cost the event loop.
+_SECONDS_FOR_A_READ = 0.0005
 
 log = structlog.get_logger()
 
@@ -79,6 +81,8 @@ class Admission:
         result = pending or await self._at_its_turn(route, body, world, tenant, deadline)
         while isinstance(result, Deferred):
             assert self._live is not None
+            if not self._live.shares_a_read(result.source, result.name):
+                self.turns.note(tenant, _SECONDS_FOR_A_READ)
             try:
                 seconds = deadline - time.monotonic()
                 world = await self._live.confirm(world, result.source, result.name, seconds=seconds, user=tenant.user)

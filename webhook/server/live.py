@@ -9,11 +9,17 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
+from weakref import WeakValueDictionary
 
 from webhook.engine.model import Object
 from webhook.engine.resources import can_be_named
 from webhook.engine.world import FactMissing, ReadNeeded, Source, World
-from webhook.server.limits import LIVE_READ_SECONDS, MAX_LIVE_READS, MAX_LIVE_READS_PER_USER
+from webhook.server.limits import (
+    LIVE_READ_SECONDS,
+    LIVE_READS_AT_ONCE_PER_USER,
+    MAX_LIVE_READS,
+    MAX_LIVE_READS_PER_USER,
+)
 from webhook.server.metrics import AdmissionMetrics
 from webhook.syntax.durations import parse_duration
 from webhook.syntax.text import quote
@@ -80,9 +86,14 @@ class LiveReads:
         # The reads under way, each with the user who began it.
         self._tasks: dict[asyncio.Task[Any], str] = {}
         self._begun_by = Counter[str]()
+        self._seats = WeakValueDictionary[str, asyncio.Semaphore]()
         # For each object, the read that has not begun yet, and the one that began last if it is still under way.
         self._next: dict[_Wanted, asyncio.Task[Any]] = {}
         self._last: dict[_Wanted, asyncio.Task[Any]] = {}
+
+    def shares_a_read(self, source: Source[Any], name: str) -> bool:
+        """Whether `confirm` would join a read that another request has asked for."""
+        return (source, name) in self._next
 
     async def confirm(self, world: World, source: Source[Any], name: str, *, seconds: float, user: str = "") -> World:
         """`world`, with one object as it is right now."""
@@ -104,7 +115,7 @@ class LiveReads:
                 raise OverItsShare
             if len(self._tasks) >= MAX_LIVE_READS:
                 raise Overloaded
-            task = self._next[source, name] = asyncio.create_task(self._after_the_last_read(source, name))
+            task = self._next[source, name] = asyncio.create_task(self._at_its_turn(source, name, user))
             self._tasks[task] = user
             self._begun_by[user] += 1
             task.add_done_callback(self._ended)
@@ -115,17 +126,16 @@ class LiveReads:
         if not self._begun_by[user]:
             del self._begun_by[user]
 
-    async def _after_the_last_read(self, source: Source[Any], name: str) -> Any:
-        try:
-            if last := self._last.get((source, name)):
-                await asyncio.wait([last], timeout=_WAIT_FOR_THE_LAST_READ_SECONDS)
-        finally:
+    async def _at_its_turn(self, source: Source[Any], name: str, user: str) -> Any:
+        if last := self._last.get((source, name)):
+            await asyncio.wait([last], timeout=_WAIT_FOR_THE_LAST_READ_SECONDS)
+        async with self._seats.setdefault(user, asyncio.Semaphore(LIVE_READS_AT_ONCE_PER_USER)):
             this = self._last[source, name] = self._next.pop((source, name))
-        try:
-            return await self._value_of(source, name)
-        finally:
-            if self._last.get((source, name)) is this:
-                del self._last[source, name]
+            try:
+                return await self._value_of(source, name)
+            finally:
+                if self._last.get((source, name)) is this:
+                    del self._last[source, name]
 
     async def _value_of(self, source: Source[Any], name: str) -> Any:
         """An error is returned and not raised, because every request that waited for it may have given up."""
