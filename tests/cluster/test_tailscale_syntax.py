@@ -12,7 +12,7 @@ from tools.processes import wait_for
 from webhook.engine.model import Change
 from webhook.engine.registration import VALIDATING, webhooks
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
-from webhook.packs.tailscale.rules.keys import MANAGED
+from webhook.packs.tailscale.rules.exposed import MANAGED
 from webhook.syntax.labels import MAX_ANNOTATION_BYTES
 
 ODD_CHARACTERS = "-_./AZ \n:é\N{KELVIN SIGN}\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}\N{ARABIC-INDIC DIGIT ONE}"

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.commands import manifest
 from webhook.commands.snapshot_parts import read_by
-from webhook.packs.external_secrets.rules.stores import CLUSTER_SECRET_STORES
+from webhook.packs.external_secrets.store_facts import CLUSTER_SECRET_STORES
 
 
 def names(size):

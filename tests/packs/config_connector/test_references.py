@@ -4,7 +4,7 @@ import pytest
 
 from tests.packs.config_connector.outcomes import admit, said
 from tests.support.objects import ALLOWED, PROJECT, namespace, resource
-from webhook.packs.config_connector.rules.project_patterns import AllowList
+from webhook.packs.config_connector.rules.allow_list import AllowList
 
 FULL_NAME = "cloudresourcemanager.googleapis.com"
 

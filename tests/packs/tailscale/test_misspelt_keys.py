@@ -4,7 +4,7 @@ from tests.packs.tailscale.objects import ingress, judge, service
 from tests.support.judge import manifest
 from webhook.engine.model import Change
 from webhook.packs.tailscale.resources import SERVICE
-from webhook.packs.tailscale.rules.scope import concerns_tailscale
+from webhook.packs.tailscale.rules.exposed import concerns_tailscale
 
 WARN = "warn [tailscale.misspelt-keys]"
 

@@ -3,8 +3,8 @@ import pytest
 from tests.packs.tailscale.objects import judge, node_ports, proxy_class, stored_class
 from tests.support.judge import Judge
 from webhook.engine.settings import Settings
+from webhook.packs.tailscale.proxy_classes import PROXY_CLASSES, is_ready
 from webhook.packs.tailscale.rules import rule_set
-from webhook.packs.tailscale.rules.classes import PROXY_CLASSES, is_ready
 from webhook.syntax.values import PortRange
 
 PORTS = "spec.staticEndpoints.nodePort.ports"

@@ -4,7 +4,7 @@ import certifi
 import pytest
 
 from tests.packs.teleport.objects import VALID, joining, judge, pem, token
-from webhook.packs.teleport.rules.vocabulary import RULE_FIELDS
+from webhook.packs.teleport.vocabulary import RULE_FIELDS
 
 LOOSE = "so it does not say who may join"
 NEWER = "that Gatehouse knows; check that your Teleport version has it"

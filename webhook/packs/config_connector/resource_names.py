@@ -7,7 +7,6 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from webhook.packs.config_connector.catalog import ParentType
-from webhook.packs.config_connector.project_ids import PROJECT
 
 COLLECTIONS: dict[str, ParentType] = {
     "projects": "project",
@@ -19,6 +18,8 @@ _PATH = re.compile(rf"(?:(?:(?:https?:)?//)?[\w.-]+\.googleapis\.com/(?:\w++/){{
 # These stand for "whichever project holds it".
 _ANY_PROJECT = ("", "-", "_")
 _ACCOUNT_DOMAIN = ".gserviceaccount.com"
+# Its number, its id, or its id within a domain.
+PROJECT = re.compile(r"[0-9]+|(?:[a-z0-9.-]++:)?[a-z][a-z0-9-]{4,28}[a-z0-9]")
 
 
 class Owner(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from webhook.engine.settings import Group, about
 from webhook.packs.config_connector.catalog import Catalog
-from webhook.packs.config_connector.project_ids import PROJECT
+from webhook.packs.config_connector.resource_names import PROJECT
 from webhook.syntax.values import Name
 
 

@@ -1,7 +1,6 @@
 """The External Secrets Operator."""
 
-from webhook.packs.external_secrets.adapters import ADAPTERS
-from webhook.packs.external_secrets.command import SYNC
+from webhook.packs.external_secrets.adapters import REPORTED, SYNC
 from webhook.packs.external_secrets.rules import rule_set
 from webhook.packs.external_secrets.settings import ExternalSecretsSettings
 from webhook.packs.pack import Pack
@@ -10,6 +9,6 @@ PACK = Pack(
     chart_switch="externalSecrets",
     rules=rule_set,
     rule_settings=(ExternalSecretsSettings,),
-    adapters=ADAPTERS,
+    adapters=REPORTED,
     sync=SYNC,
 )

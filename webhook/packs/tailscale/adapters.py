@@ -8,8 +8,7 @@ from webhook.engine.model import Key, Object
 from webhook.engine.resources import SECRET
 from webhook.engine.verdict import Judged
 from webhook.packs.tailscale.connector import layout
-from webhook.packs.tailscale.connector.resources import SERVICE_MONITOR, STATEFUL_SET
-from webhook.packs.tailscale.resources import CONNECTOR, PROXY_CLASS, SERVICE
+from webhook.packs.tailscale.resources import CONNECTOR, PROXY_CLASS, SERVICE, SERVICE_MONITOR, STATEFUL_SET
 from webhook.packs.tailscale.rules import class_reference
 from webhook.packs.tailscale.settings import ProvisionerSettings
 

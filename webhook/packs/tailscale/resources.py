@@ -1,4 +1,4 @@
-"""The kinds that Tailscale's operator acts on."""
+"""The kinds that Tailscale's operator acts on, and those that a Connector's proxy is made of."""
 
 from webhook.engine.model import Resource
 
@@ -7,3 +7,7 @@ CONNECTOR = Resource("tailscale.com", "v1alpha1", "Connector", "connectors", nam
 PROXY_GROUP = Resource("tailscale.com", "v1alpha1", "ProxyGroup", "proxygroups", namespaced=False)
 SERVICE = Resource("", "v1", "Service", "services")
 INGRESS = Resource("networking.k8s.io", "v1", "Ingress", "ingresses")
+
+
+STATEFUL_SET = Resource("apps", "v1", "StatefulSet", "statefulsets")
+SERVICE_MONITOR = Resource("monitoring.coreos.com", "v1", "ServiceMonitor", "servicemonitors")

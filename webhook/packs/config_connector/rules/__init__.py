@@ -1,5 +1,8 @@
 """The rules for Config Connector's resources and for the Namespaces that they inherit from."""
 
+from collections.abc import Iterator
+
+from webhook.engine.links import Link
 from webhook.engine.model import Change
 from webhook.engine.rule import Hook, RuleSet
 from webhook.engine.settings import Settings
@@ -32,7 +35,6 @@ from webhook.packs.config_connector.rules import (
     state_into_spec,
 )
 from webhook.packs.config_connector.rules.claims import Claims
-from webhook.packs.config_connector.rules.links import links_of
 from webhook.packs.config_connector.rules.secret_fields import SECRET_FIELDS
 from webhook.packs.config_connector.settings import ConfigConnectorSettings
 
@@ -75,7 +77,7 @@ def rule_set(settings: Settings) -> RuleSet:
             namespace_annotations.RULE,
             cloud_deletion.rule(catalog, claims),
         ),
-        links=lambda: links_of(catalog),
+        links=lambda: _links(catalog),
     )
 
 
@@ -96,3 +98,11 @@ def _resource_hook(catalog: Catalog, namespace: str) -> Hook:
         conditions={"not-an-update-by-config-connector": f"request.operation != 'UPDATE' || !({is_controller})"},
         concerns=concerns,
     )
+
+
+def _links(catalog: Catalog) -> Iterator[Link]:
+    """A reference that the catalog gives no kind for counts only where it states one."""
+    kinds = {resource.kind: resource for resource in catalog.resources}
+    for kind, user in zip(catalog.kinds, catalog.resources, strict=True):
+        for path in dict.fromkeys([*kind.ref_kinds, *kind.object_refs]):
+            yield Link(user, f"spec.{path}", kinds.get(kind.ref_kinds.get(path, "")), kinds, unless="external")

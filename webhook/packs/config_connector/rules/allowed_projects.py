@@ -31,9 +31,9 @@ from webhook.engine.rule import Rule
 from webhook.engine.world import FactMissing, ReadNeeded, World
 from webhook.packs.config_connector.catalog import Catalog, Kind, ParentType
 from webhook.packs.config_connector.rules import keys
-from webhook.packs.config_connector.rules.added_grants import adds_a_grant
+from webhook.packs.config_connector.rules.allow_list import AllowList
+from webhook.packs.config_connector.rules.grants import adds_a_grant
 from webhook.packs.config_connector.rules.places import RESOURCE_ID, Known, Place, Places, may_differ
-from webhook.packs.config_connector.rules.project_patterns import AllowList
 from webhook.syntax.text import quote
 
 # The list vouches for a Project by its id. To demand its folder as well would hand the team that whole folder, so each

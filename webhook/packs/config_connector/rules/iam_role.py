@@ -16,7 +16,7 @@ from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog
 from webhook.packs.config_connector.rules import placement
-from webhook.packs.config_connector.rules.iam_grants import GRANTING_KINDS, bindings
+from webhook.packs.config_connector.rules.grants import GRANTING_KINDS, bindings
 from webhook.packs.config_connector.rules.values import refusal
 from webhook.syntax.text import quote
 

@@ -12,7 +12,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog, Iam
-from webhook.packs.config_connector.rules.iam_grants import bindings
+from webhook.packs.config_connector.rules.grants import bindings
 
 _ELSEWHERE = "grant the role on its project, or on another resource that holds it"
 

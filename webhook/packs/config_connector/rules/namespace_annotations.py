@@ -20,7 +20,7 @@ from webhook.engine.model import Change, Finding, metadata_map
 from webhook.engine.resources import NAMESPACE
 from webhook.engine.rule import Hook, Rule
 from webhook.engine.world import World
-from webhook.packs.config_connector.rules import keys, placement, project_patterns
+from webhook.packs.config_connector.rules import allow_list, keys, placement
 from webhook.packs.config_connector.rules.annotation_hint import misspelt, suspects
 from webhook.packs.config_connector.rules.conflict_policy import POLICIES
 from webhook.syntax.text import quote
@@ -79,11 +79,11 @@ def _concerns(change: Change) -> bool:
 
 def _allowed_projects(allowed: str, own_project: str | None) -> Iterator[Finding]:
     path = keys.path(keys.ALLOWED_PROJECTS)
-    listed = project_patterns.AllowList(allowed)
+    listed = allow_list.AllowList(allowed)
     for entry in listed.unusable():
         remedy = (
             "list project ids, folders/NUMBER, organizations/NUMBER or billingAccounts/ID, "
-            f"and at most {project_patterns.MAX_GLOBS} globs such as team-*"
+            f"and at most {allow_list.MAX_GLOBS} globs such as team-*"
         )
         yield Finding(path, entry, f"{quote(entry)} matches no project", remedy)
     if not listed.entries:

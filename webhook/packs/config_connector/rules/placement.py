@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding, Object, Path
 from webhook.packs.config_connector.catalog import Kind, ParentType
-from webhook.packs.config_connector.project_ids import PROJECT
+from webhook.packs.config_connector.resource_names import PROJECT
 from webhook.packs.config_connector.rules import keys
 from webhook.syntax.text import quote
 

@@ -24,8 +24,8 @@ from webhook.packs.external_secrets.rules import (
     vault_store,
 )
 from webhook.packs.external_secrets.rules.secret_fields import SECRET_FIELDS
-from webhook.packs.external_secrets.rules.stores import links
 from webhook.packs.external_secrets.settings import ExternalSecretsSettings
+from webhook.packs.external_secrets.store_facts import links
 
 _HOOK = Hook(name="external-secrets", resources=(*EXTERNAL_SECRETS, *PUSH_SECRETS, *STORES))
 

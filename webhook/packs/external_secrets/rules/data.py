@@ -20,8 +20,8 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
-from webhook.packs.external_secrets.rules.patterns import malformed_pattern
-from webhook.packs.external_secrets.rules.specs import deletion_policy, secret_spec, store_references
+from webhook.packs.external_secrets.rules.field_checks import malformed_pattern
+from webhook.packs.external_secrets.specs import deletion_policy, secret_spec, store_references
 from webhook.syntax.text import quote
 
 

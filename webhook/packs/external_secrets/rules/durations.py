@@ -26,7 +26,7 @@ from webhook.packs.external_secrets.resources import (
     PUSH_SECRETS,
     STORES,
 )
-from webhook.packs.external_secrets.rules.specs import secret_spec
+from webhook.packs.external_secrets.specs import secret_spec
 from webhook.syntax.durations import parse_duration
 from webhook.syntax.text import quote
 

@@ -10,7 +10,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import STORES
-from webhook.packs.external_secrets.rules.connections import provider_of
+from webhook.packs.external_secrets.rules.field_checks import provider_of
 from webhook.syntax.text import quote
 
 

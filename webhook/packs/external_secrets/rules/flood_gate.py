@@ -25,8 +25,8 @@ from webhook.packs.external_secrets.resources import (
     EXTERNAL_SECRET,
     SECRET_STORE,
 )
-from webhook.packs.external_secrets.rules.specs import secret_spec, store_named, store_references
-from webhook.packs.external_secrets.rules.stores import SOURCES, find_store
+from webhook.packs.external_secrets.specs import secret_spec, store_named, store_references
+from webhook.packs.external_secrets.store_facts import SOURCES, find_store
 from webhook.syntax.text import quote
 
 

@@ -19,7 +19,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import SECRET_STORE, STORES
-from webhook.packs.external_secrets.rules.connections import (
+from webhook.packs.external_secrets.rules.field_checks import (
     incomplete,
     missing_namespace,
     provider_of,

@@ -17,7 +17,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
-from webhook.packs.external_secrets.rules.specs import creation_policy, deletion_policy, secret_spec
+from webhook.packs.external_secrets.specs import creation_policy, deletion_policy, secret_spec
 from webhook.syntax.text import quote
 
 _REMEDY = 'use deletionPolicy "Retain", or creationPolicy "Owner"'

@@ -22,7 +22,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
-from webhook.packs.external_secrets.rules.specs import creation_policy, secret_keys, secret_spec
+from webhook.packs.external_secrets.specs import creation_policy, secret_keys, secret_spec
 from webhook.syntax.text import either, quote
 
 # A Secret needs one key of each group.

@@ -18,7 +18,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import SECRET_STORE, STORES
-from webhook.packs.external_secrets.rules.patterns import malformed_pattern
+from webhook.packs.external_secrets.rules.field_checks import malformed_pattern
 from webhook.syntax import regexes
 from webhook.syntax.text import quote
 

@@ -13,8 +13,8 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import CLUSTER_EXTERNAL_SECRET, EXTERNAL_SECRETS, SECRET_STORE
-from webhook.packs.external_secrets.rules.specs import item_stores, secret_spec, store_named
-from webhook.packs.external_secrets.rules.stores import SOURCES, SecretStore, find_store
+from webhook.packs.external_secrets.specs import item_stores, secret_spec, store_named
+from webhook.packs.external_secrets.store_facts import SOURCES, SecretStore, find_store
 from webhook.syntax.text import quote
 
 

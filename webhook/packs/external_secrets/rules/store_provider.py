@@ -12,7 +12,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import SECRET_STORE, STORES
-from webhook.packs.external_secrets.rules.connections import foreign_namespace
+from webhook.packs.external_secrets.rules.field_checks import foreign_namespace
 from webhook.syntax.text import quote
 
 # The operator's webhook checks every reference at or under these paths.

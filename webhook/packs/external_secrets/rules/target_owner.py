@@ -17,7 +17,7 @@ from webhook.engine.rule import Mode, Rule
 from webhook.engine.status import condition
 from webhook.engine.world import Source, World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRET
-from webhook.packs.external_secrets.rules.specs import creation_policy, target_kind
+from webhook.packs.external_secrets.specs import creation_policy, target_kind
 from webhook.syntax.text import printable, quote, shorten
 
 # No real kind is longer. The CRD sets no limit, and every claim is held in memory.

@@ -15,7 +15,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
-from webhook.packs.external_secrets.rules.specs import secret_spec, target_kind
+from webhook.packs.external_secrets.specs import secret_spec, target_kind
 from webhook.syntax.text import quote
 
 _BOOTSTRAP_TOKEN = "bootstrap.kubernetes.io/token"

@@ -17,10 +17,12 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS, PUSH_SECRETS
-from webhook.packs.external_secrets.rules.specs import pushes, secret_keys, secret_spec
-from webhook.packs.external_secrets.rules.templates import (
+from webhook.packs.external_secrets.specs import (
     has_former_engine,
     key_templates,
+    pushes,
+    secret_keys,
+    secret_spec,
     secret_templates,
     writes_nothing,
 )

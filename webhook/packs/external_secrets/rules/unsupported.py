@@ -12,7 +12,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import CLUSTER_EXTERNAL_SECRET, EXTERNAL_SECRET, PUSH_SECRET, STORES
-from webhook.packs.external_secrets.rules.specs import secret_spec
+from webhook.packs.external_secrets.specs import secret_spec
 from webhook.packs.external_secrets.supported.kinds import ClusterExternalSecretSpec, ExternalSecretSpec, PushSecretSpec
 from webhook.packs.external_secrets.supported.providers import StoreSpec
 from webhook.packs.external_secrets.supported.spec import Spec, unsupported

@@ -23,7 +23,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import STORES
-from webhook.packs.external_secrets.rules.connections import (
+from webhook.packs.external_secrets.rules.field_checks import (
     foreign_namespace,
     incomplete,
     missing_namespace,

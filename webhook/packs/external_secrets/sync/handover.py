@@ -12,11 +12,11 @@ from webhook.controller.marks import DEFAULT_CLASS, is_ignored, is_kept
 from webhook.engine.model import Key, Object
 from webhook.engine.world import World
 from webhook.kube.client import FIELD_MANAGER
-from webhook.packs.external_secrets.command import (
-    CLUSTER_STORES,
+from webhook.packs.external_secrets.adapters import (
     FINALIZER,
     OPERATORS_FINALIZER,
     OPERATORS_PUSH_FINALIZER,
+    SYNCED_CLUSTER_STORES,
 )
 from webhook.packs.external_secrets.resources import (
     CLUSTER_SECRET_STORE,
@@ -87,7 +87,7 @@ class Handover:
     async def _are_all_gone(self, stores: set[tuple[str, str]], namespace: str) -> bool:
         """The caches also lack a store that is too large, and the cluster stores while those are not reconciled."""
         known = {SECRET_STORE.kind: namespace}
-        if CLUSTER_STORES.is_on(self._context.settings):
+        if SYNCED_CLUSTER_STORES.is_on(self._context.settings):
             known[CLUSTER_SECRET_STORE.kind] = ""
         for kind, name in stores:
             if kind not in known or await self._context.client.get(_RESOURCES[kind], Key(known[kind], name)):

@@ -13,7 +13,7 @@ from webhook.controller.loop import Loop, Result
 from webhook.engine.model import Key
 from webhook.engine.resources import NAMESPACE
 from webhook.kube.client import ApiError
-from webhook.packs.external_secrets.command import CLUSTER_EXTERNAL_SECRETS
+from webhook.packs.external_secrets.adapters import SYNCED_CLUSTER_EXTERNAL_SECRETS
 from webhook.packs.external_secrets.sync import marks
 from webhook.packs.external_secrets.sync.cluster_external_secrets import NAMESPACES
 
@@ -23,7 +23,7 @@ log = structlog.get_logger()
 
 
 def jobs(context: Context) -> dict[str, Callable[[], Coroutine[None, None, None]]]:
-    if not CLUSTER_EXTERNAL_SECRETS.is_on(context.settings):
+    if not SYNCED_CLUSTER_EXTERNAL_SECRETS.is_on(context.settings):
         return {}
     return {"namespace finalizers": lambda: _Remover(context).run()}
 

@@ -8,10 +8,10 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Key, Object, metadata_map
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.world import Source, World
-from webhook.packs.external_secrets.command import FINALIZER, OPERATORS_PUSH_FINALIZER
+from webhook.packs.external_secrets import store_facts
+from webhook.packs.external_secrets.adapters import FINALIZER, OPERATORS_PUSH_FINALIZER
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, PUSH_SECRET, SECRET_STORE
-from webhook.packs.external_secrets.rules import stores as as_the_rules_see_them
-from webhook.packs.external_secrets.rules.specs import store_named, store_references
+from webhook.packs.external_secrets.specs import store_named, store_references
 from webhook.packs.external_secrets.sync.errors import Failure
 from webhook.packs.external_secrets.sync.marks import finalizers, is_deleted
 from webhook.syntax import regexes
@@ -26,12 +26,12 @@ class Store(msgspec.Struct, frozen=True, gc=False):
     controller: str
     labels: Mapping[str, str]
     is_ready: bool
-    audience: as_the_rules_see_them.Audience | None
+    audience: store_facts.Audience | None
     spec_json: bytes
 
     @classmethod
     def of(cls, obj: Object) -> "Store":
-        seen, spec = as_the_rules_see_them.CLUSTER_SECRET_STORES.keep(obj), Field(obj)["spec"]
+        seen, spec = store_facts.CLUSTER_SECRET_STORES.keep(obj), Field(obj)["spec"]
         return cls(
             kind=obj["kind"],
             key=Key.of(obj),

@@ -15,10 +15,9 @@ from webhook.packs.tailscale.connector import layout, node_secret, overlay
 from webhook.packs.tailscale.connector.auth_keys import AuthKeys
 from webhook.packs.tailscale.connector.devices import Devices
 from webhook.packs.tailscale.connector.records import Records
-from webhook.packs.tailscale.connector.resources import SERVICE_MONITOR, STATEFUL_SET
 from webhook.packs.tailscale.connector.tailnet import SharedKey, Tailnet, TailscaleApi
-from webhook.packs.tailscale.resources import PROXY_CLASS, SERVICE
-from webhook.packs.tailscale.rules.classes import is_ready
+from webhook.packs.tailscale.proxy_classes import is_ready
+from webhook.packs.tailscale.resources import PROXY_CLASS, SERVICE, SERVICE_MONITOR, STATEFUL_SET
 from webhook.packs.tailscale.settings import ProvisionerSettings
 from webhook.syntax.text import quote
 

@@ -12,6 +12,7 @@ from webhook.packs.tailscale.rules import (
     connector_name,
     connector_routes,
     connector_tags,
+    exposed,
     exposure,
     group_hostnames,
     group_reference,
@@ -24,7 +25,6 @@ from webhook.packs.tailscale.rules import (
     proxy_class_port_conflict,
     proxy_class_ports,
     proxy_class_service_monitor,
-    scope,
 )
 from webhook.packs.tailscale.settings import TailscaleSettings
 
@@ -34,15 +34,15 @@ _HOOKS = (
         name="tailscale-services",
         resources=(SERVICE,),
         fail_open=True,
-        conditions={"belongs-to-tailscale": scope.SERVICE_CONDITION},
-        concerns=scope.concerns_tailscale,
+        conditions={"belongs-to-tailscale": exposed.SERVICE_CONDITION},
+        concerns=exposed.concerns_tailscale,
     ),
     Hook(
         name="tailscale-ingresses",
         resources=(INGRESS,),
         fail_open=True,
-        conditions={"belongs-to-tailscale": scope.INGRESS_CONDITION},
-        concerns=scope.concerns_tailscale,
+        conditions={"belongs-to-tailscale": exposed.INGRESS_CONDITION},
+        concerns=exposed.concerns_tailscale,
     ),
 )
 _LINKS = [Link(user, "spec.proxyClass", PROXY_CLASS, has_own_rule=True) for user in (CONNECTOR, PROXY_GROUP)]

@@ -19,10 +19,10 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import World
+from webhook.packs.tailscale.proxy_classes import PROXY_CLASSES, ProxyClass
 from webhook.packs.tailscale.resources import CONNECTOR, INGRESS, PROXY_GROUP, SERVICE
-from webhook.packs.tailscale.rules.classes import CLASS_PATHS, PROXY_CLASSES, ProxyClass, reference_of
-from webhook.packs.tailscale.rules.keys import CLASS_KEY, PROXY_GROUP_ANNOTATION
-from webhook.packs.tailscale.rules.scope import belongs_to_tailscale
+from webhook.packs.tailscale.rules.class_reference import CLASS_PATHS, reference_of
+from webhook.packs.tailscale.rules.exposed import CLASS_KEY, PROXY_GROUP_ANNOTATION, belongs_to_tailscale
 from webhook.syntax.text import quote
 
 _API_SERVER = "kube-apiserver"

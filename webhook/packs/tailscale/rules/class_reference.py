@@ -13,13 +13,17 @@ has no status is not reported, since the cluster may have it.
 
 from collections.abc import Iterator
 
+from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import World
+from webhook.packs.tailscale.proxy_classes import PROXY_CLASSES, Readiness
 from webhook.packs.tailscale.resources import CONNECTOR, INGRESS, PROXY_GROUP, SERVICE
-from webhook.packs.tailscale.rules.classes import CLASS_PATHS, PROXY_CLASSES, Readiness, reference_of
+from webhook.packs.tailscale.rules.exposed import CLASS_KEY, PROXY_GROUP_ANNOTATION, belongs_to_tailscale
 from webhook.syntax.text import quote
 
+# Only these keys, so that any other label of a Connector can change while Gatehouse is down.
+CLASS_PATHS = (f"metadata.labels[{CLASS_KEY}]", f"metadata.annotations[{CLASS_KEY}]")
 _WAIT = "wait for its ProxyClassReady condition"
 _FAULTS = {
     None: ("does not exist", "create it, or correct the name"),
@@ -27,6 +31,18 @@ _FAULTS = {
     Readiness.STALE: ("is not Ready for its current generation", _WAIT),
     Readiness.NOT_READY: ("is not Ready", "fix what its ProxyClassReady condition reports"),
 }
+
+
+def reference_of(change: Change) -> Field:
+    """The field that the operator takes the class's name from. It reads as empty where there is none."""
+    obj = Field(change.new)
+    if change.kind in (CONNECTOR.kind, PROXY_GROUP.kind):
+        return obj["spec"]["proxyClass"]
+    if not belongs_to_tailscale(change) or change.annotations.get(PROXY_GROUP_ANNOTATION):
+        return Field(None)
+    labels = obj["metadata"]["labels"]
+    # The label wins by being there, even when it is empty.
+    return (labels if CLASS_KEY in labels.mapping() else obj["metadata"]["annotations"])[CLASS_KEY]
 
 
 def _check(change: Change, world: World) -> Iterator[Finding]:

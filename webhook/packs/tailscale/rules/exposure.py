@@ -29,10 +29,15 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
-from webhook.packs.tailscale.rules.groups import needed_type
-from webhook.packs.tailscale.rules.hostnames import hostname_of
-from webhook.packs.tailscale.rules.keys import HOSTNAME, TAGS, TARGET_FQDN, TARGET_IP
-from webhook.packs.tailscale.rules.scope import belongs_to_tailscale
+from webhook.packs.tailscale.rules.exposed import (
+    HOSTNAME,
+    TAGS,
+    TARGET_FQDN,
+    TARGET_IP,
+    belongs_to_tailscale,
+    hostname_of,
+    needed_type,
+)
 from webhook.packs.tailscale.rules.tags import tag_findings
 from webhook.syntax.names import is_dns_label
 from webhook.syntax.text import quote

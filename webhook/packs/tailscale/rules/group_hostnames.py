@@ -11,8 +11,7 @@ from webhook.engine.model import Change, Finding, Key, Object
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import Source, World
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
-from webhook.packs.tailscale.rules.groups import group_reference, needed_type
-from webhook.packs.tailscale.rules.hostnames import hostname_of
+from webhook.packs.tailscale.rules.exposed import group_reference, hostname_of, needed_type
 from webhook.syntax.text import quote
 
 

@@ -12,7 +12,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import Source, World
 from webhook.packs.tailscale.resources import INGRESS, PROXY_GROUP, SERVICE
-from webhook.packs.tailscale.rules.groups import group_reference, needed_type
+from webhook.packs.tailscale.rules.exposed import group_reference, needed_type
 from webhook.syntax.names import is_dns_subdomain
 from webhook.syntax.text import quote
 

@@ -18,9 +18,13 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
-from webhook.packs.tailscale.rules.groups import group_reference, needed_type
-from webhook.packs.tailscale.rules.keys import FUNNEL, PROXY_GROUP_ANNOTATION
-from webhook.packs.tailscale.rules.scope import belongs_to_tailscale
+from webhook.packs.tailscale.rules.exposed import (
+    FUNNEL,
+    PROXY_GROUP_ANNOTATION,
+    belongs_to_tailscale,
+    group_reference,
+    needed_type,
+)
 from webhook.syntax.names import is_dns_subdomain
 from webhook.syntax.text import quote
 

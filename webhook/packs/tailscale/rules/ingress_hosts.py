@@ -17,9 +17,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.tailscale.resources import INGRESS
-from webhook.packs.tailscale.rules.groups import needed_type
-from webhook.packs.tailscale.rules.hostnames import hostname_of, tls_host
-from webhook.packs.tailscale.rules.scope import belongs_to_tailscale
+from webhook.packs.tailscale.rules.exposed import belongs_to_tailscale, hostname_of, needed_type, tls_host
 from webhook.syntax.text import quote
 
 

@@ -16,8 +16,7 @@ from webhook.engine.model import Change, Finding, metadata_map
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import World
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
-from webhook.packs.tailscale.rules.keys import ANNOTATIONS, DOMAIN, KNOWN, MANAGED
-from webhook.packs.tailscale.rules.scope import concerns_tailscale
+from webhook.packs.tailscale.rules.exposed import ANNOTATIONS, DOMAIN, KNOWN, MANAGED, concerns_tailscale
 from webhook.syntax.text import quote
 
 # Finding a close match is slow.

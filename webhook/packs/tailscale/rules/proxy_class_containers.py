@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
+from webhook.packs.tailscale.proxy_classes import pod_of
 from webhook.packs.tailscale.resources import PROXY_CLASS
-from webhook.packs.tailscale.rules.classes import pod_of
 from webhook.syntax.images import image_fault
 from webhook.syntax.text import quote
 

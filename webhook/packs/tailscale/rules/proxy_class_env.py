@@ -15,8 +15,8 @@ from collections.abc import Iterator
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import World
+from webhook.packs.tailscale.proxy_classes import pod_of
 from webhook.packs.tailscale.resources import PROXY_CLASS
-from webhook.packs.tailscale.rules.classes import pod_of
 from webhook.syntax.text import quote
 
 _CREDENTIALS = ("TS_AUDIENCE", "TS_AUTHKEY", "TS_AUTH_KEY", "TS_CLIENT_ID", "TS_CLIENT_SECRET", "TS_ID_TOKEN")

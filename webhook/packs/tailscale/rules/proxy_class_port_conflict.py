@@ -10,9 +10,16 @@ from collections.abc import Iterator
 from webhook.engine.model import Change, Finding, metadata_text
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import World
+from webhook.packs.tailscale.proxy_classes import (
+    PROXY_CLASSES,
+    PortRange,
+    ProxyClass,
+    buckets,
+    disjoint_ranges,
+    is_ready,
+    port_items,
+)
 from webhook.packs.tailscale.resources import PROXY_CLASS
-from webhook.packs.tailscale.rules.classes import PROXY_CLASSES, ProxyClass, is_ready
-from webhook.packs.tailscale.rules.ports import PortRange, buckets, disjoint_ranges, port_items
 from webhook.syntax.text import quote
 
 

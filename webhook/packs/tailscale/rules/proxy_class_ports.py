@@ -15,8 +15,8 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
+from webhook.packs.tailscale.proxy_classes import MAX_PORT, PortRange, port_items, valid_ranges
 from webhook.packs.tailscale.resources import PROXY_CLASS
-from webhook.packs.tailscale.rules.ports import MAX_PORT, PortRange, port_items, valid_ranges
 from webhook.syntax.text import quote
 
 

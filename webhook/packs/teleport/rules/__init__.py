@@ -5,7 +5,7 @@ from webhook.engine.secret_fields import SecretFields
 from webhook.engine.settings import Settings
 from webhook.packs.teleport.resources import PROVISION_TOKEN
 from webhook.packs.teleport.rules import allow_rules, bot, join_settings, roles, unknown_fields, unknown_names
-from webhook.packs.teleport.rules.tokens import has_secret_name
+from webhook.packs.teleport.vocabulary import has_secret_name
 
 _HOOK = Hook(name="teleport", resources=(PROVISION_TOKEN,), has_secret_name=has_secret_name)
 # Besides a registration secret, these are where a private key may be pasted in place of a public one.

@@ -30,8 +30,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.teleport.resources import PROVISION_TOKEN
-from webhook.packs.teleport.rules.tokens import join_method
-from webhook.packs.teleport.rules.vocabulary import RULE_FIELDS, STATIC, is_set
+from webhook.packs.teleport.vocabulary import RULE_FIELDS, STATIC, is_set, join_method
 from webhook.syntax.text import either, quote
 
 

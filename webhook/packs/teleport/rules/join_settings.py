@@ -20,7 +20,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.teleport.resources import PROVISION_TOKEN
-from webhook.packs.teleport.rules.tokens import join_method
+from webhook.packs.teleport.vocabulary import join_method
 from webhook.syntax.certificates import BEGIN, is_pem_certificate
 from webhook.syntax.text import quote
 

@@ -11,7 +11,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.teleport.resources import PROVISION_TOKEN
-from webhook.packs.teleport.rules.vocabulary import normal_role
+from webhook.packs.teleport.vocabulary import normal_role
 from webhook.syntax.text import quote
 
 

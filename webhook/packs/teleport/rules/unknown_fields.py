@@ -15,8 +15,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.teleport.resources import PROVISION_TOKEN
-from webhook.packs.teleport.rules.tokens import join_method
-from webhook.packs.teleport.rules.vocabulary import DELEGATED_METHODS, RULE_FIELDS
+from webhook.packs.teleport.vocabulary import DELEGATED_METHODS, RULE_FIELDS, join_method
 from webhook.syntax.text import quote
 
 _STRICT = "strictFields"

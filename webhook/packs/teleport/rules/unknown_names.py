@@ -18,13 +18,13 @@ from webhook.engine.model import Change, Finding, Path
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import World
 from webhook.packs.teleport.resources import PROVISION_TOKEN
-from webhook.packs.teleport.rules.tokens import join_method
-from webhook.packs.teleport.rules.vocabulary import (
+from webhook.packs.teleport.vocabulary import (
     DELEGATED_METHODS,
     KUBERNETES_TYPES,
     ROLES,
     RULE_FIELDS,
     STATIC,
+    join_method,
     normal_role,
 )
 from webhook.syntax.text import quote

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 from webhook.engine.model import Key, Object, Path, metadata_map
 from webhook.packs.teleport.marks import ORIGIN, ORIGIN_LABEL, OWNER_LABEL
-from webhook.packs.teleport.rules.vocabulary import STATIC, normal_role
 from webhook.packs.teleport.sync.tctl import Metadata, Token
+from webhook.packs.teleport.vocabulary import STATIC, normal_role
 from webhook.syntax.durations import parse_duration
 
 # Each single value that a token sets, by its path, in one spelling for all that Teleport reads alike.

@@ -15,7 +15,7 @@ from webhook.engine.fields import Malformed
 from webhook.engine.model import Key, Object, Resource
 from webhook.engine.world import StoredWorld
 from webhook.kube.client import ApiError
-from webhook.packs.external_secrets.command import CLUSTER_STORES
+from webhook.packs.external_secrets.adapters import SYNCED_CLUSTER_STORES
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, SECRET_STORE
 from webhook.packs.external_secrets.supported.kinds import PushRef
 from webhook.packs.external_secrets.sync.connections import Connector
@@ -112,7 +112,7 @@ async def _stores_for(namespaces: set[str], local: Local) -> StoredWorld:
     stores = []
     if namespaces:
         stores += [obj async for obj in _listed(SECRET_STORE, local) if Key.of(obj).namespace in namespaces]
-    if namespaces and CLUSTER_STORES.is_on(local.context.settings):
+    if namespaces and SYNCED_CLUSTER_STORES.is_on(local.context.settings):
         stores += [obj async for obj in _listed(CLUSTER_SECRET_STORE, local)]
     return StoredWorld.of(STORES.values(), stores, complete=True)
 

@@ -12,7 +12,7 @@ import structlog
 from webhook.controller.context import Context
 from webhook.engine.model import Key, Object
 from webhook.kube.client import ApiError
-from webhook.packs.external_secrets.command import CLUSTER_STORES
+from webhook.packs.external_secrets.adapters import SYNCED_CLUSTER_STORES
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE
 from webhook.packs.external_secrets.sync import marks
 from webhook.packs.external_secrets.sync.connections import Connections, Connector
@@ -99,7 +99,7 @@ class Withdrawal:
     async def locate(self, entry: Entry) -> tuple[Store, Place]:
         """Raises `Left` if the entry's store no longer leads to what was pushed."""
         context = self._local.context
-        if entry.store_id.startswith(CLUSTER_SECRET_STORE.kind) and not CLUSTER_STORES.is_on(context.settings):
+        if entry.store_id.startswith(CLUSTER_SECRET_STORE.kind) and not SYNCED_CLUSTER_STORES.is_on(context.settings):
             raise Failure(f"{entry.store_id} cannot be used while cluster stores are not reconciled")
         if (store := store_by_id(entry.store_id, self._key.namespace, self._local.world)) is None:
             raise Left("the store is gone")

@@ -1,10 +1,11 @@
-"""What several providers have in common: references to credentials, and the CA to trust."""
+"""Checks that several rules make: of references to credentials, of the CA to trust and of regular expressions."""
 
 from collections.abc import Iterator
 
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, SECRET_STORE
+from webhook.syntax import regexes
 from webhook.syntax.certificates import from_base64, is_pem_certificate
 from webhook.syntax.text import quote
 
@@ -46,3 +47,9 @@ def unusable_authority(server: Field) -> Iterator[Finding]:
             yield bundle.finding("this is not a PEM certificate in base64", "write the output of: base64 -w0 ca.crt")
     elif reference.present:
         yield from incomplete(reference)
+
+
+def malformed_pattern(pattern: Field) -> Iterator[Finding]:
+    if error := regexes.syntax_error(pattern.text()):
+        remedy = 'use Go\'s syntax, which has no look-around or back-references, and in which ".*" matches anything'
+        yield pattern.finding(f"{quote(pattern.value)} is not a regular expression: {error}", remedy)

@@ -1,4 +1,4 @@
-"""Tells an update of an IAM policy that grants more from one that only takes away."""
+"""Reads the roles that IAMPolicy, IAMPartialPolicy and IAMPolicyMember objects grant."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,14 @@ import msgspec
 
 from webhook.engine.fields import Field
 from webhook.engine.model import Change
-from webhook.packs.config_connector.rules.iam_grants import GRANTING_KINDS, bindings
+
+GRANTING_KINDS = ("IAMPolicy", "IAMPartialPolicy", "IAMPolicyMember")
+
+
+def bindings(change: Change) -> list[Field]:
+    """The maps with a `role` and perhaps a `condition`. An IAMPolicyMember's spec is one."""
+    spec = Field(change.new)["spec"]
+    return [spec] if change.kind == "IAMPolicyMember" else spec["bindings"].items()
 
 
 def adds_a_grant(change: Change) -> bool:

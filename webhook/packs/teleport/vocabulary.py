@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from webhook.engine.fields import Field
+from webhook.engine.fields import Field, Malformed
+from webhook.engine.model import Object
 
 STATIC = "token"
 
@@ -87,3 +88,15 @@ def normal_role(role: str) -> str:
 
 def is_set(rule: Field, name: str) -> bool:
     return bool(rule[name].items() if name in _LIST_FIELDS else rule[name].text())
+
+
+def join_method(spec: Field) -> str:
+    return spec["join_method"].text() or ("ec2" if spec["allow"].items() else STATIC)
+
+
+def has_secret_name(obj: Object) -> bool:
+    """True in doubt too: a misspelt or malformed method may have been meant as a static token."""
+    try:
+        return join_method(Field(obj)["spec"]) not in DELEGATED_METHODS
+    except Malformed:
+        return True

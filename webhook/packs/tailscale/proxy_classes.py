@@ -1,21 +1,61 @@
-"""What the rules know about the ProxyClasses in the cluster, and how other objects refer to one."""
+"""Reads a ProxyClass: whether it is Ready, the ports that it holds, and the settings that only some proxies use."""
 
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
+from typing import NamedTuple
 
 import msgspec
 
 from webhook.engine.fields import Field, Malformed
-from webhook.engine.model import Change, Object
+from webhook.engine.model import Object
 from webhook.engine.status import condition
 from webhook.engine.world import Source
-from webhook.packs.tailscale.resources import CONNECTOR, PROXY_CLASS, PROXY_GROUP
-from webhook.packs.tailscale.rules.keys import CLASS_KEY, PROXY_GROUP_ANNOTATION
-from webhook.packs.tailscale.rules.ports import PortRange, buckets, disjoint_ranges, port_items
-from webhook.packs.tailscale.rules.scope import belongs_to_tailscale
+from webhook.packs.tailscale.resources import PROXY_CLASS
 from webhook.syntax.images import repository_of
 
-# Only these keys, so that any other label of a Connector can change while Gatehouse is down.
-CLASS_PATHS = (f"metadata.labels[{CLASS_KEY}]", f"metadata.annotations[{CLASS_KEY}]")
+MAX_PORT = 65535
+_BUCKET_SIZE = 64
+
+
+class PortRange(NamedTuple):
+    first: int
+    last: int
+
+    @classmethod
+    def of(cls, item: Field) -> "PortRange":
+        first = item["port"].integer()
+        return cls(first, item["endPort"].integer() or first)
+
+    @property
+    def valid(self) -> bool:
+        return 1 <= self.first <= self.last <= MAX_PORT
+
+    def __str__(self) -> str:
+        return f"port {self.first}" if self.first == self.last else f"range {self.first}-{self.last}"
+
+
+def port_items(proxy_class: Object) -> list[Field]:
+    return Field(proxy_class)["spec"]["staticEndpoints"]["nodePort"]["ports"].items()
+
+
+def valid_ranges(items: Iterable[Field]) -> list[tuple[PortRange, Field]]:
+    """In order of port. A range that is not valid holds no port."""
+    ranges = ((PortRange.of(item), item) for item in items)
+    return sorted((each for each in ranges if each[0].valid), key=lambda each: each[0])
+
+
+def disjoint_ranges(items: Iterable[Field]) -> Iterator[tuple[PortRange, Field]]:
+    """The valid ranges, each without the ports of those before it, so there are never more ranges than ports."""
+    reached = 0
+    for ports, item in valid_ranges(items):
+        if ports.last > reached:
+            yield PortRange(max(ports.first, reached + 1), ports.last), item
+            reached = ports.last
+
+
+def buckets(ranges: Iterable[PortRange]) -> set[str]:
+    """Index terms. Two ranges that overlap have at least one in common."""
+    return {str(n) for first, last in ranges for n in range(first // _BUCKET_SIZE, last // _BUCKET_SIZE + 1)}
 
 
 class Readiness(Enum):
@@ -47,18 +87,6 @@ def is_ready(obj: Object) -> bool:
 
 def pod_of(proxy_class: Object) -> Field:
     return Field(proxy_class)["spec"]["statefulSet"]["pod"]
-
-
-def reference_of(change: Change) -> Field:
-    """The field that the operator takes the class's name from. It reads as empty where there is none."""
-    obj = Field(change.new)
-    if change.kind in (CONNECTOR.kind, PROXY_GROUP.kind):
-        return obj["spec"]["proxyClass"]
-    if not belongs_to_tailscale(change) or change.annotations.get(PROXY_GROUP_ANNOTATION):
-        return Field(None)
-    labels = obj["metadata"]["labels"]
-    # The label wins by being there, even when it is empty.
-    return (labels if CLASS_KEY in labels.mapping() else obj["metadata"]["annotations"])[CLASS_KEY]
 
 
 def _readiness(obj: Object) -> Readiness:
