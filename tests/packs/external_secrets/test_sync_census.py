@@ -6,11 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from webhook.packs.external_secrets.sync.places import Place
+from webhook.packs.external_secrets.sync.places import RemotePlace
 from webhook.packs.external_secrets.sync.pushes import census
 from webhook.packs.external_secrets.sync.pushes.withdrawal import Deletions
 
-PLACE = Place("a", "b", "c")
+PLACE = RemotePlace("a", "b", "c")
 
 
 def push(name, key, *, deleted=False):

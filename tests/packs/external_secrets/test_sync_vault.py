@@ -10,7 +10,7 @@ from aiohttp import web
 from tools.processes import free_port
 from webhook.packs.external_secrets.supported.kinds import Find, FindName, RemoteRef
 from webhook.packs.external_secrets.supported.providers import RetrySettings, VaultSettings
-from webhook.packs.external_secrets.sync.errors import Absent, Failure
+from webhook.packs.external_secrets.sync.errors import Failure, NoSuchSecret
 from webhook.packs.external_secrets.sync.providers import vault
 from webhook.packs.external_secrets.sync.providers.http import Tls, server_at
 
@@ -70,7 +70,7 @@ def test_retries_stay_within_the_settings(status, retries, calls):
 @pytest.mark.parametrize("data", [{}, {"keys": None}, {"keys": []}])
 def test_a_list_without_keys_is_an_error_and_no_absence(data):
     failure, _ = asked(lambda provider: provider.find(FIND_ALL), [(200, {"data": data})])
-    assert isinstance(failure, Failure) and not isinstance(failure, Absent)
+    assert isinstance(failure, Failure) and not isinstance(failure, NoSuchSecret)
 
 
 def test_a_folder_that_went_during_a_find_does_not_make_the_rest_absent():

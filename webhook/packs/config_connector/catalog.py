@@ -141,11 +141,11 @@ _USUALLY_PLACED_BY: dict[str, Scope] = {
 }
 
 
-class _Header(msgspec.Struct):
+class _CatalogHeader(msgspec.Struct):
     format: int
 
 
-class _File(_Header):
+class _CatalogFile(_CatalogHeader):
     kinds: Annotated[list[Kind], msgspec.Meta(min_length=1)]
     revision: int = 1
 
@@ -162,9 +162,9 @@ class Catalog:
         path = path or SHIPPED
         try:
             content = read_text(path)
-            if (found := msgspec.json.decode(content, type=_Header).format) != FORMAT:
+            if (found := msgspec.json.decode(content, type=_CatalogHeader).format) != FORMAT:
                 raise InputError(f"catalog {path} has format {found}, and this Gatehouse reads format {FORMAT}")
-            file = msgspec.json.decode(content, type=_File)
+            file = msgspec.json.decode(content, type=_CatalogFile)
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{path} is not a catalog as `gatehouse catalog` writes it: {error}") from error
         if file.revision >= REVISION:

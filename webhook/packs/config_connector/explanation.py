@@ -77,5 +77,5 @@ def _is_the_authors(change: Change, path: Path) -> bool:
     return value_at(applied, path) == value_at(change.new, path)
 
 
-def _own(parent: placement.Parent) -> str:
+def _own(parent: placement.NamedParent) -> str:
     return format_path(parent.path) if parent.path[0] == "spec" else f"{placement.FROM_OBJECT} {parent.type}-id"

@@ -40,7 +40,7 @@ class Audience(msgspec.Struct, frozen=True, gc=False):
         )
 
 
-class SecretStore(msgspec.Struct, frozen=True, gc=False):
+class StoreFacts(msgspec.Struct, frozen=True, gc=False):
     # The status of the Ready condition, and empty when there is none.
     ready: str
     # None when the store has no conditions, and so serves everyone.
@@ -52,11 +52,11 @@ class SecretStore(msgspec.Struct, frozen=True, gc=False):
     has_path: bool
 
 
-def _keep(obj: Object, audience: Audience | None = None) -> SecretStore:
+def _keep(obj: Object, audience: Audience | None = None) -> StoreFacts:
     spec = Field(obj)["spec"]
     vault = spec["provider"]["vault"]
     is_vault_v1 = vault["version"].text() == "v1"
-    return SecretStore(
+    return StoreFacts(
         ready=condition(obj, "Ready")["status"].text(),
         audience=audience,
         controller=shorten(spec["controller"].text(), MAX_QUOTED),
@@ -65,7 +65,7 @@ def _keep(obj: Object, audience: Audience | None = None) -> SecretStore:
     )
 
 
-def _keep_cluster_store(obj: Object) -> SecretStore:
+def _keep_cluster_store(obj: Object) -> StoreFacts:
     conditions = Field(obj)["spec"]["conditions"].items()
     selectors = (each["namespaceSelector"] for each in conditions)
     audience = Audience(
@@ -81,7 +81,7 @@ CLUSTER_SECRET_STORES = Source(resource=CLUSTER_SECRET_STORE, keep=_keep_cluster
 SOURCES = {SECRET_STORE.kind: SECRET_STORES, CLUSTER_SECRET_STORE.kind: CLUSTER_SECRET_STORES}
 
 
-def find_store(kind: str, name: str, namespace: str, world: World) -> SecretStore | None:
+def find_store(kind: str, name: str, namespace: str, world: World) -> StoreFacts | None:
     """The store that an object in `namespace` means by this kind and name."""
     return world.get(SOURCES[kind], name, namespace if kind == SECRET_STORE.kind else "") if kind in SOURCES else None
 

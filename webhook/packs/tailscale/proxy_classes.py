@@ -17,12 +17,12 @@ MAX_PORT = 65535
 _BUCKET_SIZE = 64
 
 
-class PortRange(NamedTuple):
+class PortSpan(NamedTuple):
     first: int
     last: int
 
     @classmethod
-    def of(cls, item: Field) -> "PortRange":
+    def of(cls, item: Field) -> "PortSpan":
         first = item["port"].integer()
         return cls(first, item["endPort"].integer() or first)
 
@@ -38,22 +38,22 @@ def port_items(proxy_class: Object) -> list[Field]:
     return Field(proxy_class)["spec"]["staticEndpoints"]["nodePort"]["ports"].items()
 
 
-def valid_ranges(items: Iterable[Field]) -> list[tuple[PortRange, Field]]:
+def valid_ranges(items: Iterable[Field]) -> list[tuple[PortSpan, Field]]:
     """In order of port. A range that is not valid holds no port."""
-    ranges = ((PortRange.of(item), item) for item in items)
+    ranges = ((PortSpan.of(item), item) for item in items)
     return sorted((each for each in ranges if each[0].valid), key=lambda each: each[0])
 
 
-def disjoint_ranges(items: Iterable[Field]) -> Iterator[tuple[PortRange, Field]]:
+def disjoint_ranges(items: Iterable[Field]) -> Iterator[tuple[PortSpan, Field]]:
     """The valid ranges, each without the ports of those before it, so there are never more ranges than ports."""
     reached = 0
     for ports, item in valid_ranges(items):
         if ports.last > reached:
-            yield PortRange(max(ports.first, reached + 1), ports.last), item
+            yield PortSpan(max(ports.first, reached + 1), ports.last), item
             reached = ports.last
 
 
-def buckets(ranges: Iterable[PortRange]) -> set[str]:
+def buckets(ranges: Iterable[PortSpan]) -> set[str]:
     """Index terms. Two ranges that overlap have at least one in common."""
     return {str(n) for first, last in ranges for n in range(first // _BUCKET_SIZE, last // _BUCKET_SIZE + 1)}
 
@@ -70,7 +70,7 @@ class ProxyClass(msgspec.Struct, frozen=True, gc=False):
     name: str
     created: str
     readiness: Readiness
-    ports: tuple[PortRange, ...]
+    ports: tuple[PortSpan, ...]
     has_static_endpoints: bool
     has_init_container: bool
     uses_staging_certificates: bool

@@ -29,7 +29,7 @@ _NUMBER = re.compile("[0-9]+")
 _PLACEHOLDER = re.compile(r"[$<{%\[]")
 
 
-class Parent(NamedTuple):
+class NamedParent(NamedTuple):
     """A project, folder, organization or billing account, and the field that names it."""
 
     type: str
@@ -55,7 +55,7 @@ def containers_in(annotations: Mapping[str, str], types: tuple[str, ...]) -> lis
     return [type_ for type_ in types if keys.CONTAINERS.get(type_) in annotations]
 
 
-def parent_of(change: Change, kind: Kind) -> Parent | None:
+def parent_of(change: Change, kind: Kind) -> NamedParent | None:
     """The parent that Config Connector will use. None where the object has none, or more than one."""
     if references := references_in(change.new, kind):
         return referenced(references[0], change.new) if len(references) == 1 else None
@@ -65,18 +65,18 @@ def parent_of(change: Change, kind: Kind) -> Parent | None:
             if id_ := change.annotations.get(key := keys.CONTAINERS[type_]):
                 if parent:
                     return None
-                parent = Parent(type_, id_, keys.path(key))
+                parent = NamedParent(type_, id_, keys.path(key))
         return parent
     # Kinds that get no default may still name their project.
     return referenced("project", change.new) if Field(change.new)["spec"]["projectRef"].present else None
 
 
-def referenced(type_: str, obj: Object) -> Parent:
+def referenced(type_: str, obj: Object) -> NamedParent:
     reference = Field(obj)["spec"][f"{type_}Ref"]
     external = reference["external"]
     if not external.present and (name := reference["name"].text()):
-        return Parent(type_, name, (*reference.path, "name"), by_name=True)
-    return Parent(type_, bare_id(type_, external.text()), external.path)
+        return NamedParent(type_, name, (*reference.path, "name"), by_name=True)
+    return NamedParent(type_, bare_id(type_, external.text()), external.path)
 
 
 def bare_id(type_: str, external: str) -> str:

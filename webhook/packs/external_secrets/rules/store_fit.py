@@ -14,7 +14,7 @@ from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import CLUSTER_EXTERNAL_SECRET, EXTERNAL_SECRETS, SECRET_STORE
 from webhook.packs.external_secrets.specs import item_stores, secret_spec, store_named
-from webhook.packs.external_secrets.store_facts import SOURCES, SecretStore, find_store
+from webhook.packs.external_secrets.store_facts import SOURCES, StoreFacts, find_store
 from webhook.syntax.text import quote
 
 
@@ -33,7 +33,7 @@ def _check(change: Change, world: World) -> Iterator[Finding]:
             yield Finding(reference.path, (kind, name), message, "use one ExternalSecret for each class of store")
 
 
-def _beyond_vault_v1(item: Field, store: SecretStore, title: str) -> Iterator[Finding]:
+def _beyond_vault_v1(item: Field, store: StoreFacts, title: str) -> Iterator[Finding]:
     message = f"{title} uses Vault's KV engine v1, which has no metadata"
     for policy in (item["remoteRef"]["metadataPolicy"], item["extract"]["metadataPolicy"]):
         if policy.text() == "Fetch":

@@ -24,7 +24,7 @@ from webhook.syntax.text import printable, quote, shorten
 _MAX_KIND = 320
 
 
-class Claim(msgspec.Struct, frozen=True, gc=False):
+class TargetClaim(msgspec.Struct, frozen=True, gc=False):
     """An ExternalSecret's hold on its target."""
 
     namespace: str
@@ -43,10 +43,10 @@ class Claim(msgspec.Struct, frozen=True, gc=False):
         return not self.bound, not self.ready, self.created, self.name
 
 
-def _keep(obj: Object) -> Claim:
+def _keep(obj: Object) -> TargetClaim:
     metadata, spec = Field(obj)["metadata"], Field(obj)["spec"]
     target_name = spec["target"]["name"].text() or metadata["name"].text()
-    return Claim(
+    return TargetClaim(
         namespace=metadata["namespace"].text(),
         name=metadata["name"].text(),
         target_kind=shorten(target_kind(spec), _MAX_KIND),
@@ -58,11 +58,11 @@ def _keep(obj: Object) -> Claim:
     )
 
 
-def _term(namespace: str, claim: Claim) -> str:
+def _term(namespace: str, claim: TargetClaim) -> str:
     return f"{namespace}/{claim.target_kind}/{claim.target_name}"
 
 
-def _owned(claim: Claim) -> list[str]:
+def _owned(claim: TargetClaim) -> list[str]:
     return [_term(claim.namespace, claim)] if claim.policy == "Owner" else []
 
 
@@ -86,7 +86,7 @@ def _check(change: Change, world: World) -> Iterator[Finding]:
         yield Finding(("spec", "target", "name"), (target, claim.target_name, owner.name), message, remedy)
 
 
-def _standing(change: Change, claim: Claim, world: World) -> Claim | None:
+def _standing(change: Change, claim: TargetClaim, world: World) -> TargetClaim | None:
     """The claim to own this target that the object held before the write. Without one it comes last."""
     if change.stored:
         stored = claim

@@ -10,7 +10,7 @@ Conversion = Literal["Default", "Unicode"]
 Decoding = Literal["Auto", "Base64", "Base64URL", "None"]
 
 
-class Requirement(Spec, frozen=True):
+class MatchExpression(Spec, frozen=True):
     key: str
     operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
     values: tuple[str, ...] = ()
@@ -18,7 +18,7 @@ class Requirement(Spec, frozen=True):
 
 class LabelSelector(Spec, frozen=True):
     match_labels: dict[str, str] = field(default_factory=dict)
-    match_expressions: tuple[Requirement, ...] = ()
+    match_expressions: tuple[MatchExpression, ...] = ()
 
 
 class StoreRef(Spec, frozen=True):
@@ -70,7 +70,7 @@ class Merge(Spec, frozen=True):
     strategy: Literal["Extract", "JSON"] = "Extract"
 
 
-class Rewrite(Spec, frozen=True):
+class KeyRewrite(Spec, frozen=True):
     merge: Merge | None = None
     regexp: Regexp | None = None
     transform: Transform | None = None
@@ -85,7 +85,7 @@ class DataItem(Spec, frozen=True):
 class DataFromItem(Spec, frozen=True):
     extract: RemoteRef | None = None
     find: Find | None = None
-    rewrite: tuple[Rewrite, ...] = ()
+    rewrite: tuple[KeyRewrite, ...] = ()
     source_ref: SourceRef = SourceRef()
 
 
@@ -107,16 +107,16 @@ class TemplateFrom(Spec, frozen=True):
     values_decoding_strategy: Decoding = "None"
 
 
-class Metadata(Spec, frozen=True):
+class MetadataSpec(Spec, frozen=True):
     labels: dict[str, str] = field(default_factory=dict)
     annotations: dict[str, str] = field(default_factory=dict)
 
 
-class TemplateMetadata(Metadata, frozen=True):
+class TemplateMetadata(MetadataSpec, frozen=True):
     finalizers: tuple[str, ...] = ()
 
 
-class Template(Spec, frozen=True):
+class TemplateSpec(Spec, frozen=True):
     type: str = ""
     engine_version: Literal["v2"] = "v2"
     merge_policy: Literal["Replace", "Merge"] = "Replace"
@@ -130,7 +130,7 @@ class TargetSpec(Spec, frozen=True):
     creation_policy: Literal["Owner", "Orphan", "Merge", "CreateOrMerge", "None"] = "Owner"
     deletion_policy: Literal["Retain", "Delete", "Merge"] = "Retain"
     immutable: bool = False
-    template: Template | None = None
+    template: TemplateSpec | None = None
 
 
 class ExternalSecretSpec(Spec, frozen=True):
@@ -146,7 +146,7 @@ class ClusterExternalSecretSpec(Spec, frozen=True):
     # Handed on as it is: the children may be another controller's.
     external_secret_spec: dict[str, Any]
     external_secret_name: str = ""
-    external_secret_metadata: Metadata = Metadata()
+    external_secret_metadata: MetadataSpec = MetadataSpec()
     namespaces: tuple[str, ...] = ()
     namespace_selector: LabelSelector | None = None
     namespace_selectors: tuple[LabelSelector, ...] = ()
@@ -184,7 +184,7 @@ class PushSecretSpec(Spec, frozen=True):
     secret_store_refs: tuple[PushStoreRef, ...]
     selector: PushSelector
     data: tuple[PushItem, ...] = ()
-    template: Template | None = None
+    template: TemplateSpec | None = None
     refresh_interval: str = "1h"
     update_policy: Literal["Replace", "IfNotExists"] = "Replace"
     deletion_policy: Literal["None", "Delete"] = "None"

@@ -8,16 +8,16 @@ from webhook.packs.external_secrets.supported.kinds import LabelSelector
 from webhook.packs.external_secrets.supported.spec import Spec
 
 
-class Reference(Spec, frozen=True):
+class ObjectRef(Spec, frozen=True):
     name: str = ""
     namespace: str = ""
 
 
-class SecretRef(Reference, frozen=True):
+class SecretRef(ObjectRef, frozen=True):
     key: str = ""
 
 
-class AccountRef(Reference, frozen=True):
+class AccountRef(ObjectRef, frozen=True):
     audiences: tuple[str, ...] = ()
 
 

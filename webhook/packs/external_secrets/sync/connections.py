@@ -13,26 +13,26 @@ from webhook.packs.external_secrets.supported.providers import StoreSpec
 from webhook.packs.external_secrets.sync.errors import Failure, TimedOut, at
 from webhook.packs.external_secrets.sync.local import Local
 from webhook.packs.external_secrets.sync.providers import fake, kubernetes, vault
-from webhook.packs.external_secrets.sync.providers.credentials import Credentials, Identity
+from webhook.packs.external_secrets.sync.providers.credentials import Identity, StoreCredentials
 from webhook.packs.external_secrets.sync.providers.interface import Provider
 from webhook.packs.external_secrets.sync.specs import read_spec
-from webhook.packs.external_secrets.sync.stores import Store
+from webhook.packs.external_secrets.sync.stores import SyncedStore
 
 # For this long after a store has timed out, its other objects fail at once. Each would wait for as long in turn.
 _SHUN_SECONDS = 30
 
 
-def spec_of(store: Store) -> StoreSpec:
+def spec_of(store: SyncedStore) -> StoreSpec:
     return read_spec(Field(msgspec.json.decode(store.spec_json), ("spec",)), StoreSpec)
 
 
-class Connector:
+class Dialer:
     """Lives as long as a reconciler."""
 
     def __init__(self, context: Context) -> None:
         self.identity = Identity(context.client)
         # By store: until when, the store as it was then, and why. A change to the store ends it.
-        self.shunned: dict[Key, tuple[float, Store, str]] = {}
+        self.shunned: dict[Key, tuple[float, SyncedStore, str]] = {}
 
     @asynccontextmanager
     async def connections(self, consumer: str, local: Local) -> AsyncIterator["Connections"]:
@@ -43,17 +43,17 @@ class Connector:
 class Connections:
     """`consumer` is the namespace of the object that uses the stores, and empty for a probe."""
 
-    def __init__(self, connector: Connector, consumer: str, local: Local, stack: AsyncExitStack) -> None:
-        self._connector = connector
+    def __init__(self, dialer: Dialer, consumer: str, local: Local, stack: AsyncExitStack) -> None:
+        self._dialer = dialer
         self._consumer = consumer
         self._local = local
         self._stack = stack
         self._open: dict[Key, Provider] = {}
 
     @asynccontextmanager
-    async def to(self, store: Store) -> AsyncIterator[Provider]:
+    async def to(self, store: SyncedStore) -> AsyncIterator[Provider]:
         """A failure in the block is put down to the store."""
-        shunned = self._connector.shunned
+        shunned = self._dialer.shunned
         with at(str(store)):
             if (entry := shunned.pop(store.key, None)) and time.monotonic() < entry[0] and entry[1] == store:
                 shunned[store.key] = entry
@@ -69,12 +69,12 @@ class Connections:
             except Malformed:
                 raise Failure("the server's answer has an unexpected form") from None
 
-    async def _connect(self, store: Store) -> Provider:
+    async def _connect(self, store: SyncedStore) -> Provider:
         if self._consumer:
             store.check_open_to(self._consumer, self._local.world)
         spec = spec_of(store)
         provider = spec.provider
-        credentials = Credentials(store, self._consumer, self._local, self._connector.identity)
+        credentials = StoreCredentials(store, self._consumer, self._local, self._dialer.identity)
         if provider.vault:
             connection = vault.connect(provider.vault, spec.retry_settings, credentials)
         elif provider.kubernetes:

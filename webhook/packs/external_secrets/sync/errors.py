@@ -18,15 +18,15 @@ class Failure(Exception):
     pass
 
 
-class Absent(Failure):
+class NoSuchSecret(Failure):
     """The store is certain that it has no such secret. That can remove data, so any doubt is a plain `Failure`."""
 
 
-class Gone(Failure):
+class MissingInCluster(Failure):
     """A Secret or a ConfigMap that is needed does not exist in our own cluster."""
 
 
-class Left(Failure):
+class LeftInStore(Failure):
     """Something that was pushed cannot be deleted safely, and trying again would not change that."""
 
 

@@ -8,7 +8,7 @@ from webhook.packs.external_secrets.supported.kinds import ExternalSecretSpec, S
 from webhook.packs.external_secrets.sync import keys
 from webhook.packs.external_secrets.sync.connections import Connections
 from webhook.packs.external_secrets.sync.documents import Data
-from webhook.packs.external_secrets.sync.errors import Absent, Failure, at, bounded
+from webhook.packs.external_secrets.sync.errors import Failure, NoSuchSecret, at, bounded
 from webhook.packs.external_secrets.sync.local import Local
 from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, size_of
 from webhook.packs.external_secrets.sync.stores import find_store
@@ -26,7 +26,7 @@ async def fetch(spec: ExternalSecretSpec, namespace: str, connections: Connectio
             raise Failure(f"{store} is not Ready")
         return connections.to(store)
 
-    skipping_the_absent = nullcontext() if spec.target.deletion_policy == "Retain" else suppress(Absent)
+    skipping_the_absent = nullcontext() if spec.target.deletion_policy == "Retain" else suppress(NoSuchSecret)
     data: Data = {}
     for index, many in enumerate(spec.data_from):
         with at(f"spec.dataFrom[{index}]"), skipping_the_absent:

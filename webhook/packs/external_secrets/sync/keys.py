@@ -9,7 +9,7 @@ from typing import Any
 
 import re2
 
-from webhook.packs.external_secrets.supported.kinds import Conversion, Decoding, Merge, Reading, Regexp, Rewrite
+from webhook.packs.external_secrets.supported.kinds import Conversion, Decoding, KeyRewrite, Merge, Reading, Regexp
 from webhook.packs.external_secrets.sync import documents
 from webhook.packs.external_secrets.sync.documents import Data, text_of
 from webhook.packs.external_secrets.sync.errors import Failure, at
@@ -24,7 +24,7 @@ _GROUP = re.compile(r"\$(?:\$|(\w+)|\{(\w+)\})")
 _FROM_URL_ALPHABET = bytes.maketrans(b"-_+/", b"+/!!")
 
 
-def shaped(data: Data, rewrites: Sequence[Rewrite], reading: Reading) -> Data:
+def shaped(data: Data, rewrites: Sequence[KeyRewrite], reading: Reading) -> Data:
     """What one `extract` or `find` adds."""
     for index, rewrite in enumerate(rewrites):
         with at(f"rewrite[{index}]"):
@@ -78,7 +78,7 @@ def _renamed(data: Data, rename: Callable[[str], str]) -> Data:
     return result
 
 
-def _rewritten(data: Data, rewrite: Rewrite) -> Data:
+def _rewritten(data: Data, rewrite: KeyRewrite) -> Data:
     if rewrite.merge:
         return _merged(data, rewrite.merge)
     if regexp := rewrite.regexp:

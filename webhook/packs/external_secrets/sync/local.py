@@ -13,7 +13,7 @@ from webhook.isolation.lanes import Lanes
 from webhook.packs.external_secrets.adapters import CONFIG_MAP
 from webhook.packs.external_secrets.sync import marks
 from webhook.packs.external_secrets.sync.documents import Data
-from webhook.packs.external_secrets.sync.errors import Failure, Gone
+from webhook.packs.external_secrets.sync.errors import Failure, MissingInCluster
 from webhook.syntax.text import quote
 
 _MAX_CACHED_BYTES = 64 * 1024
@@ -85,7 +85,7 @@ class Local:
     async def value(self, kind: str, key: Key, entry: str, *, quote_entry: bool = True) -> bytes:
         named = f"{kind} {quote(key.name)} in namespace {quote(key.namespace)}"
         if (obj := await self.get(SECRET if kind == SECRET.kind else CONFIG_MAP, key)) is None:
-            raise Gone(f"{named} does not exist")
+            raise MissingInCluster(f"{named} does not exist")
         if (text := (obj.get("data") or {}).get(entry)) is None:
             raise Failure(f"{named} has no key {quote(entry) if quote_entry else 'of the name that the store gives'}")
         return base64.b64decode(text) if kind == SECRET.kind else str(text).encode()

@@ -18,7 +18,7 @@ from webhook.engine.world import World
 from webhook.kube.client import ApiError
 from webhook.kube.events import timestamp
 from webhook.packs.external_secrets.sync import marks
-from webhook.packs.external_secrets.sync.connections import Connector
+from webhook.packs.external_secrets.sync.connections import Dialer
 from webhook.packs.external_secrets.sync.errors import Failure
 from webhook.packs.external_secrets.sync.handover import Handover, holder_for
 from webhook.packs.external_secrets.sync.local import Local
@@ -41,7 +41,7 @@ class Passes(ABC):
 
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.connector = Connector(context)
+        self.dialer = Dialer(context)
         self.holder = holder_for(context.controller_class)
         self._handover = Handover(context, self.abandon)
 

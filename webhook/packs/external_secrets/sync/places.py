@@ -5,7 +5,7 @@ import hashlib
 import msgspec
 
 
-class Place(msgspec.Struct, frozen=True, omit_defaults=True):
+class RemotePlace(msgspec.Struct, frozen=True, omit_defaults=True):
     """Each field is a digest, since a PushSecret's status shows it to people who may not read the store."""
 
     # All that differs only between different secrets, on whatever server.
@@ -18,7 +18,7 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
     # False if the identity ends when the secret is deleted, and so is not worth recording.
     is_lasting: bool = True
 
-    def is_same(self, other: "Place") -> bool | None:
+    def is_same(self, other: "RemotePlace") -> bool | None:
         """None if that cannot be told."""
         if self.name != other.name:
             return False
@@ -28,12 +28,12 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
             return self.identity == other.identity
         return False if self.server == other.server else None
 
-    def is_still(self, now: "Place") -> bool:
+    def is_still(self, now: "RemotePlace") -> bool:
         """Whether a recorded place is certainly this one. Another server may have taken over its address."""
         return self.identity == now.identity if self.identity and now.identity else self.is_same(now) is True
 
-    def recorded(self) -> "Place":
-        return self if self.is_lasting else Place(self.name, self.server, self.path)
+    def recorded(self) -> "RemotePlace":
+        return self if self.is_lasting else RemotePlace(self.name, self.server, self.path)
 
 
 def digest(*parts: str) -> str:

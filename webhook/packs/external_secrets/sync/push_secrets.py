@@ -19,14 +19,14 @@ from webhook.packs.external_secrets.sync.connections import Connections
 from webhook.packs.external_secrets.sync.errors import Failure, at
 from webhook.packs.external_secrets.sync.local import Local, data_of
 from webhook.packs.external_secrets.sync.passes import Passes, synced_now, until_due
-from webhook.packs.external_secrets.sync.places import Place, could_be_one
+from webhook.packs.external_secrets.sync.places import RemotePlace, could_be_one
 from webhook.packs.external_secrets.sync.pushes import leftovers
 from webhook.packs.external_secrets.sync.pushes.census import SOURCE_DELETED
-from webhook.packs.external_secrets.sync.pushes.records import Entry, Note, as_status, record_of
+from webhook.packs.external_secrets.sync.pushes.records import Note, PushEntry, as_status, record_of
 from webhook.packs.external_secrets.sync.pushes.withdrawal import Deletions, Withdrawal
 from webhook.packs.external_secrets.sync.rendering import Content, apply_template
 from webhook.packs.external_secrets.sync.specs import read_spec, seconds
-from webhook.packs.external_secrets.sync.stores import Store, push_stores, store_by_id
+from webhook.packs.external_secrets.sync.stores import SyncedStore, push_stores, store_by_id
 from webhook.syntax.text import quote
 
 _SYNCED = Condition(True, "Synced", "PushSecret synced successfully")
@@ -37,9 +37,9 @@ _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 @dataclass
 class _Plan:
-    to_push: dict[str, list[Entry]] = field(default_factory=dict)
+    to_push: dict[str, list[PushEntry]] = field(default_factory=dict)
     # The record after the pushes. What another put there and we leave alone is never ours to delete.
-    ours: list[Entry] = field(default_factory=list)
+    ours: list[PushEntry] = field(default_factory=list)
     failures: list[Failure | ApiError] = field(default_factory=list)
 
     @contextmanager
@@ -65,8 +65,8 @@ class PushSecrets(Passes):
         if (wait := until_due(obj, interval=interval, on_change=True)) != 0 and ready["status"].text() == "True":
             return Outcome(again_after=wait)
 
-        async with self.connector.connections(namespace, local) as connections:
-            withdrawal = Withdrawal(obj, self._deletions, self.connector, connections, local)
+        async with self.dialer.connections(namespace, local) as connections:
+            withdrawal = Withdrawal(obj, self._deletions, self.dialer, connections, local)
             if (source := await _source(spec, namespace, local)) is None:
                 if not (deletes and (record or ready["reason"].text() == SOURCE_DELETED)):
                     raise Failure(f"Secret {quote(spec.selector.secret.name)} does not exist")
@@ -93,8 +93,8 @@ class PushSecrets(Passes):
 
     async def release(self, obj: Object, local: Local) -> Outcome:
         with at(f"what was pushed could not be deleted (to leave it, annotate this with {KEEP}=true)"):
-            async with self.connector.connections(Key.of(obj).namespace, local) as connections:
-                withdrawal = Withdrawal(obj, self._deletions, self.connector, connections, local)
+            async with self.dialer.connections(Key.of(obj).namespace, local) as connections:
+                withdrawal = Withdrawal(obj, self._deletions, self.dialer, connections, local)
                 await withdrawal.run(record_of(obj), wants_the_rest=False)
         return Outcome()
 
@@ -112,8 +112,8 @@ class PushSecrets(Passes):
     async def _plan(
         self,
         spec: PushSecretSpec,
-        stores: Sequence[Store],
-        record: Sequence[Entry],
+        stores: Sequence[SyncedStore],
+        record: Sequence[PushEntry],
         connections: Connections,
         withdrawal: Withdrawal,
     ) -> _Plan:
@@ -124,7 +124,7 @@ class PushSecrets(Passes):
                     places = {key: await provider.locate(key) for key in keys}
                 for item in spec.data:
                     await self._deletions.wait_at(place := places[item.match.remote_ref.remote_key])
-                    entry = Entry(store.id, item.match, Note(place, store.revision))
+                    entry = PushEntry(store.id, item.match, Note(place, store.revision))
                     async with connections.to(store) as provider:
                         is_left = spec.update_policy == "IfNotExists" and await provider.exists(entry.remote)
                     if not is_left:
@@ -134,11 +134,13 @@ class PushSecrets(Passes):
         return plan
 
 
-def _is_recorded(entry: Entry, record: Sequence[Entry]) -> bool:
+def _is_recorded(entry: PushEntry, record: Sequence[PushEntry]) -> bool:
     return any(each.is_spelt_as(entry) and each.lives_on_as(entry) for each in record)
 
 
-async def _was_pushed(entry: Entry, place: Place, record: Sequence[Entry], withdrawal: Withdrawal) -> bool:
+async def _was_pushed(
+    entry: PushEntry, place: RemotePlace, record: Sequence[PushEntry], withdrawal: Withdrawal
+) -> bool:
     """Whether the record has this very secret, perhaps under another store or spelling."""
     if any(each.lives_on_as(entry) for each in record):
         return True

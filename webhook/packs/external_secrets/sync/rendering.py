@@ -8,7 +8,7 @@ from typing import NamedTuple
 import yaml
 
 from webhook.engine.model import Key
-from webhook.packs.external_secrets.supported.kinds import Decoding, Template
+from webhook.packs.external_secrets.supported.kinds import Decoding, TemplateSpec
 from webhook.packs.external_secrets.sync.documents import Data, text_of
 from webhook.packs.external_secrets.sync.errors import Failure, at, bounded
 from webhook.packs.external_secrets.sync.keys import decoded
@@ -39,7 +39,7 @@ class _Piece(NamedTuple):
     is_secret: bool = False
 
 
-async def apply_template(template: Template, data: Data, namespace: str, local: Local) -> Content:
+async def apply_template(template: TemplateSpec, data: Data, namespace: str, local: Local) -> Content:
     """Only what the template itself makes. The caller decides whether `data` joins it."""
     pieces = await _referred_pieces(template, namespace, local)
     maps = {"data": template.data, "labels": template.metadata.labels, "annotations": template.metadata.annotations}
@@ -50,7 +50,7 @@ async def apply_template(template: Template, data: Data, namespace: str, local: 
     return content
 
 
-async def _referred_pieces(template: Template, namespace: str, local: Local) -> list[_Piece]:
+async def _referred_pieces(template: TemplateSpec, namespace: str, local: Local) -> list[_Piece]:
     pieces = []
     for index, each in enumerate(template.template_from):
         place, target, decoding = f"templateFrom[{index}]", each.target.lower() or "data", each.values_decoding_strategy

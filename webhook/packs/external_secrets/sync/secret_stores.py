@@ -9,7 +9,7 @@ from webhook.packs.external_secrets.sync.local import Local
 from webhook.packs.external_secrets.sync.passes import Passes
 from webhook.packs.external_secrets.sync.providers.credentials import NeedsConsumer
 from webhook.packs.external_secrets.sync.specs import seconds
-from webhook.packs.external_secrets.sync.stores import Store
+from webhook.packs.external_secrets.sync.stores import SyncedStore
 from webhook.syntax.durations import parse_duration
 
 # Whatever uses a failing store waits for its next probe.
@@ -20,10 +20,10 @@ class SecretStores(Passes):
     failure_reason = "InvalidProviderConfig"
 
     async def sync(self, obj: Object, local: Local) -> Outcome:
-        store = Store.of(obj)
+        store = SyncedStore.of(obj)
         interval = seconds(spec_of(store).refresh_interval) or self._default_interval
         try:
-            async with self.connector.connections("", local) as connections, connections.to(store) as provider:
+            async with self.dialer.connections("", local) as connections, connections.to(store) as provider:
                 await provider.probe()
         except NeedsConsumer:
             pass

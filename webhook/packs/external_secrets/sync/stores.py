@@ -18,7 +18,7 @@ from webhook.syntax import regexes
 from webhook.syntax.text import quote
 
 
-class Store(msgspec.Struct, frozen=True, gc=False):
+class SyncedStore(msgspec.Struct, frozen=True, gc=False):
     kind: str
     key: Key
     # Changes with the spec, and when the store is made anew.
@@ -30,7 +30,7 @@ class Store(msgspec.Struct, frozen=True, gc=False):
     spec_json: bytes
 
     @classmethod
-    def of(cls, obj: Object) -> "Store":
+    def of(cls, obj: Object) -> "SyncedStore":
         seen, spec = store_facts.CLUSTER_SECRET_STORES.keep(obj), Field(obj)["spec"]
         return cls(
             kind=obj["kind"],
@@ -64,12 +64,13 @@ class Store(msgspec.Struct, frozen=True, gc=False):
             raise Failure(f"its spec.conditions do not admit namespace {quote(namespace)}")
 
 
-def _indexed(store: Store) -> list[str]:
+def _indexed(store: SyncedStore) -> list[str]:
     return [store.key.namespace]
 
 
 STORES = {
-    each.kind: Source(resource=each, keep=Store.of, index=_indexed) for each in (SECRET_STORE, CLUSTER_SECRET_STORE)
+    each.kind: Source(resource=each, keep=SyncedStore.of, index=_indexed)
+    for each in (SECRET_STORE, CLUSTER_SECRET_STORE)
 }
 
 
@@ -77,12 +78,12 @@ def _scope(kind: str, namespace: str) -> str:
     return namespace if kind == SECRET_STORE.kind else ""
 
 
-def find_store(kind: str, name: str, namespace: str, world: World) -> Store | None:
+def find_store(kind: str, name: str, namespace: str, world: World) -> SyncedStore | None:
     """`namespace` is that of the object which names the store."""
     return world.get(STORES[kind], name, _scope(kind, namespace)) if kind in STORES else None
 
 
-def push_stores(push_secret: Object, world: World) -> Iterator[Store | None]:
+def push_stores(push_secret: Object, world: World) -> Iterator[SyncedStore | None]:
     """None for each store that is named and does not exist."""
     namespace = Key.of(push_secret).namespace
     for reference in Field(push_secret)["spec"]["secretStoreRefs"].items():
@@ -104,7 +105,7 @@ def stores_named(obj: Object) -> set[tuple[str, str]]:
     return recorded | {store_named(each) for each in references if each["name"].text()}
 
 
-def _stores_used(obj: Object, world: World) -> list[Store | None]:
+def _stores_used(obj: Object, world: World) -> list[SyncedStore | None]:
     """Of an ExternalSecret or a PushSecret. None for each store that is named and does not exist."""
     namespace = Key.of(obj).namespace
     if obj["kind"] != PUSH_SECRET.kind:
@@ -134,7 +135,7 @@ def upstream(obj: Object, world: World) -> frozenset[Key]:
     return frozenset(store.key for store in _stores_used(obj, world) if store)
 
 
-def store_by_id(store_id: str, namespace: str, world: World) -> Store | None:
+def store_by_id(store_id: str, namespace: str, world: World) -> SyncedStore | None:
     kind, _, name = store_id.partition("/")
     return find_store(kind, name, namespace, world)
 

@@ -12,7 +12,7 @@ from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import World
 from webhook.packs.tailscale.proxy_classes import (
     PROXY_CLASSES,
-    PortRange,
+    PortSpan,
     ProxyClass,
     buckets,
     disjoint_ranges,
@@ -31,13 +31,13 @@ def _check(change: Change, world: World) -> Iterator[Finding]:
             index = bisect_left(ranges, held.first, key=lambda ports: ports.last)
             while index < len(ranges) and ranges[index].first <= held.last:
                 ports, item = wanted[index]
-                shared = PortRange(max(ports.first, held.first), min(ports.last, held.last))
+                shared = PortSpan(max(ports.first, held.first), min(ports.last, held.last))
                 message = f"ProxyClass {quote(holder.name)} holds {shared}, so this class cannot be Ready"
                 yield Finding(item.path, (holder.name, shared), message, "choose other ports, or free them there")
                 index += 1
 
 
-def _holders(change: Change, world: World, ranges: list[PortRange]) -> list[ProxyClass]:
+def _holders(change: Change, world: World, ranges: list[PortSpan]) -> list[ProxyClass]:
     """The Ready classes with ports near these that take precedence over this one."""
     near = {other.name: other for term in buckets(ranges) for other in world.find(PROXY_CLASSES, term)}
     others = [near[name] for name in sorted(near) if name != change.name]

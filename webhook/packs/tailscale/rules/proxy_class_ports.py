@@ -15,7 +15,7 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
-from webhook.packs.tailscale.proxy_classes import MAX_PORT, PortRange, port_items, valid_ranges
+from webhook.packs.tailscale.proxy_classes import MAX_PORT, PortSpan, port_items, valid_ranges
 from webhook.packs.tailscale.resources import PROXY_CLASS
 from webhook.syntax.text import quote
 
@@ -26,19 +26,19 @@ def rule(node_port_range: tuple[int, int] | None) -> Rule:
         summary="Refuses static endpoint ports that are out of bounds, reversed or listed twice.",
         description=__doc__,
         resources=(PROXY_CLASS,),
-        check=partial(_check, PortRange(*node_port_range or (1, MAX_PORT))),
+        check=partial(_check, PortSpan(*node_port_range or (1, MAX_PORT))),
     )
 
 
-def _check(usable: PortRange, change: Change, _: World) -> Iterator[Finding]:
+def _check(usable: PortSpan, change: Change, _: World) -> Iterator[Finding]:
     items = port_items(change.new)
     for item in items:
         yield from _bounds(item, usable)
     yield from _overlaps(items)
 
 
-def _bounds(item: Field, usable: PortRange) -> Iterator[Finding]:
-    ports = PortRange.of(item)
+def _bounds(item: Field, usable: PortSpan) -> Iterator[Finding]:
+    ports = PortSpan.of(item)
     if ports.valid and usable.first <= ports.first and ports.last <= usable.last:
         return
     remedy = f"choose from {usable.first} to {usable.last}"
@@ -55,7 +55,7 @@ def _bounds(item: Field, usable: PortRange) -> Iterator[Finding]:
 
 
 def _overlaps(items: list[Field]) -> Iterator[Finding]:
-    furthest = PortRange(0, 0)
+    furthest = PortSpan(0, 0)
     for ports, item in valid_ranges(items):
         if ports.first <= furthest.last:
             yield Finding(item.path, (ports, furthest), f"{ports} overlaps {furthest} of this class", "merge the two")

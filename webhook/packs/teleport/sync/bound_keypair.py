@@ -6,16 +6,16 @@ Its status holds the key that the bot has bound, or until then the secret with w
 import msgspec
 
 from webhook.engine.model import ABSENT, Object, value_at
-from webhook.packs.teleport.sync.tctl import Token
+from webhook.packs.teleport.sync.tctl import JoinToken
 
 _METHOD = "bound_keypair"
 
 
-def is_bound(token: Token) -> bool:
+def is_bound(token: JoinToken) -> bool:
     return bool(_setting(token.status or {}, "bound_public_key"))
 
 
-def carried_over(wanted: Token, held: Token | None) -> Token:
+def carried_over(wanted: JoinToken, held: JoinToken | None) -> JoinToken:
     if held is None or not wanted.spec.get("join_method") == held.spec.get("join_method") == _METHOD:
         return wanted
     spec, block = wanted.spec, wanted.spec.get(_METHOD) or {}
@@ -27,7 +27,7 @@ def carried_over(wanted: Token, held: Token | None) -> Token:
     return msgspec.structs.replace(wanted, spec=spec, status=held.status if keep_status else None)
 
 
-def _credentials(token: Token) -> list[object]:
+def _credentials(token: JoinToken) -> list[object]:
     return [_setting(token.spec, "onboarding", name) for name in ("initial_public_key", "registration_secret")]
 
 

@@ -3,11 +3,11 @@
 from webhook.engine.model import Object
 from webhook.packs.teleport.marks import ORIGIN, ORIGIN_LABEL, OWNER_LABEL
 from webhook.packs.teleport.sync import status, tokens
-from webhook.packs.teleport.sync.tctl import Token
+from webhook.packs.teleport.sync.tctl import JoinToken
 from webhook.syntax.text import quote
 
 
-def objection(obj: Object, held: Token, wanted: Token) -> str:
+def objection(obj: Object, held: JoinToken, wanted: JoinToken) -> str:
     """Why the object may neither replace nor delete `held`. Empty if it may."""
     labels, us = held.metadata.labels, wanted.metadata.labels[OWNER_LABEL]
     owner = labels.get(OWNER_LABEL)
@@ -25,7 +25,7 @@ def objection(obj: Object, held: Token, wanted: Token) -> str:
     )
 
 
-def _was_written_for(obj: Object, held: Token, wanted: Token) -> bool:
+def _was_written_for(obj: Object, held: JoinToken, wanted: JoinToken) -> bool:
     """Teleport's operator and earlier releases mark no owner, so the object's status or the token's spec must tell."""
     differing = {path for path in tokens.differences(held, wanted) if path[0] == "spec"}
     if status.says_invalid(obj):

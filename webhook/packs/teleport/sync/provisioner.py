@@ -16,7 +16,7 @@ from webhook.kube.client import ApiError
 from webhook.packs.teleport import marks
 from webhook.packs.teleport.settings import TokenSyncSettings
 from webhook.packs.teleport.sync import bound_keypair, ownership, status, tokens
-from webhook.packs.teleport.sync.tctl import Tctl, TctlFailed, Token
+from webhook.packs.teleport.sync.tctl import JoinToken, Tctl, TctlFailed
 from webhook.syntax.text import format_path, shorten
 
 _MAX_ERROR = 500
@@ -73,7 +73,7 @@ class TokenProvisioner:
     def status_for(self, obj: Object, failure: Condition) -> Object:
         return status.failed(obj, failure)
 
-    async def _token_for(self, obj: Object) -> Token:
+    async def _token_for(self, obj: Object) -> JoinToken:
         if not self._cluster_id:
             self._cluster_id = await self._read_cluster_id()
         return tokens.token_for(obj, f"{self._cluster_id}/{Key.of(obj).namespace}")
@@ -88,13 +88,13 @@ class TokenProvisioner:
         message = f"could not get the Namespace {marks.CLUSTER_ID_NAMESPACE}, whose uid marks this cluster's tokens"
         raise ProvisioningFailed(f"{message}: {cause}", reason=status.TELEPORT_ERROR)
 
-    async def _get_own(self, obj: Object, wanted: Token) -> Token | None:
+    async def _get_own(self, obj: Object, wanted: JoinToken) -> JoinToken | None:
         held = await self._tctl.get(wanted.metadata.name)
         if held and (objection := ownership.objection(obj, held, wanted)):
             raise ProvisioningFailed(objection, reason=status.NOT_OURS)
         return held
 
-    async def _write(self, obj: Object, wanted: Token, held: Token | None) -> None:
+    async def _write(self, obj: Object, wanted: JoinToken, held: JoinToken | None) -> None:
         sent = bound_keypair.carried_over(wanted, held)
         await self._tctl.upsert(sent)
         self._log("token written", obj)
@@ -107,7 +107,7 @@ class TokenProvisioner:
         if dropped:
             await self._withdraw(obj, stored, dropped)
 
-    async def _withdraw(self, obj: Object, held: Token | None, dropped: list[Path]) -> NoReturn:
+    async def _withdraw(self, obj: Object, held: JoinToken | None, dropped: list[Path]) -> NoReturn:
         """A token with a bound key stays, since it admits only that key's holder, who could never join again."""
         outcome = "the token is withdrawn"
         if held and bound_keypair.is_bound(held):
@@ -134,7 +134,7 @@ class TokenProvisioner:
             raise ProvisioningFailed(shorten(message, _MAX_ERROR), reason=status.TELEPORT_ERROR) from None
 
 
-def _filled_in(stored: Token, sent: Token) -> tokens.Fields:
+def _filled_in(stored: JoinToken, sent: JoinToken) -> tokens.Fields:
     """Nothing in a list is taken for a default, because someone may have added a role or a rule since the write."""
     differences = tokens.differences(stored, sent)
     return {path: value for path, value in differences.items() if all(isinstance(step, str) for step in path)}

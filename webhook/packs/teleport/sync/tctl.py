@@ -41,22 +41,22 @@ class TctlFailed(Exception):
         return re.sub(rf"{re.escape(name)}|\*+[a-z0-9.-]+", HIDDEN_NAME, str(self), flags=re.IGNORECASE)
 
 
-class Metadata(msgspec.Struct, omit_defaults=True):
+class TokenMetadata(msgspec.Struct, omit_defaults=True):
     name: str
     description: str = ""
     labels: dict[str, str] = {}
     expires: str | None = None
 
 
-class Token(msgspec.Struct, omit_defaults=True):
+class JoinToken(msgspec.Struct, omit_defaults=True):
     kind: str
     version: str
-    metadata: Metadata
+    metadata: TokenMetadata
     spec: Object
     status: Object | None = None
 
 
-class _Run(NamedTuple):
+class _TctlRun(NamedTuple):
     exit_code: int | None
     output: bytes
     complaint: str
@@ -80,18 +80,18 @@ class Tctl:
         self._environment = {name: value for name, value in os.environ.items() if name.upper() in _PASSED_ON} | _FIXED
         self._timeout = settings.tctl_timeout
 
-    async def get(self, name: str) -> Token | None:
+    async def get(self, name: str) -> JoinToken | None:
         run = await self._run("get", name, f"token/{name}", "--format=json")
         if run.is_not_found(name):
             return None
         run.check("get")
         with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
-            [token] = msgspec.json.decode(run.output, type=tuple[Token])
+            [token] = msgspec.json.decode(run.output, type=tuple[JoinToken])
             if token.metadata.name == name:
                 return token
         raise TctlFailed("tctl get did not print the token as a JSON list of one")
 
-    async def upsert(self, token: Token) -> None:
+    async def upsert(self, token: JoinToken) -> None:
         run = await self._run("create", token.metadata.name, "--force", stdin=msgspec.json.encode(token))
         run.check("create")
 
@@ -100,7 +100,7 @@ class Tctl:
         if not run.is_not_found(name):
             run.check("rm")
 
-    async def _run(self, verb: str, name: str, *arguments: str, stdin: bytes = b"") -> _Run:
+    async def _run(self, verb: str, name: str, *arguments: str, stdin: bytes = b"") -> _TctlRun:
         try:
             # In a session of its own it has no terminal to ask for MFA on, and can be ended with all its children.
             process = await asyncio.create_subprocess_exec(
@@ -123,7 +123,7 @@ class Tctl:
             if isinstance(error, TimeoutError):
                 raise TctlFailed(f"tctl {verb} did not finish within {self._timeout}") from None
             raise
-        return _Run(process.returncode, output, _complaint(errors, _CONTEXT.get(verb, "").format(name)))
+        return _TctlRun(process.returncode, output, _complaint(errors, _CONTEXT.get(verb, "").format(name)))
 
 
 def _complaint(errors: bytes, context: str) -> str:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from webhook.engine.model import Key, Object, Path, metadata_map
 from webhook.packs.teleport.marks import ORIGIN, ORIGIN_LABEL, OWNER_LABEL
-from webhook.packs.teleport.sync.tctl import Metadata, Token
+from webhook.packs.teleport.sync.tctl import JoinToken, TokenMetadata
 from webhook.packs.teleport.vocabulary import STATIC, normal_role
 from webhook.syntax.durations import parse_duration
 
@@ -24,25 +24,25 @@ _FALSE_COUNTS = ("ref_protected", "environment_protected")
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
-def token_for(obj: Object, owner: str) -> Token:
+def token_for(obj: Object, owner: str) -> JoinToken:
     labels = {**metadata_map(obj, "labels"), ORIGIN_LABEL: ORIGIN, OWNER_LABEL: owner}
-    metadata = Metadata(Key.of(obj).name, metadata_map(obj, "annotations").get("description", ""), labels)
-    return Token("token", "v2", metadata, obj.get("spec") or {})
+    metadata = TokenMetadata(Key.of(obj).name, metadata_map(obj, "annotations").get("description", ""), labels)
+    return JoinToken("token", "v2", metadata, obj.get("spec") or {})
 
 
-def differences(held: Token, sent: Token) -> Fields:
+def differences(held: JoinToken, sent: JoinToken) -> Fields:
     """What `held` has wherever it differs from `sent`, with None for a field that it lacks. Defaults do not count."""
     ours, theirs = _with_defaults(sent), _with_defaults(held)
     return {path: theirs.get(path) for path in ours | theirs if ours.get(path) != theirs.get(path)}
 
 
-def dropped(held: Token, sent: Token) -> list[Path]:
+def dropped(held: JoinToken, sent: JoinToken) -> list[Path]:
     """The fields that Teleport did not keep. `tctl` says nothing of one that it does not know."""
     kept = dict(_fields(held.spec, ("spec",)))
     return [path for path, _ in _fields(sent.spec, ("spec",)) if path not in kept]
 
 
-def _with_defaults(token: Token) -> Fields:
+def _with_defaults(token: JoinToken) -> Fields:
     metadata = {
         "description": token.metadata.description,
         "labels": token.metadata.labels,

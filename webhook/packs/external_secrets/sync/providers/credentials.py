@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from webhook.engine.model import Key, Resource
 from webhook.engine.resources import SECRET
 from webhook.kube.client import Client
-from webhook.packs.external_secrets.supported.providers import AccountRef, Authority, Reference, SecretRef
+from webhook.packs.external_secrets.supported.providers import AccountRef, Authority, ObjectRef, SecretRef
 from webhook.packs.external_secrets.sync.documents import text_of
 from webhook.packs.external_secrets.sync.errors import Failure
 from webhook.packs.external_secrets.sync.local import Local
-from webhook.packs.external_secrets.sync.stores import Store
+from webhook.packs.external_secrets.sync.stores import SyncedStore
 from webhook.syntax.names import is_dns_subdomain
 from webhook.syntax.text import quote
 
@@ -38,8 +38,8 @@ class Identity:
 
 
 @dataclass(frozen=True)
-class Credentials:
-    store: Store
+class StoreCredentials:
+    store: SyncedStore
     # The namespace of the object that uses the store. Empty for a probe.
     consumer: str
     local: Local
@@ -76,7 +76,7 @@ class Credentials:
         tokens = Resource("", "v1", "TokenRequest", f"serviceaccounts/{key.name}/token")
         return str((await self.local.context.client.create(tokens, request))["status"]["token"])
 
-    def _key(self, reference: Reference) -> Key:
+    def _key(self, reference: ObjectRef) -> Key:
         own, confined = self.store.key.namespace, self.local.context.namespace
         namespace = reference.namespace or own or self.consumer
         if not namespace:

@@ -9,9 +9,9 @@ from webhook.packs.external_secrets.supported.kinds import Find, PushMatch, Push
 from webhook.packs.external_secrets.supported.providers import FakeSettings
 from webhook.packs.external_secrets.sync import documents
 from webhook.packs.external_secrets.sync.documents import Data
-from webhook.packs.external_secrets.sync.errors import Absent, Failure, Undecided
+from webhook.packs.external_secrets.sync.errors import Failure, NoSuchSecret, Undecided
 from webhook.packs.external_secrets.sync.keys import converted
-from webhook.packs.external_secrets.sync.places import Place, digest
+from webhook.packs.external_secrets.sync.places import RemotePlace, digest
 from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches, size_of
 from webhook.packs.external_secrets.sync.rendering import Content
 from webhook.syntax.text import quote
@@ -46,9 +46,9 @@ class _Fake:
 
     async def read(self, reference: RemoteRef) -> bytes:
         if (value := self._value(reference.key, reference.version)) is None:
-            raise Absent(f"there is no secret {quote(reference.key)}")
+            raise NoSuchSecret(f"there is no secret {quote(reference.key)}")
         if reference.property and (value := documents.property_of(value, reference.property)) is None:
-            raise Absent(f"{quote(reference.key)} has no property {quote(reference.property)}")
+            raise NoSuchSecret(f"{quote(reference.key)} has no property {quote(reference.property)}")
         return value
 
     async def extract(self, reference: RemoteRef) -> Data:
@@ -62,8 +62,8 @@ class _Fake:
         found = {key: value for (key, _), value in sorted(values.items()) if matches(query.name, key)}
         return converted(found, query.conversion_strategy)
 
-    async def locate(self, key: str) -> Place:
-        return Place(digest("fake", *self.store, key), "", "")
+    async def locate(self, key: str) -> RemotePlace:
+        return RemotePlace(digest("fake", *self.store, key), "", "")
 
     async def exists(self, reference: PushRef) -> bool:
         return self._value(reference.remote_key) is not None

@@ -41,7 +41,7 @@ class Tls(NamedTuple):
     key: bytes = b""
 
 
-class Answer(NamedTuple):
+class HttpAnswer(NamedTuple):
     status: int
     # None if it is not a JSON object.
     body: Object | None
@@ -71,7 +71,7 @@ class Retries(NamedTuple):
     # Without one, the wait grows with each attempt, and is at least what the server asks for.
     interval: float | None = None
 
-    def wait_after(self, attempt: int, answer: Answer) -> float:
+    def wait_after(self, attempt: int, answer: HttpAnswer) -> float:
         if self.interval is not None:
             return max(self.interval, _SHORTEST_WAIT_SECONDS)
         return max(attempt * random.uniform(1, 1.5), answer.retry_after or 0)
@@ -96,7 +96,7 @@ class Server:
         *,
         query: Mapping[str, str] = {},
         headers: Mapping[str, str] = {},
-    ) -> Answer:
+    ) -> HttpAnswer:
         steps = [step for step in path.split("/") if step]
         if "." in steps or ".." in steps:
             raise Failure(f'the path {quote(path)} may not have a step "." or ".."')
@@ -110,12 +110,12 @@ class Server:
             await asyncio.sleep(wait)
         return answer
 
-    async def _send(self, method: str, target: str, body: Object | None, headers: Mapping[str, str]) -> Answer:
+    async def _send(self, method: str, target: str, body: Object | None, headers: Mapping[str, str]) -> HttpAnswer:
         try:
             async with self.session.request(
                 method, URL(target, encoded=True), json=body, headers=headers, ssl=self.tls, allow_redirects=False
             ) as response:
-                return Answer(response.status, await _read(response), retry_after(response.headers))
+                return HttpAnswer(response.status, await _read(response), retry_after(response.headers))
         except TimeoutError:
             raise TimedOut(f"the server did not answer within {TIMEOUT_SECONDS} s") from None
         except aiohttp.ClientConnectorCertificateError:

@@ -6,7 +6,7 @@ from typing import Protocol
 from webhook.packs.external_secrets.supported.kinds import Find, FindName, PushMatch, PushRef, RemoteRef
 from webhook.packs.external_secrets.sync.documents import Data
 from webhook.packs.external_secrets.sync.errors import Failure
-from webhook.packs.external_secrets.sync.places import Place
+from webhook.packs.external_secrets.sync.places import RemotePlace
 from webhook.packs.external_secrets.sync.rendering import Content
 from webhook.syntax import regexes
 from webhook.syntax.text import quote
@@ -20,13 +20,13 @@ class Provider(Protocol):
         """Returns if the store works. Raises `Undecided` if it cannot tell."""
 
     async def read(self, reference: RemoteRef) -> bytes:
-        """This and the next two raise `Absent` where the store is certain that there is no such secret."""
+        """This and the next two raise `NoSuchSecret` where the store is certain that there is no such secret."""
 
     async def extract(self, reference: RemoteRef) -> Data: ...
 
     async def find(self, query: Find) -> Data: ...
 
-    async def locate(self, key: str) -> Place: ...
+    async def locate(self, key: str) -> RemotePlace: ...
 
     async def exists(self, reference: PushRef) -> bool: ...
 

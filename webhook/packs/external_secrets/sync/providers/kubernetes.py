@@ -10,11 +10,11 @@ from webhook.packs.external_secrets.supported.kinds import Find, PushMatch, Push
 from webhook.packs.external_secrets.supported.providers import KubernetesSettings
 from webhook.packs.external_secrets.sync import documents, marks
 from webhook.packs.external_secrets.sync.documents import Data
-from webhook.packs.external_secrets.sync.errors import Absent, Failure, Undecided
+from webhook.packs.external_secrets.sync.errors import Failure, NoSuchSecret, Undecided
 from webhook.packs.external_secrets.sync.keys import converted
 from webhook.packs.external_secrets.sync.local import as_field, data_of
-from webhook.packs.external_secrets.sync.places import Place, digest
-from webhook.packs.external_secrets.sync.providers.credentials import Credentials
+from webhook.packs.external_secrets.sync.places import RemotePlace, digest
+from webhook.packs.external_secrets.sync.providers.credentials import StoreCredentials
 from webhook.packs.external_secrets.sync.providers.http import Server
 from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches, size_of
 from webhook.packs.external_secrets.sync.providers.kubernetes_login import logged_in
@@ -32,7 +32,7 @@ _METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=
 
 
 @asynccontextmanager
-async def connect(settings: KubernetesSettings, credentials: Credentials) -> AsyncIterator[Provider]:
+async def connect(settings: KubernetesSettings, credentials: StoreCredentials) -> AsyncIterator[Provider]:
     async with logged_in(settings, credentials) as server:
         yield _Kubernetes(server, settings.remote_namespace)
 
@@ -70,7 +70,7 @@ class _Kubernetes:
 
     async def extract(self, reference: RemoteRef) -> Data:
         if (secret := await self._get(reference.key)) is None:
-            raise Absent(self._missing(reference.key))
+            raise NoSuchSecret(self._missing(reference.key))
         values, name = _values(secret, reference), reference.property
         if not name:
             return values
@@ -98,10 +98,10 @@ class _Kubernetes:
                 check_fetched(size_of(found))
         return converted(found, query.conversion_strategy)
 
-    async def locate(self, key: str) -> Place:
+    async def locate(self, key: str) -> RemotePlace:
         uid = Field(await self._get(key))["metadata"]["uid"].text()
         name = digest("kubernetes", self._namespace, key)
-        return Place(name, digest(self._server.url), name, digest(uid), is_lasting=False)
+        return RemotePlace(name, digest(self._server.url), name, digest(uid), is_lasting=False)
 
     async def exists(self, reference: PushRef) -> bool:
         secret = await self._get(reference.remote_key)

@@ -11,7 +11,7 @@ from webhook.engine.fields import Field, Malformed
 from webhook.packs.external_secrets.supported.providers import KubernetesSettings
 from webhook.packs.external_secrets.sync.errors import Failure, at, bounded
 from webhook.packs.external_secrets.sync.keys import decoded
-from webhook.packs.external_secrets.sync.providers.credentials import Credentials
+from webhook.packs.external_secrets.sync.providers.credentials import StoreCredentials
 from webhook.packs.external_secrets.sync.providers.http import Server, Tls, server_at
 
 # These would run a program in our pod, or send one of its files to a server of the author's choice.
@@ -22,14 +22,14 @@ _UNSUPPORTED = (
 )
 
 
-class Login(NamedTuple):
+class ClusterLogin(NamedTuple):
     address: str
     tls: Tls
     token: str = ""
 
 
 @asynccontextmanager
-async def logged_in(settings: KubernetesSettings, credentials: Credentials) -> AsyncIterator[Server]:
+async def logged_in(settings: KubernetesSettings, credentials: StoreCredentials) -> AsyncIterator[Server]:
     address, tls, token = await _login(settings, credentials)
     if not (token or tls.certificate):
         raise Failure("there is neither a token nor a client certificate to log in with")
@@ -38,7 +38,7 @@ async def logged_in(settings: KubernetesSettings, credentials: Credentials) -> A
         yield server
 
 
-async def _login(settings: KubernetesSettings, credentials: Credentials) -> Login:
+async def _login(settings: KubernetesSettings, credentials: StoreCredentials) -> ClusterLogin:
     if settings.auth_ref:
         text = await credentials.secret(settings.auth_ref)
         with at("the kubeconfig in authRef"):
@@ -48,13 +48,15 @@ async def _login(settings: KubernetesSettings, credentials: Credentials) -> Logi
     auth, tls = settings.auth, Tls(await credentials.authority(server))
     if auth.cert:
         pair = await credentials.secret(auth.cert.client_cert), await credentials.secret(auth.cert.client_key)
-        return Login(server.url, Tls(tls.authority, *pair))
+        return ClusterLogin(server.url, Tls(tls.authority, *pair))
     if auth.token:
-        return Login(server.url, tls, await credentials.text(auth.token.bearer_token))
-    return Login(server.url, tls, await credentials.account_token(auth.service_account) if auth.service_account else "")
+        return ClusterLogin(server.url, tls, await credentials.text(auth.token.bearer_token))
+    return ClusterLogin(
+        server.url, tls, await credentials.account_token(auth.service_account) if auth.service_account else ""
+    )
 
 
-def from_kubeconfig(text: bytes) -> Login:
+def from_kubeconfig(text: bytes) -> ClusterLogin:
     """Not read by the client library, which would run what it names."""
     try:
         config = Field(yaml.load(text, yaml.BaseLoader))
@@ -68,7 +70,7 @@ def from_kubeconfig(text: bytes) -> Login:
             raise Failure(f"{name} is not supported")
         parts = cluster["certificate-authority-data"], user["client-certificate-data"], user["client-key-data"]
         tls = Tls(*(decoded(part.text().encode(), "Base64") for part in parts))
-        return Login(cluster["server"].text(), tls, user["token"].text().strip())
+        return ClusterLogin(cluster["server"].text(), tls, user["token"].text().strip())
     except (yaml.YAMLError, Malformed, ValueError):
         raise Failure("it is malformed") from None
 

@@ -11,9 +11,9 @@ from webhook.packs.external_secrets.supported.kinds import Find, PushMatch, Push
 from webhook.packs.external_secrets.supported.providers import RetrySettings, VaultSettings
 from webhook.packs.external_secrets.sync import documents
 from webhook.packs.external_secrets.sync.documents import Data, text_of
-from webhook.packs.external_secrets.sync.errors import Absent, Failure, Left
-from webhook.packs.external_secrets.sync.places import Place, digest
-from webhook.packs.external_secrets.sync.providers.credentials import Credentials
+from webhook.packs.external_secrets.sync.errors import Failure, LeftInStore, NoSuchSecret
+from webhook.packs.external_secrets.sync.places import RemotePlace, digest
+from webhook.packs.external_secrets.sync.providers.credentials import StoreCredentials
 from webhook.packs.external_secrets.sync.providers.http import Server
 from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, matches, size_of
 from webhook.packs.external_secrets.sync.providers.vault_login import NAMESPACE_HEADER, logged_in, login_headers
@@ -29,7 +29,7 @@ _MOUNTS = "v1/sys/internal/ui/mounts"
 _NO_METADATA = "version v1 of the KV engine has no metadata, and so no tags"
 
 
-class _Stored(NamedTuple):
+class _VaultSecret(NamedTuple):
     # None if there is none, or the current version is deleted.
     data: Object | None
     # The current one, or 0 if there never was one.
@@ -43,7 +43,7 @@ class _Stored(NamedTuple):
 
 @asynccontextmanager
 async def connect(
-    settings: VaultSettings, retries: RetrySettings | None, credentials: Credentials
+    settings: VaultSettings, retries: RetrySettings | None, credentials: StoreCredentials
 ) -> AsyncIterator[Provider]:
     async with logged_in(settings, retries, credentials) as server:
         yield _Vault(server, settings)
@@ -82,7 +82,7 @@ class _Vault:
         top = query.path.strip("/")
         try:
             keys = await self._keys_under(top)
-        except Absent as absent:
+        except NoSuchSecret as absent:
             self._check_not_named_as_the_mount([f"{top}/"], str(absent))
             raise
         found: Data = {}
@@ -92,7 +92,7 @@ class _Vault:
                 if matches(query.name, key) if query.name else await self._has_tags(key, query.tags or {}):
                     found[key] = await self.read(RemoteRef(key))
                     check_fetched(size_of(found))
-            except Absent:
+            except NoSuchSecret:
                 # A deleted secret is still listed.
                 unread.append(key)
         if not found:
@@ -108,7 +108,7 @@ class _Vault:
                 "the secrets in a folder of that name cannot be found"
             ) from None
 
-    async def locate(self, key: str) -> Place:
+    async def locate(self, key: str) -> RemotePlace:
         """A mount has a UUID, which is the same under every address and on every replica."""
         path = "/".join(filter(None, self._path(key, "data").split("/")))
         answer = await self._server.call("GET", f"{_MOUNTS}/{path}")
@@ -116,12 +116,12 @@ class _Vault:
         uuid, prefix = mount["uuid"].text(), mount["path"].text()
         identity = digest(uuid, path.removeprefix(prefix)) if uuid and prefix and path.startswith(prefix) else ""
         namespaces = [value for name, value in self._server.headers.items() if name.lower() == NAMESPACE_HEADER.lower()]
-        return Place(digest("vault"), digest(self._server.url, *namespaces), digest(path), identity)
+        return RemotePlace(digest("vault"), digest(self._server.url, *namespaces), digest(path), identity)
 
     async def exists(self, reference: PushRef) -> bool:
         try:
             data = await self._data(reference.remote_key)
-        except Absent:
+        except NoSuchSecret:
             return False
         return not reference.property or reference.property in data
 
@@ -146,19 +146,19 @@ class _Vault:
         stored = await self._stored(key)
         if not stored.is_pushed:
             if stored.version:
-                raise Left("it lacks the metadata managed-by: external-secrets")
+                raise LeftInStore("it lacks the metadata managed-by: external-secrets")
             return
         if name and stored.version and stored.data is None:
-            raise Left("its current version is deleted, and earlier ones may hold other properties")
+            raise LeftInStore("its current version is deleted, and earlier ones may hold other properties")
         rest = {each: value for each, value in (stored.data or {}).items() if each in spared or (name and each != name)}
         if not (rest or spared):
             await self._send("DELETE", self._path(key, "metadata"))
         elif rest != (stored.data or {}):
             await self._write(key, rest, stored)
 
-    async def _stored(self, key: str) -> _Stored:
+    async def _stored(self, key: str) -> _VaultSecret:
         data, version, custom = None, 0, {}
-        with suppress(Absent):
+        with suppress(NoSuchSecret):
             if self._is_v2:
                 # Before the data, so that a write in between fails the check-and-set.
                 metadata = await self._get(self._path(key, "metadata"))
@@ -166,9 +166,9 @@ class _Vault:
             data = await self._data(key)
             if not self._is_v2:
                 version, custom = 1, Field(data.pop(_CUSTOM, None)).mapping()
-        return _Stored(data, version, custom)
+        return _VaultSecret(data, version, custom)
 
-    async def _write(self, key: str, data: Object, over: _Stored) -> None:
+    async def _write(self, key: str, data: Object, over: _VaultSecret) -> None:
         with_the_mark = data | {_CUSTOM: over.custom_metadata | _MARK}
         body = {"data": data, "options": {"cas": over.version}} if self._is_v2 else with_the_mark
         await self._send("POST", self._path(key, "data"), body)
@@ -187,7 +187,7 @@ class _Vault:
             raise Failure(_NO_METADATA)
         try:
             return await self._metadata(self._path(key, "metadata"))
-        except Absent as absent:
+        except NoSuchSecret as absent:
             # For the operator this is an error under every deletion policy.
             raise Failure(str(absent)) from None
 
@@ -207,7 +207,7 @@ class _Vault:
         while folders:
             folder, entries = folders.pop(), []
             # A folder that was emptied since it was listed says nothing about the others.
-            with suppress(Absent) if listed else nullcontext():
+            with suppress(NoSuchSecret) if listed else nullcontext():
                 entries = await self._list(self._listed_path(folder))
             for entry in entries:
                 (folders if entry.endswith("/") else keys).append(folder + entry)
@@ -232,7 +232,7 @@ class _Vault:
         is_plain = body["errors"].value == [] or body["data"]["metadata"].present
         if not is_plain or body["warnings"].items() or await self._is_of_another_version(path):
             raise Failure(f"no KV engine of version {self._settings.version} is mounted at {quote(path)}")
-        raise Absent(f"there is no secret {quote(path)}")
+        raise NoSuchSecret(f"there is no secret {quote(path)}")
 
     async def _is_of_another_version(self, path: str) -> bool:
         """To an engine of version 1, a path of version 2 is just a key that it does not have."""

@@ -8,7 +8,7 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Object
 from webhook.packs.external_secrets.supported.providers import RetrySettings, VaultAuth, VaultSettings
 from webhook.packs.external_secrets.sync.errors import Failure
-from webhook.packs.external_secrets.sync.providers.credentials import Credentials
+from webhook.packs.external_secrets.sync.providers.credentials import StoreCredentials
 from webhook.packs.external_secrets.sync.providers.http import TIMEOUT_SECONDS, Retries, Server, Tls, server_at
 from webhook.syntax.durations import parse_duration
 
@@ -24,7 +24,7 @@ def login_headers(settings: VaultSettings) -> dict[str, str]:
 
 @asynccontextmanager
 async def logged_in(
-    settings: VaultSettings, retries: RetrySettings | None, credentials: Credentials
+    settings: VaultSettings, retries: RetrySettings | None, credentials: StoreCredentials
 ) -> AsyncIterator[Server]:
     """A token that a login gave is revoked at the end. One that was given in a Secret never is."""
     tls, auth = Tls(await credentials.authority(settings)), settings.auth
@@ -60,7 +60,7 @@ def _retries(settings: RetrySettings | None) -> Retries:
     return Retries(settings.max_retries, interval)
 
 
-async def _proof(auth: VaultAuth, credentials: Credentials) -> tuple[str, Object]:
+async def _proof(auth: VaultAuth, credentials: StoreCredentials) -> tuple[str, Object]:
     """The mount to log in at, and what to send there."""
     if role := auth.app_role:
         secret_id = await credentials.text(role.secret_ref)

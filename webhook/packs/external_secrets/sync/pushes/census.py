@@ -35,7 +35,7 @@ class _Claimant(NamedTuple):
     json: bytes
 
 
-class Listing:
+class PushListing:
     def __init__(self) -> None:
         # By uid, the resourceVersion of each object that is being deleted.
         self._deleted: dict[str, str] = {}
@@ -68,20 +68,20 @@ class Listing:
                 yield msgspec.json.decode(claimant.json), remotes
 
 
-class Census:
+class PushCensus:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._listing_lock = asyncio.Lock()
-        self._shared = Listing()
+        self._shared = PushListing()
         self._shared_until = 0.0
         self._pushes = 0
 
     def note_a_push(self) -> None:
         """The object that pushes may be newer than any list that has been begun."""
         self._pushes += 1
-        self._shared = Listing()
+        self._shared = PushListing()
 
-    async def listing_for(self, obj: Object) -> Listing:
+    async def listing_for(self, obj: Object) -> PushListing:
         if not marks.is_deleted(obj):
             return await self._list()
         async with self._listing_lock:
@@ -94,8 +94,8 @@ class Census:
                 self._shared, self._shared_until = listing, now + max(_SHARED_SECONDS, now - started)
             return listing
 
-    async def _list(self) -> Listing:
-        listing = Listing()
+    async def _list(self) -> PushListing:
+        listing = PushListing()
         async for objects, _ in self._context.client.pages(PUSH_SECRET, self._context.namespace):
             for obj in objects:
                 listing.add(obj)

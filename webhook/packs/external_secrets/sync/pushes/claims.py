@@ -18,12 +18,12 @@ from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.adapters import SYNCED_CLUSTER_STORES
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, SECRET_STORE
 from webhook.packs.external_secrets.supported.kinds import PushRef
-from webhook.packs.external_secrets.sync.connections import Connector
-from webhook.packs.external_secrets.sync.errors import Failure, Left
+from webhook.packs.external_secrets.sync.connections import Dialer
+from webhook.packs.external_secrets.sync.errors import Failure, LeftInStore
 from webhook.packs.external_secrets.sync.local import Local
-from webhook.packs.external_secrets.sync.places import Place, could_be_one
-from webhook.packs.external_secrets.sync.pushes.records import Entry, record_of
-from webhook.packs.external_secrets.sync.stores import STORES, Store, push_stores
+from webhook.packs.external_secrets.sync.places import RemotePlace, could_be_one
+from webhook.packs.external_secrets.sync.pushes.records import PushEntry, record_of
+from webhook.packs.external_secrets.sync.stores import STORES, SyncedStore, push_stores
 
 # For all questions to other objects' stores together, so that a slow one does not hold up this deletion.
 _ASKING_SECONDS = 5
@@ -31,32 +31,30 @@ _ASKING_SECONDS = 5
 _KINDRED = {"vault": {"vault", "openBao"}}
 
 
-class _Claim(NamedTuple):
+class _PushClaim(NamedTuple):
     namespace: str
     remote: PushRef
     # None if it does not exist, or not yet.
-    store: Store | None
+    store: SyncedStore | None
     # What the owner has recorded of this key.
-    record: Sequence[Entry]
+    record: Sequence[PushEntry]
 
 
-class Claims:
-    def __init__(self, claims: Sequence[_Claim], connector: Connector, local: Local) -> None:
+class PushClaims:
+    def __init__(self, claims: Sequence[_PushClaim], dialer: Dialer, local: Local) -> None:
         self._claims = claims
-        self._connector = connector
+        self._dialer = dialer
         self._local = local
         self._seconds_left: float = _ASKING_SECONDS
 
     @classmethod
-    async def read(
-        cls, claimants: Sequence[tuple[Object, set[PushRef]]], connector: Connector, local: Local
-    ) -> "Claims":
+    async def read(cls, claimants: Sequence[tuple[Object, set[PushRef]]], dialer: Dialer, local: Local) -> "PushClaims":
         stores = await _stores_for({Key.of(obj).namespace for obj, _ in claimants}, local)
         claims = [claim for obj, remotes in claimants for claim in _claims_of(obj, remotes, stores)]
-        return cls(claims, connector, local)
+        return cls(claims, dialer, local)
 
-    async def properties_wanted(self, entry: Entry, store: Store, place: Place) -> set[str]:
-        """Of the secret at `place`, where the empty one is all of it. Raises `Left` if that cannot be told."""
+    async def properties_wanted(self, entry: PushEntry, store: SyncedStore, place: RemotePlace) -> set[str]:
+        """Of the secret at `place`, where the empty one is all of it. Raises `LeftInStore` if that cannot be told."""
         wanted, is_in_doubt = set(), False
         for claim in self._claims:
             if not could_be_one(claim.remote.remote_key, entry.remote.remote_key):
@@ -69,10 +67,10 @@ class Claims:
                 return wanted
         if is_in_doubt:
             # It is not named, since it may be another tenant's.
-            raise Left("a PushSecret has a like key, and it is unknown where the store of that one leads")
+            raise LeftInStore("a PushSecret has a like key, and it is unknown where the store of that one leads")
         return wanted
 
-    async def _is_on(self, claim: _Claim, store: Store, place: Place) -> bool | None:
+    async def _is_on(self, claim: _PushClaim, store: SyncedStore, place: RemotePlace) -> bool | None:
         if claim.store and not _have_kindred_providers(store, claim.store):
             return False
         notes = [
@@ -89,12 +87,12 @@ class Claims:
                 return place.is_same(await self._ask(claim.store, claim))
         return None
 
-    async def _ask(self, store: Store, claim: _Claim) -> Place:
+    async def _ask(self, store: SyncedStore, claim: _PushClaim) -> RemotePlace:
         started = time.monotonic()
         try:
             async with (
                 asyncio.timeout(self._seconds_left),
-                self._connector.connections(claim.namespace, self._local) as connections,
+                self._dialer.connections(claim.namespace, self._local) as connections,
                 connections.to(store) as provider,
             ):
                 return await provider.locate(claim.remote.remote_key)
@@ -117,17 +115,17 @@ async def _stores_for(namespaces: set[str], local: Local) -> StoredWorld:
     return StoredWorld.of(STORES.values(), stores, complete=True)
 
 
-def _claims_of(obj: Object, remotes: set[PushRef], stores: StoredWorld) -> Iterator[_Claim]:
+def _claims_of(obj: Object, remotes: set[PushRef], stores: StoredWorld) -> Iterator[_PushClaim]:
     with suppress(Malformed):
         namespace, record = Key.of(obj).namespace, record_of(obj)
         for store in push_stores(obj, stores):
             there = [each for each in record if store is None or each.store_id == store.id]
             for remote in remotes:
-                yield _Claim(namespace, remote, store, [each for each in there if each.remote == remote])
+                yield _PushClaim(namespace, remote, store, [each for each in there if each.remote == remote])
 
 
-def _have_kindred_providers(ours: Store, other: Store) -> bool:
-    def providers(store: Store) -> set[str]:
+def _have_kindred_providers(ours: SyncedStore, other: SyncedStore) -> bool:
+    def providers(store: SyncedStore) -> set[str]:
         named = msgspec.json.decode(store.spec_json).get("provider")
         return set(named) if isinstance(named, dict) else set()
 

@@ -12,7 +12,7 @@ from webhook.kube import events
 from webhook.kube.client import FIELD_MANAGER, ApiError
 from webhook.packs.external_secrets.sync import marks
 from webhook.packs.external_secrets.sync.places import digest
-from webhook.packs.external_secrets.sync.pushes.records import Entry
+from webhook.packs.external_secrets.sync.pushes.records import PushEntry
 
 _REASON = "LeftInStore"
 
@@ -24,7 +24,7 @@ async def is_terminating(namespace: str, context: Context) -> bool:
     return stored is None or marks.is_deleted(stored)
 
 
-async def report(push_secret: Object, left: Mapping[Entry, str], context: Context) -> None:
+async def report(push_secret: Object, left: Mapping[PushEntry, str], context: Context) -> None:
     """`left` has the reason for each entry."""
     key = Key.of(push_secret)
     for entry, reason in left.items():

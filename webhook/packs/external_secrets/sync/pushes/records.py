@@ -12,7 +12,7 @@ import msgspec
 from webhook.engine.fields import Field
 from webhook.engine.model import DOMAIN, Object
 from webhook.packs.external_secrets.supported.kinds import PushItem, PushMatch, PushRef
-from webhook.packs.external_secrets.sync.places import Place
+from webhook.packs.external_secrets.sync.places import RemotePlace
 from webhook.packs.external_secrets.sync.stores import pushed
 from webhook.syntax.text import quote
 
@@ -20,12 +20,12 @@ _NOTE = f"{DOMAIN}/place.v1"
 
 
 class Note(msgspec.Struct, frozen=True, rename="camel"):
-    place: Place
+    place: RemotePlace
     # While the store has this revision, the key still leads to that place.
     store_revision: str
 
 
-class Entry(NamedTuple):
+class PushEntry(NamedTuple):
     store_id: str
     match: PushMatch
     note: Note | None = None
@@ -38,10 +38,10 @@ class Entry(NamedTuple):
         part = f"property {quote(self.remote.property)} of " if self.remote.property else ""
         return f"{part}{quote(self.remote.remote_key)} in {self.store_id}"
 
-    def is_spelt_as(self, other: "Entry") -> bool:
+    def is_spelt_as(self, other: "PushEntry") -> bool:
         return (self.store_id, self.remote) == (other.store_id, other.remote)
 
-    def lives_on_as(self, now: "Entry") -> bool:
+    def lives_on_as(self, now: "PushEntry") -> bool:
         if self.note and now.note:
             return self.remote.property == now.remote.property and self.note.place.is_still(now.note.place)
         return self.is_spelt_as(now)
@@ -53,15 +53,15 @@ def match_of(item: Field) -> PushMatch:
     return PushMatch(PushRef(remote["remoteKey"].text(), remote["property"].text()), item["match"]["secretKey"].text())
 
 
-def record_of(push_secret: Object) -> list[Entry]:
+def record_of(push_secret: Object) -> list[PushEntry]:
     return [
-        Entry(store_id, match_of(item), _note(item))
+        PushEntry(store_id, match_of(item), _note(item))
         for store_id, items in pushed(push_secret).items()
         for _, item in Field(items).entries()
     ]
 
 
-def as_status(record: Iterable[Entry]) -> Object:
+def as_status(record: Iterable[PushEntry]) -> Object:
     by_store: dict[str, Object] = {}
     for entry in record:
         item = msgspec.to_builtins(PushItem(entry.match))

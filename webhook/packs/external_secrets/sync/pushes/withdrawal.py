@@ -15,15 +15,15 @@ from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.adapters import SYNCED_CLUSTER_STORES
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE
 from webhook.packs.external_secrets.sync import marks
-from webhook.packs.external_secrets.sync.connections import Connections, Connector
-from webhook.packs.external_secrets.sync.errors import Failure, Gone, Left
+from webhook.packs.external_secrets.sync.connections import Connections, Dialer
+from webhook.packs.external_secrets.sync.errors import Failure, LeftInStore, MissingInCluster
 from webhook.packs.external_secrets.sync.local import Local
-from webhook.packs.external_secrets.sync.places import Place
+from webhook.packs.external_secrets.sync.places import RemotePlace
 from webhook.packs.external_secrets.sync.pushes import leftovers
-from webhook.packs.external_secrets.sync.pushes.census import Census
-from webhook.packs.external_secrets.sync.pushes.claims import Claims
-from webhook.packs.external_secrets.sync.pushes.records import Entry
-from webhook.packs.external_secrets.sync.stores import Store, store_by_id
+from webhook.packs.external_secrets.sync.pushes.census import PushCensus
+from webhook.packs.external_secrets.sync.pushes.claims import PushClaims
+from webhook.packs.external_secrets.sync.pushes.records import PushEntry
+from webhook.packs.external_secrets.sync.stores import SyncedStore, store_by_id
 
 # How long a store that fails can hold up the deletion of a namespace.
 _PATIENCE_SECONDS = 20
@@ -41,16 +41,16 @@ class Deletions:
     """
 
     def __init__(self, context: Context) -> None:
-        self.census = Census(context)
+        self.census = PushCensus(context)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def wait_at(self, place: Place) -> None:
+    async def wait_at(self, place: RemotePlace) -> None:
         self.census.note_a_push()
         async with self.at([place]):
             pass
 
     @asynccontextmanager
-    async def at(self, places: Sequence[Place]) -> AsyncIterator[None]:
+    async def at(self, places: Sequence[RemotePlace]) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             # In one order, so that two deletions never wait for each other.
             for name in sorted({place.recorded().identity or place.name + place.path for place in places}):
@@ -62,19 +62,19 @@ class Withdrawal:
     """Lasts for one pass."""
 
     def __init__(
-        self, obj: Object, deletions: Deletions, connector: Connector, connections: Connections, local: Local
+        self, obj: Object, deletions: Deletions, dialer: Dialer, connections: Connections, local: Local
     ) -> None:
         self._obj = obj
         self._key = Key.of(obj)
         self._deletions = deletions
-        self._connector = connector
+        self._dialer = dialer
         self._connections = connections
         self._local = local
-        self._left: dict[Entry, str] = {}
-        self._failed: dict[Entry, Failure | ApiError] = {}
+        self._left: dict[PushEntry, str] = {}
+        self._failed: dict[PushEntry, Failure | ApiError] = {}
         self._stop_at = time.monotonic() + _WORKING_SECONDS
 
-    async def run(self, entries: Sequence[Entry], *, wants_the_rest: bool) -> None:
+    async def run(self, entries: Sequence[PushEntry], *, wants_the_rest: bool) -> None:
         """`wants_the_rest` says that the object's own spec counts as a claim. A store that fails stops no other."""
         located = {}
         for entry in entries:
@@ -86,7 +86,7 @@ class Withdrawal:
                 keys = {entry.remote.remote_key for entry in located}
                 own = "" if wants_the_rest else self._obj["metadata"]["uid"]
                 listing = await self._deletions.census.listing_for(self._obj)
-                claims = await Claims.read([*listing.claimants(keys, except_uid=own)], self._connector, self._local)
+                claims = await PushClaims.read([*listing.claimants(keys, except_uid=own)], self._dialer, self._local)
                 for entry, (store, place) in located.items():
                     with self._trying(entry):
                         self._check_worth_trying(entry)
@@ -96,29 +96,29 @@ class Withdrawal:
         reasons = {entry: str(error) for entry, error in self._failed.items()}
         await leftovers.report(self._obj, self._left | reasons, self._local.context)
 
-    async def locate(self, entry: Entry) -> tuple[Store, Place]:
-        """Raises `Left` if the entry's store no longer leads to what was pushed."""
+    async def locate(self, entry: PushEntry) -> tuple[SyncedStore, RemotePlace]:
+        """Raises `LeftInStore` if the entry's store no longer leads to what was pushed."""
         context = self._local.context
         if entry.store_id.startswith(CLUSTER_SECRET_STORE.kind) and not SYNCED_CLUSTER_STORES.is_on(context.settings):
             raise Failure(f"{entry.store_id} cannot be used while cluster stores are not reconciled")
         if (store := store_by_id(entry.store_id, self._key.namespace, self._local.world)) is None:
-            raise Left("the store is gone")
+            raise LeftInStore("the store is gone")
         if store.controller != context.controller_class:
-            raise Left("the store is of another class now")
+            raise LeftInStore("the store is of another class now")
         async with self._connections.to(store) as provider:
             place = await provider.locate(entry.remote.remote_key)
         if entry.note and not entry.note.place.is_still(place):
-            raise Left("the store leads to another server or path now")
+            raise LeftInStore("the store leads to another server or path now")
         return store, place
 
-    async def _delete(self, entry: Entry, store: Store, wanted: set[str]) -> None:
+    async def _delete(self, entry: PushEntry, store: SyncedStore, wanted: set[str]) -> None:
         if wanted & {"", entry.remote.property}:
             log.info("kept for a PushSecret that wants it", **self._key._asdict(), secret=str(entry))
             return
         async with self._connections.to(store) as provider:
             await provider.delete(entry.remote, wanted)
 
-    def _check_worth_trying(self, entry: Entry) -> None:
+    def _check_worth_trying(self, entry: PushEntry) -> None:
         """With many entries, a store that is slow or fails could use up the time of the pass."""
         if time.monotonic() > self._stop_at:
             raise Failure(f"deleting took more than {_WORKING_SECONDS} s")
@@ -127,10 +127,10 @@ class Withdrawal:
                 raise error
 
     @contextmanager
-    def _trying(self, entry: Entry) -> Iterator[None]:
+    def _trying(self, entry: PushEntry) -> Iterator[None]:
         try:
             yield
-        except Left as reason:
+        except LeftInStore as reason:
             self._left[entry] = str(reason)
         except (Failure, ApiError) as error:
             self._failed[entry] = error
@@ -148,4 +148,4 @@ class Withdrawal:
 
 def _lacks_credentials(error: Failure | ApiError) -> bool:
     is_refused = isinstance(error, ApiError) and error.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
-    return is_refused or isinstance(error, Gone)
+    return is_refused or isinstance(error, MissingInCluster)
