@@ -199,7 +199,7 @@ def test_the_findings_of_check_itself_take_only_their_exact_id():
         ({"reason": " "}, "exceptions[0].reason: it is required"),
         ({"mode": "audit"}, '"audit" is no mode'),
         ({"mode": True}, "true is no mode"),
-        ({"namespace": "shop"}, "unknown field `namespace` - at `$.exceptions[0]`"),
+        ({"namespace": "shop"}, 'exceptions[0]: "namespace" is no key of an exception; did you mean namespaces?'),
         ({"namespaces": []}, "length >= 1 - at `$.exceptions[0].namespaces`"),
         ({"namespaces": None}, "got `null` - at `$.exceptions[0].namespaces`"),
         ({"paths": ""}, "length >= 1 - at `$.exceptions[0].paths`"),

@@ -10,7 +10,9 @@ from tests.support.commands import PROJECT, gatehouse, in_a_scratch_folder, mani
 from tests.support.objects import resource
 from tests.support.policies import binding
 from tests.support.repositories import check, crd, external_secret, messages, widget
+from webhook.engine.settings import Settings
 from webhook.packs import PACKS
+from webhook.runtime.engines import build_engine
 
 
 def rules_of(result):
@@ -123,3 +125,28 @@ def test_an_object_of_a_kind_that_its_crd_makes_cluster_scoped_is_given_no_names
     gadget = manifest("example.com/v1", "Gadget", "cog", spec={})
     result = gatehouse("mutate", write("a.yaml", gadget), "--facts", write("crd.yaml", definition), "-n", "shop")
     assert (result.code, yaml.safe_load(result.out)) == (0, gadget)
+
+
+def test_a_placeholder_that_an_object_inherits_is_not_taken_literally():
+    result = check(write("a.yaml", namespace(annotations={PROJECT: "${PROJECT}"}), topic()), "--strict")
+    assert (result.code, result.findings) == (0, [])
+
+
+def test_a_placeholder_for_the_namespace_is_no_missing_namespace_in_the_old_tree_either():
+    result = check(write("a.yaml", topic(namespace="${TEAM}")), "--old", "a.yaml")
+    assert (result.code, result.findings) == (0, [])
+
+
+def test_an_exceptions_selector_reads_a_namespace_that_is_removed_with_its_objects():
+    leaving = namespace("legacy")
+    leaving["metadata"]["labels"] = {"tier": "old"}
+    write("old.yaml", namespace(), leaving, topic(namespace="legacy"))
+    config = excusing("cloud-deletion", mode="off", **{"namespace-selector": "tier=old"})
+    result = check(write("new.yaml", namespace()), "--old", "old.yaml", *config)
+    assert (result.code, result.findings) == (0, [])
+
+
+def test_no_pack_can_show_the_annotation_in_which_kubectl_repeats_an_object():
+    redactor = build_engine(Settings()).redactor(manifest("external-secrets.io/v1", "ClusterExternalSecret", "a"))
+    path = ("spec", "externalSecretMetadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+    assert redactor.hides(path, "{}")

@@ -93,7 +93,8 @@ class _Evaluation:
         """A deletion is judged against all that stays. The facts are no part of that, since they still hold it."""
         if not (self._is_whole and self._history.gone):
             return
-        namespaces = (entry for entry in self._shared.values() if entry.ref[:2] == NAMESPACE_KIND)
+        # An exception's selector may need a Namespace that goes together with its objects.
+        namespaces = (each for each in (*self._history.gone, *self._shared.values()) if each.ref[:2] == NAMESPACE_KIND)
         census, sources = Census(self._entries, self._engine.links()), self._engine.sources_in_files
         staying = FileWorld(self._engine, [*namespaces, *self._entries], census, sources)
         for entry in self._history.gone:
@@ -148,7 +149,8 @@ class _Evaluation:
     def _as_stored(self, old: Entry) -> Verdict:
         """With the defaults that it got when it was created. An export already has them."""
         stages = frozenset() if is_exported(old.object) else _DEFAULTS
-        change: Change = replace(old.change(), unknown=())
+        change = old.change()
+        change = replace(change, unknown=tuple(each for each in change.unknown if each.doubt is Doubt.PLACEHOLDER))
         return self._engine.judge(change, self._old_worlds[old.build], stages)
 
     def _can_be_stored(self, entry: Entry) -> bool:

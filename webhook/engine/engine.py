@@ -56,7 +56,7 @@ class Engine:
         self.active_rules = tuple(rule for rule in self.rules if self.modes[rule.id] is not Mode.OFF)
         self.exceptions = Exceptions(exceptions, self.rules, self.modes, clock)
         self.plans = Plans(self.rule_sets, self.active_rules)
-        self.secret_fields = (*BUILT_IN, *(each for rule_set in self.rule_sets for each in rule_set.secret_fields))
+        self.secret_fields = (*(each for rule_set in self.rule_sets for each in rule_set.secret_fields), *BUILT_IN)
         # What the webhook's rules read, and what those read that only run on files.
         self.sources = self._sources_of(rule for rule in self.active_rules if rule.stage is Stage.CHECK)
         self.sources_in_files = self._sources_of(rule for rule in self.active_rules if rule.stage is not Stage.CHECK)
@@ -94,6 +94,8 @@ class Engine:
         checking = Stage.CHECK in stages or _any_denies(findings)
         if edits and (checking or plan.early_checks):
             change = change.with_object(patch.apply(change.new, edits))
+            if change.files:
+                change = change.with_unknown(unknowns.inherited(edits))
         if plan.early_checks and not checking:
             checking = _any_denies(judging.checks(plan.early_checks, change))
         by_schema, theirs = False, list[Judged]()

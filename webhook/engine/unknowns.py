@@ -5,7 +5,7 @@ Only a change that comes from files has such fields.
 
 from collections.abc import Iterable, Sequence
 
-from webhook.engine.model import Change, Doubt, Finding, Op, Path, Unknown
+from webhook.engine.model import Change, Doubt, Edit, Finding, Op, Path, Unknown
 from webhook.engine.rule import Rule, Stage
 from webhook.syntax.placeholders import holds_placeholder_within
 
@@ -18,6 +18,11 @@ def derived(unknown: Sequence[Unknown], rules: Iterable[Rule]) -> list[Unknown]:
         if any(each.doubt is Doubt.REWRITE and overlap(each.path, path) for each in unknown for path in rule.fills)
         for path in rule.fills
     ]
+
+
+def inherited(edits: Iterable[Edit]) -> list[Unknown]:
+    """A default that was copied from a placeholder in the Namespace is a placeholder too."""
+    return [Unknown(edit.path, Doubt.PLACEHOLDER) for edit in edits if holds_placeholder_within(edit.value)]
 
 
 def is_derived(path: Path, change: Change) -> bool:

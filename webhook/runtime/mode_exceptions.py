@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time, timedelta
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,7 +17,7 @@ from webhook.engine.mode_exceptions import Deadline, ExceptionEntry
 from webhook.engine.rule import Mode
 from webhook.syntax.labels import label_key_fault, name_fault
 from webhook.syntax.selectors import Selector, parse_selector
-from webhook.syntax.text import format_path, printable, quote, shorten
+from webhook.syntax.text import either, format_path, printable, quote, shorten
 
 # It is repeated in warnings, of which the API server passes on only so much.
 _MAX_REASON = 200
@@ -26,7 +27,7 @@ _Text = Annotated[str, msgspec.Meta(min_length=1)]
 _Texts = _Text | Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)]
 
 
-class _Written(msgspec.Struct, rename="kebab", forbid_unknown_fields=True):
+class _Written(msgspec.Struct, rename="kebab"):
     rules: _Texts
     # YAML reads a bare `off` as false.
     mode: str | bool
@@ -39,20 +40,30 @@ class _Written(msgspec.Struct, rename="kebab", forbid_unknown_fields=True):
     paths: _Texts = ()
 
 
-class _File(msgspec.Struct):
+class _Listed(msgspec.Struct):
     exceptions: list[_Written] | None = None
 
 
 def read_exceptions(listed: object, config: Path) -> tuple[ExceptionEntry, ...]:
     try:
+        for item in Field(listed, ("exceptions",)).items():
+            _refuse_unknown_keys(item)
         # Under its key, so that an error gives the whole path.
-        entries = msgspec.convert({"exceptions": listed}, _File).exceptions or ()
+        entries = msgspec.convert({"exceptions": listed}, _Listed).exceptions or ()
         return tuple(_entry(index, written, config) for index, written in enumerate(entries))
     except msgspec.ValidationError as error:
         raise InputError(f"{config}: {error}") from error
     except Malformed as error:
         finding = error.finding
         raise InputError(f"{config}: {format_path(finding.path)}: {finding.message}; {finding.remedy}") from error
+
+
+def _refuse_unknown_keys(item: Field) -> None:
+    known = [field.encode_name for field in msgspec.structs.fields(_Written)]
+    for key in (each for each in item.mapping() if each not in known):
+        close = get_close_matches(key, known, n=1)
+        remedy = f"did you mean {close[0]}?" if close else f"use {either(known)}"
+        raise _fault(item, f"{quote(key)} is no key of an exception", remedy)
 
 
 def _entry(index: int, written: _Written, config: Path) -> ExceptionEntry:
@@ -87,7 +98,6 @@ def _any_of(globs: Iterable[str], flags: int = 0) -> re.Pattern[str] | None:
 
 def _file_test(globs: tuple[str, ...], config: Path) -> Callable[[str], bool] | None:
     """A glob does not match just anywhere in a path, or a team could excuse itself by the name of a folder."""
-
     if not globs:
         return None
     from webhook.repo.folders import path_matcher
