@@ -77,7 +77,7 @@ def test_a_body_that_is_no_review_is_a_400_that_names_the_cause(body, cause):
         (TOPIC, {"operation": "UPDATE"}, "request.oldObject of an UPDATE must be a map"),
         (TOPIC | {"metadata": []}, {}, "metadata: must be a map, not a list"),
         (resource(annotations={KCC + "folder-id": 123}), {}, "must be a string, not 123; quote it"),
-        (resource(spec="text"), {}, 'spec: must be a map, not "text"'),
+        (resource(spec="text"), {}, "spec: must be a map, not this string"),
     ],
 )
 def test_a_malformed_object_is_denied(route, obj, request_fields, cause):
@@ -89,6 +89,10 @@ def test_a_malformed_object_is_denied(route, obj, request_fields, cause):
 def test_a_value_that_cannot_be_decoded_is_denied(value):
     body = json.dumps(review(resource(spec={"size": "X"}))).replace('"X"', value)
     assert APP.post("/validate", content=body).json()["response"]["status"]["code"] == 403
+
+
+def test_what_is_no_review_is_told_by_its_form_and_not_by_the_words_in_it():
+    assert APP.post("/validate", json=review(resource()) | {"kind": "surrogate"}).status_code == 400
 
 
 def test_a_namespace_that_is_not_in_the_files_is_named_once():

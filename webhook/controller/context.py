@@ -5,13 +5,11 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from webhook.controller import marks
 from webhook.controller.metrics import ControllerMetrics
 from webhook.controller.reports import Reports
 from webhook.engine.engine import Engine
-from webhook.engine.model import Object
 from webhook.engine.settings import Settings
-from webhook.engine.world import World
+from webhook.engine.world import Source, World
 from webhook.isolation.lanes import Lanes
 from webhook.kube.cache import Cache
 from webhook.kube.client import Client
@@ -51,8 +49,10 @@ class Context:
         instance: T = self._shared.setdefault(type_, type_())
         return instance
 
-    def is_ours(self, obj: Object) -> bool:
-        return marks.controller_class(obj) == self.controller_class
+    def cache(self, source: Source[T], *, namespace: str = "", labels: str = "") -> Cache[T]:
+        """A new cache for the caller to run. Without a `namespace`, it watches what this instance reconciles."""
+        namespace = namespace or self.namespace
+        return Cache(self.watch_client, source, watch_timeout=self.watch_timeout, namespace=namespace, labels=labels)
 
     async def rounds(self) -> AsyncIterator[None]:
         """Yields at once, and then when every object is due again: after the interval, or as an exception lapses."""

@@ -13,7 +13,6 @@ from webhook.controller.marks import DEFAULT_CLASS
 from webhook.controller.reports import CLUSTER_REPORT, REPORT, SOURCE, Reports
 from webhook.engine.model import Key, Object
 from webhook.engine.world import WHOLE_KIND, Source
-from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError
 
 # Changes are gathered for this long, so that an apply of many objects is one write and not one for each.
@@ -22,13 +21,13 @@ _GATHERING_SECONDS = 1
 log = structlog.get_logger()
 
 
-class _Stored(NamedTuple):
+class _StoredReport(NamedTuple):
     # Enough to change or delete that very object.
     stub: Object
     digest: bytes
 
     @classmethod
-    def of(cls, report: Object) -> "_Stored":
+    def of(cls, report: Object) -> "_StoredReport":
         fields = ("namespace", "name", "uid", "resourceVersion")
         return cls({"metadata": {field: report["metadata"].get(field, "") for field in fields}}, _digest(report))
 
@@ -42,12 +41,7 @@ class ReportWriter:
         self._name = SOURCE if is_the_usual else f"{SOURCE}.{context.controller_class}.{context.namespace}".rstrip(".")
         self._loop = Loop(self._reconcile)
         self._caches = {
-            resource: Cache(
-                context.watch_client,
-                Source(resource=resource, keep=_Stored.of, only_name=self._name),
-                watch_timeout=context.watch_timeout,
-                namespace=context.namespace,
-            )
+            resource: context.cache(Source(resource=resource, keep=_StoredReport.of, only_name=self._name))
             for resource in (REPORT, CLUSTER_REPORT)
         }
 
@@ -91,7 +85,7 @@ class ReportWriter:
                 await client.create(resource, {**typed, "source": SOURCE, **content})
         except ApiError as error:
             # A namespace that is being deleted takes no new object, and its faults are about to go.
-            outcome = "conflict" if error.is_conflict or "is being terminated" in str(error) else "error"
+            outcome = "conflict" if error.is_conflict or "NamespaceTerminating" in error.causes else "error"
             if outcome == "error":
                 log.warning("reconcile failed", kind=resource.kind, namespace=key.namespace, error=str(error))
         self._context.metrics.reconciles.labels(resource.kind, outcome).inc()

@@ -1,6 +1,6 @@
 """Assesses the kinds that have no reconciler.
 
-Config Connector alone has hundreds of kinds. Listing each once in a while costs far less than watching them all.
+One operator can have hundreds of kinds. Listing each once in a while costs far less than watching them all.
 Somebody who fixes an object expects its Report to follow, so with Reports the kinds in use are watched in between.
 A costly object is put aside and read again at its namespace's turn, so that it holds up no other team's objects.
 """
@@ -14,7 +14,7 @@ import structlog
 from webhook.controller.assessor import Assessor
 from webhook.controller.context import Context
 from webhook.controller.loop import Loop, Result
-from webhook.controller.marks import is_ignored
+from webhook.controller.marks import controller_class, is_ignored
 from webhook.controller.sinks import GaugeSink, ReportSink
 from webhook.engine.model import Key, Object, Resource
 from webhook.engine.resources import NAMESPACE
@@ -101,7 +101,7 @@ class _Kind:
         return bool(seen)
 
     async def watch(self) -> None:
-        """Goes on from the last list. If the kind may not be watched or is gone, the sweeps are left to it."""
+        """Goes on from the last list. It ends if the kind may not be watched or is gone; the sweeps still cover it."""
         while True:
             try:
                 if not self._version:
@@ -139,7 +139,7 @@ class _Kind:
     async def _assess(self, obj: Object) -> None:
         key = Key.of(obj)
         try:
-            # One that is put aside stays so, or the result for an earlier version could come last.
+            # While an object is put aside, its later versions are too. Otherwise an older result could come last.
             if key not in self._put_aside:
                 await self._publish(obj, in_place=True)
         except OverBudget:
@@ -172,7 +172,7 @@ class _Kind:
         return Result()
 
     async def _publish(self, obj: Object, *, in_place: bool) -> None:
-        if self._context.is_ours(obj) and not is_ignored(obj):
+        if controller_class(obj) == self._context.controller_class and not is_ignored(obj):
             assessment, _ = await self._assessor.assess(obj, in_place=in_place)
             await self._assessor.publish(assessment)
         else:

@@ -7,14 +7,14 @@ drop the fields that they do not know.
 import asyncio
 import math
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager, contextmanager
-from typing import Any
 from urllib.parse import quote, urlencode
 
 import aiohttp
 import msgspec
 
+from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Key, Object, Resource
 from webhook.kube.credentials import Credentials
 from webhook.kube.decoding import decode, lines, objects, slices
@@ -30,11 +30,12 @@ _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
 
 
 class ApiError(Exception):
-    """A call that failed. `status` is 0 when no usable answer came."""
+    """A call that failed. `status` is 0 when no usable answer came. `causes` are the API server's codes for why."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, causes: Collection[str] = ()) -> None:
         super().__init__(f"{status} {message}" if status else message)
         self.status = status
+        self.causes = causes
 
     @property
     def is_conflict(self) -> bool:
@@ -188,10 +189,10 @@ class Client:
                     if response.status < 300:
                         yield response
                         return
-                    refusal = ApiError(response.status, _reason(await response.read()) or response.reason or "")
+                    refusal = _refusal(response, await response.read())
             if (wait := _wait_asked_for(response)) is None or not retries_left:
                 raise refusal
-            # Also a wait that is too long is begun, or the caller would come straight back.
+            # If the wait is too long, we still wait as long as we may. Otherwise the caller would try again at once.
             await asyncio.sleep(min(wait, remaining := give_up_at - time.monotonic()))
             if wait >= remaining:
                 raise refusal
@@ -218,11 +219,15 @@ def _as_api_errors(timeout: float) -> Iterator[None]:
         raise ApiError(0, f"the API server's answer cannot be read: {error}") from error
 
 
-def _reason(body: bytes) -> str:
+def _refusal(response: aiohttp.ClientResponse, body: bytes) -> ApiError:
+    """The body is a Status, unless it comes from a proxy."""
     try:
-        return str(msgspec.json.decode(body, type=dict[str, Any]).get("message", ""))
-    except msgspec.DecodeError:
-        return ""
+        status = Field(msgspec.json.decode(body))
+        message = status["message"].text()
+        causes = [cause["reason"].text() for cause in status["details"]["causes"].items()]
+    except (msgspec.DecodeError, UnicodeDecodeError, Malformed):
+        message, causes = "", []
+    return ApiError(response.status, message or response.reason or "", causes)
 
 
 def _write(dry_run: bool = False, manager: str = FIELD_MANAGER) -> dict[str, str]:

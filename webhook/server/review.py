@@ -42,6 +42,15 @@ class AdmissionReview(msgspec.Struct, rename="camel"):
     request: AdmissionRequest
 
 
+class _UnreadRequest(AdmissionRequest):
+    object: msgspec.Raw = msgspec.Raw()
+    old_object: msgspec.Raw = msgspec.Raw()
+
+
+class _UnreadReview(AdmissionReview):
+    request: _UnreadRequest
+
+
 class NotAReview(Exception):
     """The body is no AdmissionReview, so there is no uid to answer to."""
 
@@ -66,8 +75,7 @@ def decode(body: bytes) -> AdmissionReview:
     except RecursionError:
         raise _without_decoding(body, _TOO_DEEP) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        # Well-formed JSON that still cannot be read: a number out of range, or half of a surrogate pair.
-        if any(sign in str(error) for sign in ("at `$.request.object", "at `$.request.oldObject", "surrogate")):
+        if _is_a_review_but_for_its_objects(body):
             raise _without_decoding(body, f"the object cannot be decoded: {error}") from None
         raise NotAReview(str(error) if body else "it is empty") from None
     # Nothing nests more deeply than it has brackets, so most objects need not be walked.
@@ -103,6 +111,19 @@ def change_of(review: AdmissionReview, group: str, version: str, kind: str) -> C
     return Change(
         op, group, version or type_of(new)[1], kind, namespace, new, old, user, metadata_map(new, "annotations")
     )
+
+
+def _is_a_review_but_for_its_objects(body: bytes) -> bool:
+    """Well-formed JSON can still be unreadable, with a number that is out of range or half of a surrogate pair."""
+    # The decoder refuses such a half even in a part that it skips, so every surrogate becomes another character.
+    without_surrogates = body.replace(rb"\ud", rb"\u0").replace(rb"\uD", rb"\u0")
+    try:
+        msgspec.json.decode(without_surrogates, type=_UnreadReview)
+    except RecursionError:
+        return True
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return False
+    return True
 
 
 def _without_decoding(body: bytes, reason: str) -> Exception:
