@@ -77,4 +77,4 @@ def test_an_update_keeps_the_stored_project():
 
 def test_it_says_so_when_there_is_nothing_to_explain():
     code, out, err = gatehouse("explain", write("a.yaml", namespace()))
-    assert (code, out) == (0, "") and err.startswith("None of the objects is a Config Connector resource")
+    assert (code, out) == (0, "") and err.startswith("None of the objects is a cloud resource")

@@ -1,7 +1,8 @@
 import msgspec
 
 from webhook.controller.reports import MAX_RESULTS, MAX_RESULTS_BYTES, MAX_RESULTS_PER_OBJECT, Faulty, Reports
-from webhook.engine.model import Finding, Key, Resource
+from webhook.engine.model import Key, Resource
+from webhook.engine.verdict import Judged, Severity
 
 WIDGET = Resource("example.com", "v1", "Widget", "widgets")
 
@@ -14,7 +15,7 @@ def reports_of(findings_by_name):
 
 
 def finding(message="it is wrong", *, denies=False):
-    return Finding(("spec",), None, message, "mend it", rule="test.rule", denies=denies)
+    return Judged(("spec",), None, message, "mend it", rule="test.rule", severity=Severity.WARNING, denies=denies)
 
 
 def test_a_cap_leaves_out_warnings_first_and_the_summary_counts_everything():

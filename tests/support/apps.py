@@ -9,6 +9,7 @@ from webhook.engine.settings import Settings
 from webhook.engine.world import StoredWorld
 from webhook.kube.world import CachedWorld
 from webhook.runtime.engines import build_engine
+from webhook.runtime.serve import EXAMPLE
 from webhook.runtime.settings import ServerSettings
 from webhook.server.admission import Admission
 from webhook.server.app import WebhookApp
@@ -26,7 +27,7 @@ class App:
         metrics = AdmissionMetrics(self.registry)
         facts = (CachedWorld if read else StoredWorld).of(engine.sources, objects, complete=True)
         live, confirm = read and LiveReads(read, metrics), bool(read) and settings[ServerSettings].confirm_parents
-        self.asgi = WebhookApp(Admission(engine, facts, metrics, live, confirm=confirm), metrics)
+        self.asgi = WebhookApp(Admission(engine, facts, metrics, live, confirm=confirm), metrics, EXAMPLE)
 
     def client(self):
         return httpx.AsyncClient(transport=httpx.ASGITransport(self.asgi), base_url="http://gatehouse")

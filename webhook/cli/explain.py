@@ -11,7 +11,7 @@ from webhook.packs import PACKS
 
 
 def explain(*, inputs: Inputs, output: Annotated[Literal["text", "json"], OUTPUT] = "text", settings: Settings) -> None:
-    """Show where each Config Connector resource will be created, and why. With --old, also what changes.
+    """Show where each cloud resource will be created, and why. With --old, also what changes.
 
     Findings go to standard error, and the exit code is check's.
     """
@@ -29,6 +29,6 @@ def explain(*, inputs: Inputs, output: Annotated[Literal["text", "json"], OUTPUT
         sys.stdout, placements.as_json_report(found, run) if output == "json" else placements.as_table(found)
     )
     if run.outcomes and not found:
-        terminal.write(sys.stderr, "None of the objects is a Config Connector resource that the catalog knows.\n")
+        terminal.write(sys.stderr, "None of the objects is a cloud resource that Gatehouse knows.\n")
     terminal.write_findings(run)
     raise typer.Exit(run.exit_code)

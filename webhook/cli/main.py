@@ -6,26 +6,29 @@ from typing import Annotated
 
 import typer
 
-from webhook.cli import audit, check, explain, mutate, registration, rules, serve, snapshot, sync
+from webhook.cli import check, cluster, explain, mutate, processes, registration, rules
 from webhook.cli.options import go_style_booleans, with_settings
 from webhook.engine.errors import InputError
 from webhook.packs import PACKS
-from webhook.runtime.settings import FILE_SETTINGS, RULE_SETTINGS, SERVE_SETTINGS
+from webhook.runtime.settings import FILE_SETTINGS, RULE_SETTINGS, SERVE_SETTINGS, SYNCS
 from webhook.syntax.text import printable
 
 # Plain help, because the boxed kind cuts long flags short.
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
-app.command()(with_settings(serve.serve, SERVE_SETTINGS))
+app.command()(with_settings(processes.serve, SERVE_SETTINGS))
 app.command()(with_settings(registration.registration, RULE_SETTINGS))
 app.command()(with_settings(check.check, FILE_SETTINGS))
 app.command()(with_settings(mutate.mutate, FILE_SETTINGS))
 app.command()(with_settings(explain.explain, FILE_SETTINGS))
-app.command()(with_settings(audit.audit, RULE_SETTINGS))
+app.command()(with_settings(cluster.audit, RULE_SETTINGS))
 app.command()(with_settings(rules.rules, RULE_SETTINGS))
-app.command()(snapshot.snapshot)
+app.command()(cluster.snapshot)
 for command in (each for pack in PACKS for each in pack.commands):
     app.command()(command)
-app.add_typer(sync.app, name="sync")
+syncs = typer.Typer(rich_markup_mode=None, help="Do an operator's work, in a cluster that does not run it.")
+for sync in SYNCS:
+    syncs.command(sync.name, help=sync.summary)(processes.sync_command(sync))
+app.add_typer(syncs, name="sync")
 
 
 def _print_version(wanted: bool) -> None:
@@ -36,13 +39,13 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(help=f"Defaults and checks for {', '.join(pack.covers for pack in PACKS if pack.covers)}.")
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
     ] = False,
 ) -> None:
-    """Defaults and checks for Config Connector, Tailscale and External Secrets resources, and Teleport join tokens."""
+    """Exists only to take the option, whose callback does the work."""
 
 
 def main() -> None:

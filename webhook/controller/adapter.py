@@ -104,7 +104,7 @@ class Provisioning:
     origin: Callable[[Object], str] | None = None
     # Holds a parent until it has been cleaned up after. Without one, `clean_up` is never called.
     finalizer: str = marks.FINALIZER
-    # That of an operator which we replace. It comes off with ours when the parent is deleted.
+    # The finalizer of an operator that we replace. It comes off with ours when the parent is deleted.
     inherited_finalizer: str = ""
     # What the work on a parent waits for, such as a server. One that is slow holds up no parent that has another.
     upstream: Callable[[Object, World], Hashable] = lambda _obj, _world: None

@@ -26,7 +26,8 @@ _NOT_PROPAGATED = (
 )
 
 
-# For each parent and each of its children, a digest of what was wanted together with what that was stored as.
+# For each parent and each of its children, a digest of the last wanted body and of what the API server stored for it.
+# While both are unchanged, the child needs no write, not even a dry run.
 Settled = dict[Key, dict[tuple[Resource, str], bytes]]
 
 

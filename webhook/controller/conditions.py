@@ -1,6 +1,6 @@
 """Sets a status condition without ever fighting the kind's own operator over it.
 
-Tailscale's operator rewrites its condition on any difference and reacts to status changes, so a second writer would
+An operator may rewrite its condition on any difference and react to status changes, so a second writer would
 loop with it for ever. Where the condition is another's, ours goes under a type of our own.
 """
 

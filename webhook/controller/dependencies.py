@@ -17,7 +17,8 @@ _FIRST = 1
 _ANYTHING = None
 # An object that reads more facts than this is woken by any change to their kinds, which takes far less memory.
 _MAX_READS = 200
-# So is one that reads more than a few, once its namespace has had its share of this.
+# The memory for all recorded reads. Once a namespace has had its share, its objects that read more than a few facts
+# are woken in that way too.
 _MAX_BYTES = 16 * 1024 * 1024
 _BYTES_PER_READ = 250
 

@@ -72,8 +72,8 @@ class Lifecycle:
         """Caches that wake a parent when one of its children or references changes. The caller runs them."""
         if self._provisioner is None:
             return []
-        where = {"namespace": self._provisioner.namespace} if self._provisioner.namespace else {}
-        caches = [cache_for(source, labels=ORIGIN_LABEL, **where) for source in self._child_sources]
+        namespace = self._provisioner.namespace
+        caches = [cache_for(source, namespace=namespace, labels=ORIGIN_LABEL) for source in self._child_sources]
         caches += map(cache_for, self._references)
         for cache in caches:
             cache.listeners.append(partial(self._dependencies.wake_readers, wake, cache.store))
@@ -82,7 +82,8 @@ class Lifecycle:
     async def adopt(self, obj: Object) -> bool:
         """Puts our finalizer beside an inherited one, and says whether that took a write.
 
-        Ours shows that the object is for us to finish, even if what made it ours is deleted first.
+        Our finalizer shows that we must clean up after the object, even if whatever made it ours, such as its
+        store, is deleted first.
         """
         if is_new := self._is_inherited(obj) and not self._is_held(obj):
             await self._set_held(obj, True)
@@ -99,7 +100,7 @@ class Lifecycle:
             return Outcome()
         hold = bool(self._provisioning.finalizer) and self._provisioning.needs_clean_up(obj, world)
         if hold != self._is_held(obj) and not self._is_inherited(obj):
-            # Before anything is created, so that nothing can leak.
+            # The finalizer goes on before anything is created, so that nothing can be left behind.
             await self._set_held(obj, hold)
             return None
         children = self._children(obj, secrecy, world, self._provisioner)

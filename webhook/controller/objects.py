@@ -14,7 +14,6 @@ from webhook.controller.context import Context
 from webhook.engine.model import Key, Object, Resource
 from webhook.engine.world import WHOLE_KIND, Source
 from webhook.isolation.allowance import Allowance
-from webhook.kube.cache import Cache
 
 MAX_KEPT_BYTES = 16 * 1024
 MAX_KEPT_BYTES_PER_KIND = 32 * 1024 * 1024
@@ -24,7 +23,7 @@ LARGE_BYTES = 128 * 1024
 
 class _Kept(msgspec.Struct, frozen=True, gc=False):
     version: str
-    # Of all but the status.
+    # A digest of the object without its status, which shows whether only the status changed.
     digest: bytes
     # None if it has to be read again when its turn comes.
     json: bytes | None
@@ -40,10 +39,7 @@ class Objects:
         self._context = context
         self._changed = changed
         self._allowance = Allowance(MAX_KEPT_BYTES_PER_KIND)
-        source = Source(resource=resource, keep=self._keep)
-        self.cache = Cache(
-            context.watch_client, source, watch_timeout=context.watch_timeout, namespace=context.namespace
-        )
+        self.cache = context.cache(Source(resource=resource, keep=self._keep))
         self.cache.listeners.append(self._seen)
         self._cached = self.cache.store.values
         # What our status writes returned, until the watch catches up with them.

@@ -17,11 +17,11 @@ from webhook.controller.loop import Loop, Result
 from webhook.engine.model import DOMAIN, Key, Object, Resource
 from webhook.engine.resources import NAMESPACE
 from webhook.engine.world import Source
-from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError
 
 _FINALIZER = f"{DOMAIN}/access"
-_ACCESS = [Resource("rbac.authorization.k8s.io", "v1", kind, f"{kind.lower()}s") for kind in ("RoleBinding", "Role")]
+_RBAC = "rbac.authorization.k8s.io"
+_ACCESS = (Resource(_RBAC, "v1", "RoleBinding", "rolebindings"), Resource(_RBAC, "v1", "Role", "roles"))
 _POLL_SECONDS = 1
 
 log = structlog.get_logger()
@@ -34,7 +34,7 @@ class OwnAccess:
         self._resources = [each for each in resources if each.namespaced]
         self._client = context.client
         source = Source(resource=NAMESPACE, keep=_is_deleted, only_name=context.namespace, metadata_only=True)
-        self._namespace = Cache(context.watch_client, source, watch_timeout=context.watch_timeout)
+        self._namespace = context.cache(source)
 
     async def run(self) -> None:
         loop = Loop(self._reconcile)

@@ -16,7 +16,6 @@ from webhook.controller.objects import Objects
 from webhook.controller.sinks import EventSink, GaugeSink, ReportSink, StatusSink
 from webhook.engine.model import Key, Object
 from webhook.engine.world import World
-from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError
 
 log = structlog.get_logger()
@@ -45,10 +44,7 @@ class Reconciler:
 
     async def run(self) -> None:
         context, wake = self._context, self._loop.wake
-        cache_for = partial(
-            Cache, context.watch_client, watch_timeout=context.watch_timeout, namespace=context.namespace
-        )
-        watches = self._lifecycle.watches(cache_for, wake) if self._lifecycle else []
+        watches = self._lifecycle.watches(context.cache, wake) if self._lifecycle else []
         listeners = {cache: partial(self._dependencies.wake_readers, wake, cache.store) for cache in context.caches}
         for cache, listener in listeners.items():
             cache.listeners.append(listener)

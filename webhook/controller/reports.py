@@ -9,7 +9,7 @@ import msgspec
 from webhook.engine.model import Key, Object, Resource
 from webhook.engine.verdict import TOO_COSTLY, Judged
 from webhook.isolation.allowance import Allowance
-from webhook.syntax.text import format_path, printable, shorten
+from webhook.syntax.text import printable, shorten
 
 REPORT = Resource("openreports.io", "v1alpha1", "Report", "reports")
 CLUSTER_REPORT = Resource("openreports.io", "v1alpha1", "ClusterReport", "clusterreports", namespaced=False)
@@ -38,12 +38,13 @@ class Faulty(NamedTuple):
     name: str
     uid: str
     results: Sequence[_Result]
-    # Also of the results that are left out.
+    # The number of results by outcome, including those that are left out.
     totals: Counter[str]
 
     @classmethod
     def of(cls, name: str, uid: str, findings: Sequence[Judged]) -> "Faulty":
-        results = [_Result(_outcome(each), each.rule, _message(each)) for each in findings[:MAX_RESULTS_PER_OBJECT]]
+        listed = findings[:MAX_RESULTS_PER_OBJECT]
+        results = [_Result(_outcome(each), each.rule, shorten(printable(each.text), _MAX_TEXT)) for each in listed]
         return cls(name, uid, results, Counter(map(_outcome, findings)))
 
 
@@ -59,7 +60,7 @@ class Reports:
         self.changed: set[str] = set()
 
     def is_complete(self, namespace: str) -> bool:
-        """Before that, a write would drop results only because their objects have not been looked at yet."""
+        """Whether all its objects have been assessed. An earlier write would drop the results of the others."""
         return not self._awaited and namespace not in self._postponed
 
     @property
@@ -136,8 +137,3 @@ class Reports:
 
 def _outcome(finding: Judged) -> str:
     return "error" if finding.crashed or finding.rule == TOO_COSTLY else "fail" if finding.denies else "warn"
-
-
-def _message(finding: Judged) -> str:
-    field = f"{format_path(finding.path)}: " if finding.path else ""
-    return shorten(printable(f"{field}{finding.message}; {finding.remedy}"), _MAX_TEXT)

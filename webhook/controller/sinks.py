@@ -28,43 +28,39 @@ class GaugeSink:
 
 
 class ReportSink:
-    """Holds back every Report from when it is made until `all_seen`. Without `reports` it does nothing."""
+    """Holds back every Report from when it is made until `all_seen`. Without `reports` it records nothing."""
 
     def __init__(self, reports: Reports | None, resource: Resource) -> None:
-        self._reports = reports
+        self._is_on = reports is not None
+        self._reports = reports or Reports()
         self._resource = resource
-        if reports:
-            reports.expect(resource)
+        self._reports.expect(resource)
 
     async def publish(self, assessment: Assessment) -> None:
         key = Key.of(assessment.obj)
-        if self._reports and assessment.findings:
+        if self._is_on and assessment.findings:
             name, uid = assessment.secrecy.name(key.name), assessment.obj["metadata"]["uid"]
             self._reports.record(self._resource, key, Faulty.of(name, uid, assessment.findings))
         else:
             self.forget(key)
 
     def forget(self, key: Key) -> None:
-        if self._reports:
-            self._reports.record(self._resource, key, None)
+        self._reports.record(self._resource, key, None)
 
     def keep_only(self, keys: Collection[Key]) -> None:
-        for key in self._reports.keys_of(self._resource) if self._reports else ():
+        for key in self._reports.keys_of(self._resource):
             if key not in keys:
                 self.forget(key)
 
     def postpone(self, key: Key) -> None:
-        if self._reports:
-            self._reports.postpone(self._resource, key)
+        self._reports.postpone(self._resource, key)
 
     def settle(self, key: Key) -> None:
-        if self._reports:
-            self._reports.settle(self._resource, key)
+        self._reports.settle(self._resource, key)
 
     def all_seen(self) -> None:
         """Each stored object of the kind has been assessed once, or postponed."""
-        if self._reports:
-            self._reports.all_seen(self._resource)
+        self._reports.all_seen(self._resource)
 
 
 class StatusSink:

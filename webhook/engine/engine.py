@@ -7,23 +7,22 @@ from typing import Any, Protocol, TypeVar
 from webhook.engine import modes, patch, provenance, unknowns
 from webhook.engine.consistency import check_rule_sets
 from webhook.engine.fields import Field
-from webhook.engine.judging import MAX_FINDINGS_PER_RULE, Judging, under
+from webhook.engine.judging import MAX_FINDINGS_PER_RULE, Judging, as_malformed
 from webhook.engine.links import Links
 from webhook.engine.metadata import malformed_metadata
 from webhook.engine.mode_exceptions import Clock, ExceptionEntry, Exceptions
-from webhook.engine.model import Change, Edit, Finding, Object, Op, Resource, Unknown, metadata_text, type_of
+from webhook.engine.model import Change, Edit, Object, Op, Resource, Unknown, metadata_text, type_of
 from webhook.engine.modes import Ruling
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.plans import Plans
 from webhook.engine.rule import ADMISSION, Mode, Rule, RuleSet, Stage
 from webhook.engine.secret_fields import BUILT_IN, Redactor
 from webhook.engine.secret_names import PUBLIC, Secrecy
-from webhook.engine.verdict import MALFORMED, Judged, Verdict
+from webhook.engine.verdict import Judged, Verdict
 from webhook.engine.world import FactMissing, Source, World
 
 T = TypeVar("T")
 
-_DECODING = Rule(id=MALFORMED, summary="", description=None)
 _WRITES = (Op.CREATE, Op.UPDATE)
 
 
@@ -57,7 +56,7 @@ class Engine:
         self.exceptions = Exceptions(exceptions, self.rules, self.modes, clock)
         self.plans = Plans(self.rule_sets, self.active_rules)
         self.secret_fields = (*(each for rule_set in self.rule_sets for each in rule_set.secret_fields), *BUILT_IN)
-        # What the webhook's rules read, and what those read that only run on files.
+        # The kinds that the webhook's rules read, and the kinds that the rules for files read.
         self.sources = self._sources_of(rule for rule in self.active_rules if rule.stage is Stage.CHECK)
         self.sources_in_files = self._sources_of(rule for rule in self.active_rules if rule.stage is not Stage.CHECK)
         self._usual = {rule.id: Ruling.usual(rule, self.modes[rule.id]) for rule in self.rules}
@@ -70,18 +69,20 @@ class Engine:
         plan = self.plans.of(change, stages)
         if not (plan.by_rule or plan.others or Stage.API_SERVER in stages):
             return Verdict(change)
-        exceptions = self.exceptions.for_object(change, world, plan.namespaced) if self.exceptions.entries else None
-        judging, sent = Judging(world, self._usual, exceptions), change
-        edits: Sequence[Edit] = ()
-        unfilled: Sequence[Unknown] = ()
         findings: list[Judged] = []
-
         if change.op in _WRITES and Stage.DEFINITIONS not in stages:
             if malformed := self.undecodable(change):
                 return Verdict(change, (), malformed)
             if plan.by_rule and not isinstance(spec := change.new.get("spec"), dict) and spec is not None:
-                findings = _as_malformed([Field(spec, ("spec",)).wrong_type("a map")], change)
+                # Each rule of the webhook would only stumble over it.
+                findings = as_malformed([Field(spec, ("spec",)).wrong_type("a map")], change)
                 plan = plan._replace(defaults=(), early_checks=(), checks=())
+        exceptions = self.exceptions.for_object(change, world, plan.namespaced) if self.exceptions.entries else None
+        judging, sent = Judging(world, self._usual, exceptions), change
+
+        # The defaults, as in /mutate.
+        edits: Sequence[Edit] = ()
+        unfilled: Sequence[Unknown] = ()
         if plan.defaults:
             if change.unknown:
                 change = change.with_unknown(unknowns.derived(change.unknown, (rule for rule, _ in plan.defaults)))
@@ -90,7 +91,7 @@ class Engine:
                 due = provenance.record(change, edits, lambda bare: judging.defaults(plan.defaults, (), bare)[0])
                 edits = [*edits, *due]
 
-        # After a denial in /mutate, no /validate follows.
+        # No /validate follows a denial in /mutate, so the checks then run although they were not asked for.
         checking = Stage.CHECK in stages or _any_denies(findings)
         if edits and (checking or plan.early_checks):
             change = change.with_object(patch.apply(change.new, edits))
@@ -98,19 +99,22 @@ class Engine:
                 change = change.with_unknown(unknowns.inherited(edits))
         if plan.early_checks and not checking:
             checking = _any_denies(judging.checks(plan.early_checks, change))
-        by_schema, theirs = False, list[Judged]()
+
+        # The API server's own steps, the checks as in /validate, and what only files can tell.
+        by_schema = False
+        of_api_server: Sequence[Judged] = ()
         if plan.api_server:
             defaulted = change.with_unknown(unfilled) if unfilled else change
-            change, theirs = judging.in_turn(plan.api_server, defaulted)
+            change, of_api_server = judging.in_turn(plan.api_server, defaulted)
             by_schema = change is not defaulted
         if checking and plan.checks:
             findings += guard(judging.checks, plan.checks, change)
+        findings += of_api_server
         if plan.others:
-            theirs += judging.in_turn(plan.others, change)[1]
+            findings += judging.in_turn(plan.others, change)[1]
 
         lacks = None
-        if findings or theirs:
-            findings += theirs
+        if findings:
             lacks = next((each.error for each in findings if isinstance(each.error, FactMissing)), None)
             findings = self._presentable(list(self._explained(findings, judging, sent)), sent, change.new)
         return Verdict(sent, edits, findings, plan.by_rule, by_schema, lacks, unfilled)
@@ -118,7 +122,7 @@ class Engine:
     def undecodable(self, change: Change) -> list[Judged]:
         """Why the API server could not decode the metadata of an object, which may be of any kind."""
         found = list(islice(malformed_metadata(change.new), MAX_FINDINGS_PER_RULE))
-        return self._presentable(_as_malformed(found, change), change, change.new) if found else []
+        return self._presentable(as_malformed(found, change), change, change.new) if found else []
 
     def sources_for(self, resources: Container[Resource]) -> list[Source[Any]]:
         """The facts that it takes to judge these kinds alone."""
@@ -149,7 +153,11 @@ class Engine:
         return list(dict.fromkeys([*(source for rule in rules for source in rule.needs), *for_selectors]))
 
     def _explained(self, findings: list[Judged], judging: Judging, change: Change) -> Iterator[Judged]:
-        """A required object that is absent is a fault of a write. One that is unknown is for another rule to report."""
+        """Settles the findings which say that a rule lacked an object that it required.
+
+        If that object is only unknown, a rule with `explain_gap` reports it instead. If it is absent, that is a fault
+        of a write, but not of a stored object, whose namespace may just not be cached yet.
+        """
         for finding in findings:
             if not isinstance(missing := finding.error, FactMissing):
                 yield finding
@@ -161,7 +169,7 @@ class Engine:
                 yield finding
 
     def _presentable(self, findings: list[Judged], change: Change, final: Object) -> list[Judged]:
-        """Every finding leaves the engine through here."""
+        """Hides credentials and secret names. Every finding leaves the engine through here."""
         # The request states the kind, which a malformed object may not.
         typed = {**change.new, "apiVersion": f"{change.group}/{change.version}", "kind": change.kind}
         secrecy, redactor = self.secrecy(typed, change.old), self.redactor(typed)
@@ -171,10 +179,6 @@ class Engine:
 
 def _any_denies(findings: list[Judged]) -> bool:
     return bool(findings) and any(finding.denies for finding in findings)
-
-
-def _as_malformed(found: list[Finding], change: Change) -> list[Judged]:
-    return under(Ruling(Mode.ENFORCE), _DECODING, found, change)
 
 
 def _distinct(findings: list[Judged]) -> list[Judged]:

@@ -12,11 +12,12 @@ from webhook.engine.mode_exceptions import ObjectModes
 from webhook.engine.model import BUILD_IT, Change, Doubt, Edit, Finding, Unknown
 from webhook.engine.modes import Ruling
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.verdict import Judged
+from webhook.engine.verdict import MALFORMED, Judged
 from webhook.engine.world import FactMissing, ReadNeeded, World
 from webhook.syntax.text import quote
 
 MAX_FINDINGS_PER_RULE = 200
+_DECODING = Rule(id=MALFORMED, summary="", description=None)
 
 Step = Callable[[Change, Any], Iterable[Edit | Finding | Change]]
 Steps = Sequence[tuple[Rule, Step]]
@@ -28,9 +29,10 @@ class MayNotHappen(Exception):
 
 @dataclass(slots=True)
 class Judging:
-    """No method changes anything, so each can be cut off and repeated."""
+    """The steps of one judgement. No method changes any state, so each can be cut off and repeated."""
 
     world: World
+    # By rule id, the rulings that hold where no exception matches.
     usual: dict[str, Ruling]
     # None where no exception can match the object.
     exceptions: ObjectModes | None
@@ -56,7 +58,7 @@ class Judging:
         return edits, findings, unfilled
 
     def checks(self, steps: Steps, change: Change) -> list[Judged]:
-        """What the old object already had is dropped, so that no rule traps an object that came before it."""
+        """Drops the findings that the old object already had, so that an object older than a rule can be updated."""
         findings: list[Judged] = []
         for rule, step in steps:
             if self.exceptions and self.exceptions.is_surely_off(rule.id):
@@ -87,13 +89,18 @@ class Judging:
 
     def judged(self, rule: Rule, found: list[Finding], change: Change) -> list[Judged]:
         ruling = self.ruling(rule)
-        findings = under(ruling, rule, found, change)
+        findings = _standing(ruling, rule, found, change)
         if ruling.unknown:
             findings.append(modes.judged(_missing(ruling.unknown), rule, Ruling(Mode.WARN)))
         return findings
 
 
-def under(ruling: Ruling, rule: Rule, found: Iterable[Finding], change: Change) -> list[Judged]:
+def as_malformed(found: Iterable[Finding], change: Change) -> list[Judged]:
+    """Faults for which the API server could not decode an object. No mode or exception applies to them."""
+    return _standing(Ruling(Mode.ENFORCE), _DECODING, found, change)
+
+
+def _standing(ruling: Ruling, rule: Rule, found: Iterable[Finding], change: Change) -> list[Judged]:
     """The findings that stand, given the rule's mode and what is unknown of the change."""
     findings: list[Judged] = []
     for finding in found if ruling.mode is not Mode.OFF else ():
@@ -105,7 +112,7 @@ def under(ruling: Ruling, rule: Rule, found: Iterable[Finding], change: Change) 
         elif not (rewrite := unknowns.rewrite_behind(finding, change)):
             findings.append(judged)
         elif judged.denies:
-            # It may never come about. That is worth saying only of a denial.
+            # The kustomization may mend the fault. A warning is then dropped, and a denial is reported as undecided.
             message = f"{finding.message}, but {rewrite.place()} may change that"
             unsure = msgspec.structs.replace(finding, message=message, remedy=BUILD_IT, error=MayNotHappen())
             findings.append(modes.judged(unsure, rule, ruling))

@@ -115,7 +115,7 @@ class ObjectModes:
         self._world = world
 
     def is_surely_off(self, rule_id: str) -> bool:
-        """Asks for no read: a check that finds nothing needs no mode."""
+        """False if it would take a live read to tell. The check then runs, and only a finding causes that read."""
         try:
             ruling = self.ruling(rule_id)
             return ruling.mode is Mode.OFF and not ruling.unknown
@@ -148,7 +148,10 @@ class ObjectModes:
     def _decide(
         self, candidates: list[tuple[ExceptionEntry, Mode]], usual: Mode
     ) -> tuple[ExceptionEntry | None, Mode, FactMissing | None]:
-        """The first that matches and its mode, and what is missing if one before it might have given another mode."""
+        """The first candidate that matches, and its mode.
+
+        Also gives the missing Namespace, if the selector of an earlier candidate with another mode needed it.
+        """
         undecided: dict[Mode, FactMissing] = {}
         decider, decided = None, usual
         for entry, mode in candidates:

@@ -74,7 +74,7 @@ class Finding(msgspec.Struct, frozen=True):
     # Set when the rule could not decide: an object that it needs is missing, it cannot know, or it crashed.
     error: Exception | None = None
     crashed: bool = False
-    # It is left out where another rule says something of the same field that is at least as severe.
+    # If set, the finding is dropped when another rule has one for the same field that is at least as severe.
     gives_way: bool = False
 
 
@@ -105,8 +105,9 @@ class Doubt(Enum):
     REWRITE = auto()
     # Its default depends on a field that a kustomization sets.
     DERIVED = auto()
-    # Its default could not be given, to the new object or to the old one.
+    # The rule that gives its default failed for the new object.
     UNFILLED = auto()
+    # That rule failed for the old object.
     UNFILLED_BEFORE = auto()
 
 
@@ -115,8 +116,9 @@ class Unknown(NamedTuple):
 
     path: Path
     doubt: Doubt
-    # For a rewrite: the file and line that make it, and whether it sets one plain value and so no field around that.
+    # For a rewrite, gives the file and line that make it. Finding those takes a second parse, so it is put off.
     place: Callable[[], str] = str
+    # Whether the rewrite sets just one scalar, and so cannot affect a finding about the map around it.
     is_plain: bool = False
 
 

@@ -17,8 +17,9 @@ class Plan(NamedTuple):
     edit_checks: Steps
     early_checks: Steps
     api_server: Steps
-    # Also where their stage is not asked for, since a denial lists every problem.
+    # Also filled when only the defaults are asked for, since a denial in /mutate must list every problem.
     checks: Steps
+    # The remaining rules that only run on files.
     others: Steps
 
 

@@ -6,8 +6,8 @@ from webhook.engine.engine import Engine
 from webhook.engine.model import DOMAIN, Object, Resource
 from webhook.engine.rule import Hook, Rule, RuleSet
 
-# Mutating configurations run in name order. This one sorts after policy engines, which may add a project, and just
-# before Config Connector's `mutating-webhook.cnrm.cloud.google.com`, whose denials cannot be lifted.
+# Mutating configurations run in name order. This one sorts after policy engines, whose edits we must see, and just
+# before `mutating-webhook.cnrm.*`, which would deny an object that lacks our defaults.
 MUTATING_NAME = "mutating-webhook.cnrm-gatehouse"
 VALIDATING_NAME = "validating-webhook.cnrm-gatehouse"
 

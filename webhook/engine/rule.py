@@ -28,7 +28,7 @@ class Stage(StrEnum):
     CHECK = auto()
     # What can only be said of whole trees of files.
     FILES = auto()
-    # Whether an object is defined only once. That is asked apart, where a second definition matters.
+    # Whether an object is defined only once. The caller asks for this stage alone, when a second definition matters.
     DEFINITIONS = auto()
 
 
@@ -54,7 +54,7 @@ class Rule:
     # In place of `resources`, a rule that only runs on files says which API groups it is about.
     takes: Callable[[str], bool] = lambda _group: True
     ops: frozenset[Op] = frozenset({Op.CREATE, Op.UPDATE, Op.STORED})
-    # That of `check`.
+    # The stage in which `check` runs. `default` always runs in the first.
     stage: Stage = Stage.CHECK
     mode: Mode = Mode.ENFORCE
     # An update that changes none of these dotted paths is not sent to the webhook.

@@ -1,4 +1,4 @@
-"""Some objects are named by a secret, as a static Teleport token is. This is the one place that hides such a name."""
+"""Some objects are named by a secret, such as a join token. This is the one place that hides such a name."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass

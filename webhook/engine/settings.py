@@ -64,12 +64,12 @@ class Setting(NamedTuple):
         return get_origin(self.type) is tuple
 
 
-def settings_in(groups: Iterable[type[Group]]) -> list[Setting]:
-    return [
+def settings_in(groups: Iterable[type[Group]]) -> tuple[Setting, ...]:
+    return tuple(
         Setting(field.name, field.type, field.default, group.heading)
         for group in groups
         for field in msgspec.structs.fields(group)
-    ]
+    )
 
 
 class Settings:

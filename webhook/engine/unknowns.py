@@ -34,7 +34,7 @@ def is_moot(finding: Finding, rule: Rule, change: Change) -> bool:
     if finding.crashed:
         return False
     doubts = {each.doubt for each in change.unknown if _is_about(each, finding, rule)}
-    # A default that could not be given is one fault, and not another for the schema that requires it.
+    # A default that could not be given has been reported. The schema must not report the empty field again.
     if rule.stage is Stage.API_SERVER and doubts & {Doubt.DERIVED, Doubt.UNFILLED, Doubt.UNFILLED_BEFORE}:
         return True
     only_compares = rule.ops == {Op.UPDATE}
@@ -68,9 +68,10 @@ def _is_about(unknown: Unknown, finding: Finding, rule: Rule) -> bool:
 def _rests_on_a_placeholder(finding: Finding, rule: Rule, change: Change) -> bool:
     paths = {each.path for each in change.unknown if each.doubt is Doubt.PLACEHOLDER}
     if not paths:
-        # It may be inherited from a Namespace. One that the object itself holds here is meant literally.
+        # No tool fills in this object, so its own placeholders are literal. One from its Namespace is not.
         return holds_placeholder_within(finding.value) and not holds_placeholder_within(change.new)
-    # The API server's findings give all that they read as their value. An unknown field is unknown whatever it holds.
+    # A finding of the API server has all that it read in `value`, so only that counts. Its complaint about a field
+    # that the schema lacks stands even if the field holds a placeholder.
     is_the_field = finding.path in paths and rule.stage is not Stage.API_SERVER
     return is_the_field or holds_placeholder_within([finding.value, finding.path])
 

@@ -19,7 +19,7 @@ TOO_COSTLY = "too-costly"
 class Severity(StrEnum):
     ERROR = "error"
     WARNING = "warning"
-    # It would be an error or nothing, and which of them cannot be told.
+    # The rule could not decide whether there is an error.
     UNEVALUATED = "unevaluated"
 
 
@@ -34,9 +34,13 @@ class Judged(Finding, frozen=True, kw_only=True):
     softened: bool = False
     blocks_readiness: bool = False
 
-    def __str__(self) -> str:
+    @property
+    def text(self) -> str:
         field = f"{format_path(self.path)}: " if self.path else ""
-        return f"[{self.rule}] {field}{self.message}; {self.remedy}"
+        return f"{field}{self.message}; {self.remedy}"
+
+    def __str__(self) -> str:
+        return f"[{self.rule}] {self.text}"
 
 
 def too_costly(limit: Exception) -> Judged:

@@ -38,7 +38,8 @@ class Source(Generic[T]):
     only_labelled: str = ""
     # Set for a kind that is worth comparing among files but not worth a watch. In a cluster nothing of it is held.
     only_in_files: bool = False
-    # Top-level fields from which `keep` takes the same, and which a snapshot holds in place of what they stand for.
+    # Gives top-level fields that a snapshot stores in place of the object's own, such as a digest for a secret value.
+    # `keep` must give the same result for either.
     digests: Callable[[Object], Object] = lambda _: {}
 
 
@@ -59,6 +60,8 @@ class Why(Enum):
 
 
 class Gap(NamedTuple):
+    """An object that a rule required, and why the files leave it unknown."""
+
     missing: "FactMissing"
     why: Why
     # The file and line that show why.
@@ -108,7 +111,7 @@ class World(ABC):
         return Absent() if self.get(source, name, namespace) is None and self.knows_all(source) else None
 
     def gap(self, missing: "FactMissing") -> Gap | None:
-        """None where the object is absent and not just unknown, as it always is in a cluster."""
+        """Why the object is unknown. None if it is certainly absent, as a missing object in a cluster is."""
         return None
 
     def absent_targets(self, change: Change) -> Iterable[tuple[Use, Absent]]:
@@ -124,22 +127,19 @@ class World(ABC):
         return make(Holdings())
 
 
-class FactMissing(Exception):
+class _NotHeld(Exception):
+    def __init__(self, source: Source[Any], name: str) -> None:
+        super().__init__(name)
+        self.source = source
+        self.name = name
+
+
+class FactMissing(_NotHeld):
     """A required object does not exist, or is not in the files."""
 
-    def __init__(self, source: Source[Any], name: str) -> None:
-        super().__init__(name)
-        self.source = source
-        self.name = name
 
-
-class ReadNeeded(Exception):
+class ReadNeeded(_NotHeld):
     """A required object has to be read from the API server. The caller reads it and runs the engine again."""
-
-    def __init__(self, source: Source[Any], name: str) -> None:
-        super().__init__(name)
-        self.source = source
-        self.name = name
 
 
 class Store(Generic[T]):

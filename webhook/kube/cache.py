@@ -32,10 +32,11 @@ T = TypeVar("T")
 _FAILURES_TO_GO_WITHOUT = 3
 # A healthy watch shows that it is alive once a watch timeout. This much later, the store counts as stale.
 STALE_MARGIN_SECONDS = 5
-# Of one object, pickled. Rules are quiet about an object of which they would keep more.
+# The most that is kept of one object, measured as a pickle. A larger one is left out, and rules are quiet about it.
 MAX_KEPT_BYTES = 300 * 1024
 MAX_KEPT_BYTES_PER_KIND = 16 * 1024 * 1024
-# Whatever takes longer would be too large to keep. It gets no child process, since every later event would wait.
+# An object that takes longer to read would be too large to keep. It is not handed to a child process, since every
+# later event would have to wait for that.
 _CPU_SECONDS_TO_KEEP = 0.05
 # A watch that was silent for this long before its end had no backlog.
 _DRAINED_SECONDS = 0.25
@@ -130,7 +131,7 @@ class Cache(Generic[T]):
 
     async def _watch(self, present: str, asked_at: float) -> None:
         """`present` is the revision that the API server had at `asked_at`."""
-        # If the store has not been shown to be current lately, the proof that a watch's end gives is wanted soon.
+        # A watch that ends in silence proves the store current. If the last proof is old, a short watch renews it soon.
         seconds = self._watch_seconds
         if self.age > STALE_MARGIN_SECONDS / 2:
             seconds = min(seconds, _SHORT_WATCH_SECONDS)

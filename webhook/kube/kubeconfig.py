@@ -18,7 +18,7 @@ from webhook.syntax.text import quote
 _FILE_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
 
-class Context(NamedTuple):
+class KubeContext(NamedTuple):
     """Paths in the cluster and the user are absolute, and fields that were empty are left out."""
 
     cluster: Object
@@ -34,7 +34,7 @@ class Context(NamedTuple):
         }
 
 
-def current_context(paths: str) -> Context:
+def current_context(paths: str) -> KubeContext:
     """`paths` is as in KUBECONFIG. The first file to define a name, or `current-context`, decides."""
     files = [file for path in paths.split(os.pathsep) if (file := Path(path).expanduser()).is_file()]
     if not files:
@@ -45,7 +45,9 @@ def current_context(paths: str) -> Context:
         raise InputError("it has no current-context")
     context = _entry(configs, "context", name)
     user = _entry(configs, "user", context["user"]) if "user" in context else {}
-    return Context(_entry(configs, "cluster", context.get("cluster", "")), user, context.get("namespace", "default"))
+    return KubeContext(
+        _entry(configs, "cluster", context.get("cluster", "")), user, context.get("namespace", "default")
+    )
 
 
 def _entry(configs: dict[Path, Object], kind: str, name: str) -> Object:

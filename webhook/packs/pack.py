@@ -73,6 +73,8 @@ class Sync:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Pack:
+    # What it judges, as `gatehouse --help` lists it.
+    covers: str = ""
     # Its switch under `packs` in the chart's values. A pack that only runs on files has none.
     chart_switch: str = ""
     rules: Callable[[Settings], RuleSet]
@@ -88,5 +90,7 @@ class Pack:
     commands: tuple[Callable[..., None], ...] = ()
     # For `gatehouse explain`. It gives None for an object that is no cloud resource of this pack's.
     explain: Callable[[Settings, Verdict], Placement | None] = lambda _settings, _verdict: None
+    # A write that gets defaults. The server's OpenAPI document shows that of the first pack which has one.
+    example: Verdict | None = None
     # Adds what its rules need beyond their `needs`.
     add_to_snapshot: Callable[[Snapshotting], Awaitable[None]] | None = None

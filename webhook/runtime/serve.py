@@ -17,6 +17,7 @@ from webhook.engine.settings import Settings
 from webhook.engine.world import StoredWorld
 from webhook.kube.credentials import Credentials
 from webhook.kube.world import CachedWorld, read_live
+from webhook.packs import PACKS
 from webhook.runtime.cluster import Cluster
 from webhook.runtime.engines import build_engine
 from webhook.runtime.process import Process
@@ -28,6 +29,8 @@ from webhook.server.listener import Listener, bind
 from webhook.server.live import LiveReads
 from webhook.server.metrics import AdmissionMetrics
 from webhook.server.tls import ServingCertificate
+
+EXAMPLE = next(pack.example for pack in PACKS if pack.example)
 
 
 async def assemble(process: Process, settings: Settings) -> None:
@@ -53,7 +56,7 @@ async def assemble(process: Process, settings: Settings) -> None:
     else:
         keeper = FolderKeeper(Path(tls.cert_dir), certificate.offer).run
     process.add("certificate", keeper, ready=certificate.loaded)
-    webhook = Listener(WebhookApp(admission, metrics), sock, certificate.listening_context)
+    webhook = Listener(WebhookApp(admission, metrics, EXAMPLE), sock, certificate.listening_context)
     process.serve(webhook, once=certificate.loaded, shutdown_delay=server.shutdown_delay)
 
 
@@ -62,7 +65,7 @@ async def _with_reconcilers(process: Process, settings: Settings, engine: Engine
     await credentials.load()
     cluster = Cluster(process, settings, credentials, engine, engine.sources)
     context, jobs = cluster.context, cluster.reconcilers(ADAPTERS)
-    # Each is made anew for every term of leadership.
+    # The jobs are lambdas, so that every term of leadership starts with new state.
     if settings[StatusSettings].enable_audit_reconciler:
         # With connections of its own, so that its watches can never keep a cache from getting one.
         auditing = replace(context, watch_client=cluster.client())

@@ -15,7 +15,7 @@ class RuleSettings(Group, frozen=True):
 
     mode: Annotated[
         tuple[str, ...],
-        about("A rule's mode: enforce, warn or off. Repeatable, with globs: teleport.*=off.", "RULE=MODE"),
+        about("A rule's mode: enforce, warn or off. Repeatable, with globs: PACK.*=off.", "RULE=MODE"),
     ] = ()
     record_provenance: Annotated[
         bool, about("Record each default, and where it came from, in the annotation gatehouse.internal/provenance.")
@@ -113,13 +113,13 @@ class ReconcilerSettings(Group, frozen=True):
 
 
 class StatusSettings(Group, frozen=True):
-    """Of the reconcilers that `serve` runs."""
+    """Settings of the reconcilers that `serve` runs, which the `sync` commands do not take."""
 
     heading = "Reconcilers"
 
-    take_over_conditions: Annotated[
-        bool, about("Write ProxyClassReady and ConnectorReady even where Tailscale's operator did.")
-    ] = False
+    take_over_conditions: Annotated[bool, about("Write a kind's own ready condition even where its operator did.")] = (
+        False
+    )
     enable_audit_reconciler: Annotated[
         bool, about("Count the violations of every other kind, by listing it once a requeue interval.")
     ] = True
@@ -161,8 +161,8 @@ def sync_settings(sync: Sync) -> list[Setting]:
     return [*settings_in(sync_groups(sync)), *(_switch(each, heading, "Reconcile {}.") for each in switched)]
 
 
-ADAPTERS = [adapter for pack in PACKS for adapter in pack.adapters]
-SYNCS = [pack.sync for pack in PACKS if pack.sync]
+ADAPTERS = tuple(adapter for pack in PACKS for adapter in pack.adapters)
+SYNCS = tuple(pack.sync for pack in PACKS if pack.sync)
 
 RULE_GROUPS: tuple[type[Group], ...] = (RuleSettings, *(group for pack in PACKS for group in pack.rule_settings))
 SERVE_GROUPS: tuple[type[Group], ...] = (
@@ -179,12 +179,12 @@ SERVE_GROUPS: tuple[type[Group], ...] = (
 # What every command that runs or describes the rules takes.
 RULE_SETTINGS = settings_in(RULE_GROUPS)
 FILE_SETTINGS = settings_in([*RULE_GROUPS, FileSettings])
-SERVE_SETTINGS = settings_in(SERVE_GROUPS) + [
+SERVE_SETTINGS = settings_in(SERVE_GROUPS) + tuple(
     _switch(each, "Reconcilers", "Keep the status of {} true." if each.condition_type else "Report on stored {}.")
     for each in ADAPTERS
-]
+)
 # All commands can share one configuration file, so it may hold any of these.
-ALL_SETTINGS = list(
+ALL_SETTINGS = tuple(
     {
         (setting.heading, setting.name): setting
         for settings in (SERVE_SETTINGS, FILE_SETTINGS, *map(sync_settings, SYNCS))

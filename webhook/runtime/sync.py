@@ -28,7 +28,7 @@ async def assemble(sync: Sync, process: Process, settings: Settings) -> None:
     cluster.context = replace(cluster.context, world=StoredWorld([*cluster.stores, *empty]))
     name, context = f"gatehouse-sync-{sync.name}", cluster.context
     jobs = {**cluster.reconcilers(sync.adapters), **sync.jobs(context)}
-    # In its own namespace the process is deleted too.
+    # If the namespace is the process's own, deleting it ends the process too, so keeping the access would not help.
     if context.namespace not in ("", context.system_namespace):
         jobs["own access"] = OwnAccess(name, resources, context).run
     cluster.lead(name, jobs)

@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import FastAPI
 from starlette.types import Receive, Scope, Send
 
+from webhook.engine.verdict import Verdict
 from webhook.server import openapi
 from webhook.server.admission import Admission
 from webhook.server.held import HeldBodies
@@ -14,8 +15,9 @@ from webhook.server.routes import ReviewRoute
 
 
 class WebhookApp(FastAPI):
-    def __init__(self, admission: Admission, metrics: AdmissionMetrics) -> None:
+    def __init__(self, admission: Admission, metrics: AdmissionMetrics, example: Verdict) -> None:
         super().__init__(title="Gatehouse", redoc_url=None)
+        self._example = example
         held = HeldBodies()
         self._reviews = {f"/{name}": ReviewRoute(name, admission, metrics, held) for name in ("mutate", "validate")}
         for path, route in self._reviews.items():
@@ -30,5 +32,5 @@ class WebhookApp(FastAPI):
 
     def openapi(self) -> dict[str, Any]:
         if not self.openapi_schema:
-            self.openapi_schema = openapi.document(version("gatehouse"))
+            self.openapi_schema = openapi.document(version("gatehouse"), self._example)
         return self.openapi_schema

@@ -4,11 +4,11 @@ MIB = 1 << 20
 
 # An object is at most 3 MiB, but Go writes `<` in six bytes and an update carries the object twice.
 MAX_BODY_BYTES = 32 * MIB
-# Of all bodies that are arriving, or waiting for their turn or for a live read.
+# The sum of all bodies that are arriving, or waiting for their turn or for a live read.
 MAX_HELD_BYTES = 96 * MIB
 MAX_HELD_BYTES_PER_USER = 64 * MIB
 MAX_HELD_BYTES_PER_NAMESPACE = MAX_BODY_BYTES
-# The limit on connections is enough to bound the sum of such bodies, so there is room for them whoever floods.
+# A body up to this size is always taken, even during a flood. The limit on connections bounds the sum of those.
 ALWAYS_HELD_BYTES = 32 * 1024
 # Decoding takes about 70 bytes for each map or list, so bytes alone would not bound memory.
 MAX_VALUES = 4_000_000

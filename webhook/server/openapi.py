@@ -2,35 +2,22 @@
 
 import msgspec
 
-from webhook.engine.model import Change, Edit, Object
-from webhook.engine.verdict import MALFORMED, Judged, Severity, Verdict
+from webhook.engine.fields import Field
+from webhook.engine.judging import as_malformed
+from webhook.engine.model import Change, Object
+from webhook.engine.verdict import Verdict
 from webhook.server import response
 from webhook.server.envelope import V1
 from webhook.server.limits import MAX_BODY_BYTES, MIB
 from webhook.server.review import AdmissionReview
 
 _UID = "705ab4f5-6393-11e8-b7cc-42010a800002"
-_POLICY = ("metadata", "annotations", "cnrm.cloud.google.com/management-conflict-prevention-policy")
-_PROJECT = ("metadata", "annotations", "cnrm.cloud.google.com/project-id")
-
-_TOPIC = {
-    "apiVersion": "pubsub.cnrm.cloud.google.com/v1beta1",
-    "kind": "PubSubTopic",
-    "metadata": {"name": "orders", "namespace": "shop"},
-}
-_DEFAULTED = Verdict(
-    Change.of(_TOPIC),
-    [
-        Edit(_PROJECT, "acme-shop-prod", "namespace annotation project-id"),
-        Edit(_POLICY, "resource", "namespace annotation"),
-    ],
-)
-_MISWRITTEN = Change.of({**_TOPIC, "spec": "orders"})
-_NO_MAP = ('must be a map, not "orders"', "write it as a map")
-_DENIED = Verdict(_MISWRITTEN, (), [Judged(("spec",), "orders", *_NO_MAP, rule=MALFORMED, severity=Severity.ERROR)])
 
 
-def document(version: str) -> Object:
+def document(version: str, example: Verdict) -> Object:
+    """`example` is a write that gets defaults. With a list for its spec, it also serves to show a denial."""
+    miswritten = Change.of({**example.change.new, "spec": []})
+    denied = Verdict(miswritten, (), as_malformed([Field([], ("spec",)).wrong_type("a map")], miswritten))
     _, schemas = msgspec.json.schema_components(
         [AdmissionReview, response.AnsweredReview], ref_template="#/components/schemas/{name}"
     )
@@ -38,8 +25,8 @@ def document(version: str) -> Object:
         "openapi": "3.1.0",
         "info": {"title": "Gatehouse", "version": version, "description": "A Kubernetes admission webhook."},
         "paths": {
-            "/mutate": _operation("mutate", "Fill in what an object inherits", _DEFAULTED),
-            "/validate": _operation("validate", "Check the final object", _DENIED),
+            "/mutate": _operation("mutate", "Fill in what an object inherits", example),
+            "/validate": _operation("validate", "Check the final object", denied),
         },
         "components": {"schemas": schemas},
     }

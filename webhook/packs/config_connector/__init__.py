@@ -1,15 +1,18 @@
 """Google's Config Connector: where a resource is created, and the annotations that steer its controller."""
 
 from webhook.packs.config_connector import command
+from webhook.packs.config_connector.example import EXAMPLE
 from webhook.packs.config_connector.explanation import explain
 from webhook.packs.config_connector.rules import rule_set
 from webhook.packs.config_connector.settings import ConfigConnectorSettings
 from webhook.packs.pack import Pack
 
 PACK = Pack(
+    covers="Config Connector resources",
     chart_switch="configConnector",
     rules=rule_set,
     rule_settings=(ConfigConnectorSettings,),
     commands=(command.catalog,),
     explain=explain,
+    example=EXAMPLE,
 )

@@ -6,6 +6,7 @@ from webhook.packs.external_secrets.settings import ExternalSecretsSettings
 from webhook.packs.pack import Pack
 
 PACK = Pack(
+    covers="External Secrets resources",
     chart_switch="externalSecrets",
     rules=rule_set,
     rule_settings=(ExternalSecretsSettings,),

@@ -22,6 +22,7 @@ _GRANTS = (
 )
 
 PACK = Pack(
+    covers="Tailscale resources",
     chart_switch="tailscale",
     rules=rule_set,
     rule_settings=(TailscaleSettings,),

@@ -9,6 +9,7 @@ from webhook.packs.teleport.rules import rule_set
 from webhook.packs.teleport.settings import TokenSyncSettings
 
 PACK = Pack(
+    covers="Teleport join tokens",
     chart_switch="teleport",
     rules=rule_set,
     adapters=(REPORTED_TOKENS,),
