@@ -11,7 +11,7 @@ MAX_PATTERN = 1024
 _OPTIONS = re2.Options()
 _OPTIONS.log_errors = False
 _OPTIONS.max_mem = 256 * 1024
-_REFERENCE = re.compile(r"\$(?:\$|(\w++)|\{(\w++)\})")
+GROUP_REFERENCE = re.compile(r"\$(?:\$|(\w++)|\{(\w++)\})")
 
 
 class _Compiled(NamedTuple):
@@ -40,7 +40,7 @@ def group_names(pattern: str) -> list[str] | None:
 
 def group_references(replacement: str) -> list[str]:
     """The groups that Go's `Expand` looks up. `$1_a` names `1_a`, `${1}_a` names `1`, and `$$` is a dollar sign."""
-    return [bare or braced for bare, braced in _REFERENCE.findall(replacement) if bare or braced]
+    return [bare or braced for bare, braced in GROUP_REFERENCE.findall(replacement) if bare or braced]
 
 
 @lru_cache(maxsize=128)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 MAX_QUOTED = 120
 _PLAIN_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,62}")
@@ -65,6 +66,13 @@ def format_path(path: Iterable[str | int]) -> str:
 def either(choices: list[str]) -> str:
     """For example `a, b or c`."""
     return " or ".join(filter(None, [", ".join(choices[:-1]), choices[-1]]))
+
+
+def closest(text: str, choices: Iterable[str], *, cutoff: float) -> str:
+    """The choice that `text` is most like in any letter case, or "". It is slow, so keep `text` short."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = get_close_matches(text.lower(), by_lower_case, n=1, cutoff=cutoff)
+    return by_lower_case[close[0]] if close else ""
 
 
 def count(number: int, noun: str) -> str:

@@ -3,13 +3,15 @@
 `gatehouse snapshot` prints what is read here, so nothing here may read a credential.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from itertools import chain
 
 import msgspec
 
 from webhook.engine.fields import Field
 from webhook.engine.links import Link
 from webhook.engine.model import Object
+from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.status import condition
 from webhook.engine.world import Source, World
 from webhook.packs.external_secrets.resources import (
@@ -31,13 +33,20 @@ class Audience(msgspec.Struct, frozen=True, gc=False):
     patterns: tuple[str, ...]
     selectors: tuple[Selector, ...]
 
-    def excludes(self, namespace: str, labels: Mapping[str, str] | None) -> bool:
-        """True only when it is certain: unknown labels, or a condition that cannot be evaluated, might admit it."""
-        return (
-            namespace not in self.names
-            and all(labels is not None and selector.matches(labels) is False for selector in self.selectors)
-            and all(regexes.search(pattern, namespace) is False for pattern in self.patterns)
+    def admits(self, namespace: str, world: World) -> bool | None:
+        """None where only a condition that cannot be evaluated, or labels that are unknown, might admit it."""
+        known = world.get(NAMESPACES, namespace)
+        answers = chain(
+            [namespace in self.names],
+            (selector.matches(known.labels) if known else None for selector in self.selectors),
+            (regexes.search(pattern, namespace) for pattern in self.patterns),
         )
+        is_certain = True
+        for answer in answers:
+            if answer:
+                return True
+            is_certain &= answer is not None
+        return False if is_certain else None
 
 
 class StoreFacts(msgspec.Struct, frozen=True, gc=False):

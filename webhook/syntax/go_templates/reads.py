@@ -1,7 +1,6 @@
 """Finds the fields that a template reads from its data, without running it."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from webhook.syntax.go_templates.tree import (
     Action,
@@ -18,19 +17,16 @@ from webhook.syntax.go_templates.tree import (
 )
 
 
-class Read(NamedTuple):
-    field: Field
-    # False in a branch, and after the first argument of `and` or `or`, which stop at the one that decides.
-    always: bool
+def reads_of(template: Template) -> Iterator[tuple[Field, bool]]:
+    """Each `.name` in order, and whether every run reads it. A branch may not, and `and` and `or` may stop early.
 
-
-def reads_of(template: Template) -> Iterator[Read]:
-    """Each `.name` in order, wherever the dot is still the data: not in the body of a `with`, `range` or `define`."""
+    The body of a `with`, `range` or `define` is left out, since the dot is no longer the data there.
+    """
     stack: list[tuple[Node | Operand, bool]] = [(node, True) for node in reversed(template.body)]
     while stack:
         node, always = stack.pop()
         if isinstance(node, Field) and node.names:
-            yield Read(node, always)
+            yield node, always
         stack += reversed([(part, always and certain) for part, certain in _parts(node)])
 
 

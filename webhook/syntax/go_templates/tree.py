@@ -5,117 +5,100 @@ A tree is as deep as its author likes: whatever walks one uses a stack of its ow
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TypeAlias
 
+import msgspec
 
-@dataclass(frozen=True, slots=True)
-class Constant:
+
+class _Positioned(msgspec.Struct, frozen=True):
+    position: int
+
+
+class Constant(_Positioned, frozen=True):
     """`"a"`, `1`, `'a'` (which is 97), `1.5`, `2i`, `true`, or `nil` (which is None)."""
 
-    position: int
     value: bytes | bool | int | float | complex | None
 
 
-@dataclass(frozen=True, slots=True)
-class Field:
+class Field(_Positioned, frozen=True):
     """`.a.b` has the names `a` and `b`. The dot alone has none."""
 
-    position: int
     names: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Variable:
+class Variable(_Positioned, frozen=True):
     """`$x.a` has the name `$x` and the one field `a`. The variable `$` starts as the template's data."""
 
-    position: int
     name: str
     fields: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Function:
-    position: int
+class Function(_Positioned, frozen=True):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Chain:
+class Chain(_Positioned, frozen=True):
     """Fields of a result, as in `(fromJson .a).b`."""
 
-    position: int
     operand: "Function | Pipeline"
     fields: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Pipeline:
+class Pipeline(_Positioned, frozen=True):
     """`$x := f 1 | g`. There is at least one command, and each has at least one operand.
 
     A command's result is the last argument of the next. The last result goes into `variables`, which are new unless
     the pipeline `assigns` with `=`. Only a `range` has two. As an operand, a pipeline stands in parentheses.
     """
 
-    position: int
     commands: tuple[tuple["Operand", ...], ...]
     variables: tuple[str, ...] = ()
     assigns: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Text:
+class Text(_Positioned, frozen=True):
     """What stands between actions, less the white space that `{{- ` and ` -}}` trim. Comments leave no node."""
 
-    position: int
     value: bytes
 
 
-@dataclass(frozen=True, slots=True)
-class Action:
+class Action(_Positioned, frozen=True):
     """`{{ pipeline }}`, which prints its result unless it sets a variable."""
 
-    position: int
     pipeline: Pipeline
 
 
-@dataclass(frozen=True, slots=True)
-class Control:
+class Control(_Positioned, frozen=True):
     """A block up to its `{{ end }}`. After `else if` or `else with`, that block is the only node of `otherwise`."""
 
-    position: int
     pipeline: Pipeline
     body: tuple["Node", ...]
     otherwise: tuple["Node", ...]
 
 
-class If(Control):
-    __slots__ = ()
+class If(Control, frozen=True):
+    pass
 
 
-class With(Control):
-    __slots__ = ()
+class With(Control, frozen=True):
+    pass
 
 
-class Range(Control):
-    __slots__ = ()
+class Range(Control, frozen=True):
+    pass
 
 
-@dataclass(frozen=True, slots=True)
-class Break:
-    position: int
+class Break(_Positioned, frozen=True):
+    pass
 
 
-@dataclass(frozen=True, slots=True)
-class Continue:
-    position: int
+class Continue(_Positioned, frozen=True):
+    pass
 
 
-@dataclass(frozen=True, slots=True)
-class Invoke:
+class Invoke(_Positioned, frozen=True):
     """`{{ template "name" pipeline }}`. A `block` is one of these and a definition. The name may be undefined."""
 
-    position: int
     name: bytes
     pipeline: Pipeline | None
 
@@ -124,8 +107,7 @@ Operand: TypeAlias = Constant | Field | Variable | Function | Chain | Pipeline
 Node: TypeAlias = Text | Action | If | With | Range | Break | Continue | Invoke
 
 
-@dataclass(frozen=True, slots=True)
-class Template:
+class Template(msgspec.Struct, frozen=True):
     body: tuple[Node, ...]
     definitions: Mapping[bytes, tuple[Node, ...]]
     functions: Mapping[str, int]

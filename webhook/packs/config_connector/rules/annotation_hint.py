@@ -17,6 +17,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import controllers, keys, placement
+from webhook.packs.config_connector.rules.values import is_placeholder
 from webhook.syntax.text import format_path, quote
 
 # Finding the nearest key is slow, and one object must not be able to ask for it thousands of times.
@@ -108,5 +109,5 @@ def _placeholders(change: Change) -> Iterator[Finding]:
     spec = Field(change.new)["spec"]
     for field in sorted(spec.mapping().keys() & {"resourceRef", "folderRef", "organizationRef", "parentRef"}):
         external = spec[field]["external"]
-        if "${" in external.text() or "{{" in external.text():
+        if is_placeholder(external.text()):
             yield placement.placeholder(external.text(), external.path)

@@ -10,8 +10,8 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import Catalog
-from webhook.packs.config_connector.rules.values import Paths, nearest, refusal
-from webhook.syntax.text import either, quote
+from webhook.packs.config_connector.rules.values import Paths, refusal
+from webhook.syntax.text import MAX_QUOTED, closest, either, quote
 
 # Finding the nearest value is slow, and one object must not be able to ask for it thousands of times.
 _MAX_SUGGESTIONS = 20
@@ -27,7 +27,7 @@ def rule(catalog: Catalog) -> Rule:
             listed = catalog[change].values[path]
             if listed and isinstance(field.value, str) and field.value and field.value not in listed:
                 faults += 1
-                close = nearest(field.value, listed) if faults <= _MAX_SUGGESTIONS else None
+                close = closest(field.value[:MAX_QUOTED], listed, cutoff=0.7) if faults <= _MAX_SUGGESTIONS else None
                 remedy = f"did you mean {quote(close)}?" if close else f"use {either(list(map(quote, listed)))}"
                 yield refusal(field, "is not among the values that this field's description lists", remedy)
 

@@ -1,11 +1,10 @@
 """Finds the values at the catalog's paths, and words what is wrong with one."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 from webhook.engine.fields import Field
 from webhook.engine.model import Finding, Object, Path
-from webhook.syntax.text import MAX_QUOTED, quote
+from webhook.syntax.text import quote
 
 # By key, the tree below it or, where a path ends, that whole path.
 _Tree = dict[str, "_Tree | str"]
@@ -63,9 +62,3 @@ def refusal(field: Field, fault: str, remedy: str, *, advisory: bool = False) ->
             f"{quote(text)} looks like an unexpanded placeholder", "put the real value here", advisory=True
         )
     return field.finding(f"{quote(text)} {fault}", remedy, advisory=advisory)
-
-
-def nearest(text: str, choices: Iterable[str]) -> str | None:
-    by_lower_case = {choice.lower(): choice for choice in choices}
-    close = get_close_matches(text[:MAX_QUOTED].lower(), by_lower_case, n=1, cutoff=0.7)
-    return by_lower_case[close[0]] if close else None

@@ -53,10 +53,8 @@ def _obstacles(kind: str, name: str, namespace: str, world: World) -> Iterator[t
         yield "has no Ready condition", "wait for it, or check that an operator handles its spec.controller"
     elif store.ready not in ("", "True"):
         yield "is not Ready", "fix what its Ready condition and its Events report"
-    if store.audience and namespace:
-        known = world.get(NAMESPACES, namespace)
-        if store.audience.excludes(namespace, known.labels if known else None):
-            yield f"is closed to namespace {quote(namespace)}", "add the namespace to its spec.conditions"
+    if store.audience and namespace and store.audience.admits(namespace, world) is False:
+        yield f"is closed to namespace {quote(namespace)}", "add the namespace to its spec.conditions"
 
 
 def _absence(kind: str, name: str, namespace: str, world: World) -> tuple[str, str]:

@@ -13,7 +13,6 @@ If the operator runs with other delimiters than `{{` and `}}`, set `--mode 'eso.
 """
 
 from collections.abc import Collection, Iterator
-from difflib import get_close_matches
 from functools import partial
 from itertools import islice
 
@@ -32,10 +31,11 @@ from webhook.packs.external_secrets.specs import (
 )
 from webhook.syntax.go_templates.errors import TemplateSyntaxError, line_and_column
 from webhook.syntax.go_templates.parser import parse
-from webhook.syntax.text import quote
+from webhook.syntax.text import closest, quote
 
 _MAX_UNKNOWN = 10
-_BY_LOWER_CASE = {name.lower(): name for name in FUNCTIONS}
+# Of `trimAll` and its older spelling `trimall`, the later one in this list is suggested.
+_SUGGESTED = sorted(FUNCTIONS, reverse=True)
 
 
 def _check(functions: Collection[str], change: Change, _: World) -> Iterator[Finding]:
@@ -71,8 +71,8 @@ def _explanation(name: str, change: Change) -> tuple[str, str]:
     if name in WITHHELD:
         return named, "do without it, since the operator leaves it out on purpose"
     otherwise = "or name it in --template-functions if your operator has it"
-    if close := get_close_matches(name[:40].lower(), _BY_LOWER_CASE, n=1, cutoff=0.8):
-        return named, f"write {quote(_BY_LOWER_CASE[close[0]])}, {otherwise}"
+    if close := closest(name[:40], _SUGGESTED, cutoff=0.8):
+        return named, f"write {quote(close)}, {otherwise}"
     if any(item["secretKey"].value == name for item in secret_spec(change)["data"].items()):
         return named, f"write {quote('.' + name)} for a key, {otherwise}"
     return "there is no function of this name", f'put "." before it for a key, {otherwise}'

@@ -131,7 +131,7 @@ class ClusterExternalSecrets(Passes):
 
     async def _delete(self, parent: Object, key: Key) -> None:
         stored = await self.context.client.get(EXTERNAL_SECRET, key)
-        if stored and marks.controls(parent, stored) and "deletionTimestamp" not in stored["metadata"]:
+        if stored and marks.controls(parent, stored) and not marks.is_deleted(stored):
             await self.context.client.delete(EXTERNAL_SECRET, stored)
 
 

@@ -17,6 +17,7 @@ from webhook.packs.external_secrets.sync.providers.credentials import Identity, 
 from webhook.packs.external_secrets.sync.providers.interface import Provider
 from webhook.packs.external_secrets.sync.specs import read_spec
 from webhook.packs.external_secrets.sync.stores import SyncedStore
+from webhook.syntax.text import quote
 
 # For this long after a store has timed out, its other objects fail at once. Each would wait for as long in turn.
 _SHUN_SECONDS = 30
@@ -44,16 +45,16 @@ class Connections:
     """`consumer` is the namespace of the object that uses the stores, and empty for a probe."""
 
     def __init__(self, dialer: Dialer, consumer: str, local: Local, stack: AsyncExitStack) -> None:
-        self._dialer = dialer
-        self._consumer = consumer
-        self._local = local
+        self.dialer = dialer
+        self.consumer = consumer
+        self.local = local
         self._stack = stack
         self._open: dict[Key, Provider] = {}
 
     @asynccontextmanager
     async def to(self, store: SyncedStore) -> AsyncIterator[Provider]:
         """A failure in the block is put down to the store."""
-        shunned = self._dialer.shunned
+        shunned = self.dialer.shunned
         with at(str(store)):
             if (entry := shunned.pop(store.key, None)) and time.monotonic() < entry[0] and entry[1] == store:
                 shunned[store.key] = entry
@@ -63,24 +64,25 @@ class Connections:
                     self._open[store.key] = await self._connect(store)
                 yield self._open[store.key]
             except TimedOut as failure:
-                if self._consumer:
+                if self.consumer:
                     shunned[store.key] = time.monotonic() + _SHUN_SECONDS, store, str(failure)
                 raise
             except Malformed:
                 raise Failure("the server's answer has an unexpected form") from None
 
     async def _connect(self, store: SyncedStore) -> Provider:
-        if self._consumer:
-            store.check_open_to(self._consumer, self._local.world)
+        # The rule that warns of this stays quiet in doubt. Here a doubt keeps the store closed.
+        if self.consumer and store.audience and not store.audience.admits(self.consumer, self.local.world):
+            raise Failure(f"its spec.conditions do not admit namespace {quote(self.consumer)}")
         spec = spec_of(store)
         provider = spec.provider
-        credentials = StoreCredentials(store, self._consumer, self._local, self._dialer.identity)
+        credentials = StoreCredentials(store, self.consumer, self.local, self.dialer.identity)
         if provider.vault:
             connection = vault.connect(provider.vault, spec.retry_settings, credentials)
         elif provider.kubernetes:
             connection = kubernetes.connect(provider.kubernetes, credentials)
         elif provider.fake:
-            connection = fake.connect(provider.fake, store.key, self._local.context.shared(fake.Pushed))
+            connection = fake.connect(provider.fake, store.key, self.local.context.shared(fake.Pushed))
         else:
             raise Failure("it has no provider")
         return await self._stack.enter_async_context(connection)

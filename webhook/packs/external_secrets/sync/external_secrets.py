@@ -39,9 +39,8 @@ class ExternalSecrets(Passes):
 
         # A repair is no refresh. Otherwise a target that is rightly absent would get a status write at each look.
         refreshed = synced_now(obj) if wait == 0 else {}
-        namespace = Key.of(obj).namespace
-        async with self.dialer.connections(namespace, local) as connections:
-            data = await fetch(spec, namespace, connections, local)
+        async with self.dialer.connections(Key.of(obj).namespace, local) as connections:
+            data = await fetch(spec, connections)
         result, is_bound = await _store(obj, spec.target, data, target, local)
         binding = {"binding": {"name": target.key.name}} if is_bound else {}
         return Outcome(status=self.ready(obj, result) | refreshed | binding, again_after=wait or interval or None)

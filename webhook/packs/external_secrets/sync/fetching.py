@@ -9,17 +9,17 @@ from webhook.packs.external_secrets.sync import keys
 from webhook.packs.external_secrets.sync.connections import Connections
 from webhook.packs.external_secrets.sync.documents import Data
 from webhook.packs.external_secrets.sync.errors import Failure, NoSuchSecret, at, bounded
-from webhook.packs.external_secrets.sync.local import Local
 from webhook.packs.external_secrets.sync.providers.interface import Provider, check_fetched, size_of
 from webhook.packs.external_secrets.sync.stores import find_store
 
 
-async def fetch(spec: ExternalSecretSpec, namespace: str, connections: Connections, local: Local) -> Data:
+async def fetch(spec: ExternalSecretSpec, connections: Connections) -> Data:
     """All of `dataFrom` and then all of `data`, where a later key wins."""
+    local = connections.local
 
     def provider_for(source: SourceRef) -> AbstractAsyncContextManager[Provider]:
         reference = source.store_ref or spec.secret_store_ref
-        store = find_store(reference.kind, reference.name, namespace, local.world)
+        store = find_store(reference.kind, reference.name, connections.consumer, local.world)
         if store is None or store.controller != local.context.controller_class:
             raise Failure("it names no store of this class")
         if local.context.settings[ExternalSecretsSettings].enable_flood_gate and not store.is_ready:

@@ -4,7 +4,7 @@ That class may be another Gatehouse's, whose finalizer has the same name. The ma
 where the finalizer was set by an earlier release or restored from a backup.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 
 from webhook.controller.adapter import Outcome
 from webhook.controller.context import Context
@@ -67,9 +67,7 @@ class Handover:
         if may_need_a_clean_up and (wait := _GRACE_SECONDS - marks.seconds_deleted(obj)) > 0:
             return Outcome(again_after=wait)
 
-        await self._abandon(obj, world)
-        others = [each for each in marks.finalizers(obj) if each != FINALIZER]
-        await client.patch(resource, obj, {"metadata": {"finalizers": others}})
+        await self._release(obj, world, [FINALIZER])
         if not is_ours:
             self._tried.add(uid)
         return Outcome()
@@ -79,10 +77,13 @@ class Handover:
         if (wait := _GRACE_SECONDS - marks.seconds_deleted(obj)) > 0:
             return Outcome(again_after=wait)
         if await self._are_all_gone(stores_named(obj), Key.of(obj).namespace):
-            await self._abandon(obj, world)
-            others = [each for each in marks.finalizers(obj) if each not in _OPERATORS_FINALIZERS]
-            await self._context.client.patch(_RESOURCES[obj["kind"]], obj, {"metadata": {"finalizers": others}})
+            await self._release(obj, world, _OPERATORS_FINALIZERS)
         return Outcome()
+
+    async def _release(self, obj: Object, world: World, finalizers: Collection[str]) -> None:
+        await self._abandon(obj, world)
+        others = [each for each in marks.finalizers(obj) if each not in finalizers]
+        await self._context.client.patch(_RESOURCES[obj["kind"]], obj, {"metadata": {"finalizers": others}})
 
     async def _are_all_gone(self, stores: set[tuple[str, str]], namespace: str) -> bool:
         """The caches also lack a store that is too large, and the cluster stores while those are not reconciled."""

@@ -20,7 +20,6 @@ from webhook.syntax.text import quote
 _KEY = re.compile(r"[-._A-Za-z0-9]{1,253}")
 # Upstream lets every letter through here, although Kubernetes will refuse those beyond ASCII.
 _TO_CONVERT = re.compile(r"[^-.\w]")
-_GROUP = re.compile(r"\$(?:\$|(\w+)|\{(\w+)\})")
 _FROM_URL_ALPHABET = bytes.maketrans(b"-_+/", b"+/!!")
 
 
@@ -102,7 +101,7 @@ def _replaced(key: str, regexp: Regexp) -> str:
     for match in re2.finditer(regexp.source, key):
         # Go passes over an empty match where the last one ended.
         if match.end() != done:
-            result += key[done : match.start()] + _GROUP.sub(partial(expanded, match), regexp.target)
+            result += key[done : match.start()] + regexes.GROUP_REFERENCE.sub(partial(expanded, match), regexp.target)
             done = match.end()
     return result + key[done:]
 

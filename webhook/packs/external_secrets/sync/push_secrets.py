@@ -66,7 +66,7 @@ class PushSecrets(Passes):
             return Outcome(again_after=wait)
 
         async with self.dialer.connections(namespace, local) as connections:
-            withdrawal = Withdrawal(obj, self._deletions, self.dialer, connections, local)
+            withdrawal = Withdrawal(obj, self._deletions, connections)
             if (source := await _source(spec, namespace, local)) is None:
                 if not (deletes and (record or ready["reason"].text() == SOURCE_DELETED)):
                     raise Failure(f"Secret {quote(spec.selector.secret.name)} does not exist")
@@ -94,8 +94,7 @@ class PushSecrets(Passes):
     async def release(self, obj: Object, local: Local) -> Outcome:
         with at(f"what was pushed could not be deleted (to leave it, annotate this with {KEEP}=true)"):
             async with self.dialer.connections(Key.of(obj).namespace, local) as connections:
-                withdrawal = Withdrawal(obj, self._deletions, self.dialer, connections, local)
-                await withdrawal.run(record_of(obj), wants_the_rest=False)
+                await Withdrawal(obj, self._deletions, connections).run(record_of(obj), wants_the_rest=False)
         return Outcome()
 
     async def abandon(self, obj: Object, world: World) -> None:

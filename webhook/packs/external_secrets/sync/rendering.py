@@ -9,7 +9,7 @@ import yaml
 
 from webhook.engine.model import Key
 from webhook.packs.external_secrets.supported.kinds import Decoding, TemplateSpec
-from webhook.packs.external_secrets.sync.documents import Data, text_of
+from webhook.packs.external_secrets.sync.documents import Data, encode_data, text_of
 from webhook.packs.external_secrets.sync.errors import Failure, at, bounded
 from webhook.packs.external_secrets.sync.keys import decoded
 from webhook.packs.external_secrets.sync.local import Local
@@ -26,6 +26,10 @@ class Content:
     annotations: dict[str, str] = field(default_factory=dict)
     type: str = ""
     finalizers: Sequence[str] = ()
+
+    def value_of(self, key: str) -> bytes:
+        """Without a key, all of the data as one JSON object."""
+        return self.data[key] if key else encode_data(self.data)
 
 
 class _Piece(NamedTuple):

@@ -1,16 +1,12 @@
 """Reads a spec into its type. Whatever that does not cover fails by name."""
 
-from typing import TypeVar
-
 import msgspec
 
 from webhook.engine.fields import Field
-from webhook.packs.external_secrets.supported.spec import Spec, as_type, unsupported
+from webhook.packs.external_secrets.supported.spec import S, as_type, unsupported
 from webhook.packs.external_secrets.sync.errors import Failure
 from webhook.syntax.durations import parse_duration
 from webhook.syntax.text import format_path, quote
-
-S = TypeVar("S", bound=Spec)
 
 
 def read_spec(field: Field, type_: type[S]) -> S:

@@ -6,15 +6,12 @@ import msgspec
 
 from webhook.engine.fields import Field
 from webhook.engine.model import Key, Object, metadata_map
-from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.world import Source, World
 from webhook.packs.external_secrets import store_facts
 from webhook.packs.external_secrets.adapters import FINALIZER, OPERATORS_PUSH_FINALIZER
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, PUSH_SECRET, SECRET_STORE
 from webhook.packs.external_secrets.specs import store_named, store_references
-from webhook.packs.external_secrets.sync.errors import Failure
 from webhook.packs.external_secrets.sync.marks import finalizers, is_deleted
-from webhook.syntax import regexes
 from webhook.syntax.text import quote
 
 
@@ -50,18 +47,6 @@ class SyncedStore(msgspec.Struct, frozen=True, gc=False):
 
     def __str__(self) -> str:
         return f"{self.kind} {quote(self.key.name)}"
-
-    def check_open_to(self, namespace: str, world: World) -> None:
-        """Unlike the rule that warns of this, it admits only where that is certain."""
-        if (audience := self.audience) is None:
-            return
-        known = world.get(NAMESPACES, namespace)
-        if not (
-            namespace in audience.names
-            or any(known and selector.matches(known.labels) for selector in audience.selectors)
-            or any(regexes.search(pattern, namespace) for pattern in audience.patterns)
-        ):
-            raise Failure(f"its spec.conditions do not admit namespace {quote(namespace)}")
 
 
 def _indexed(store: SyncedStore) -> list[str]:

@@ -67,7 +67,7 @@ class Target:
     async def delete(self, stored: Object | None) -> None:
         if stored and not marks.controls(self._owner, stored):
             raise Failure(f"{self} is not owned by this ExternalSecret, so it is not deleted")
-        if stored and "deletionTimestamp" not in stored["metadata"]:
+        if stored and not marks.is_deleted(stored):
             await self._client.delete(SECRET, stored)
 
     async def delete_earlier_ones(self, current: Object | None) -> None:

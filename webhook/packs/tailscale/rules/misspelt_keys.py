@@ -9,7 +9,6 @@ misspelt key may be `tailscale.com/expose` itself.
 """
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 from itertools import islice
 
 from webhook.engine.model import Change, Finding, metadata_map
@@ -17,7 +16,7 @@ from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import World
 from webhook.packs.tailscale.resources import INGRESS, SERVICE
 from webhook.packs.tailscale.rules.exposed import ANNOTATIONS, DOMAIN, KNOWN, MANAGED, concerns_tailscale
-from webhook.syntax.text import quote
+from webhook.syntax.text import closest, quote
 
 # Finding a close match is slow.
 _MAX_KEYS = 20
@@ -43,10 +42,9 @@ def _check(change: Change, _: World) -> Iterator[Finding]:
 
 def _closest(key: str) -> str:
     domain, _, name = key.partition("/")
-    if not get_close_matches(domain, [DOMAIN], cutoff=0.8):
+    if not closest(domain, [DOMAIN], cutoff=0.8):
         return ""
-    names = get_close_matches(name.replace("_", "-"), _KEYS_BY_NAME, n=1, cutoff=0.75)
-    return _KEYS_BY_NAME[names[0]] if names else ""
+    return _KEYS_BY_NAME.get(closest(name.replace("_", "-"), _KEYS_BY_NAME, cutoff=0.75), "")
 
 
 RULE = Rule(

@@ -11,7 +11,6 @@ The methods `azure_devops`, `bound_keypair` and `env0` are known by name, and th
 """
 
 from collections.abc import Collection, Iterator
-from difflib import get_close_matches
 
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding, Path
@@ -27,7 +26,7 @@ from webhook.packs.teleport.vocabulary import (
     join_method,
     normal_role,
 )
-from webhook.syntax.text import quote
+from webhook.syntax.text import closest, quote
 
 # Finding a close match is slow, and a long list of faults is cut short anyway.
 _MAX_SUGGESTIONS = 20
@@ -37,7 +36,7 @@ _MAX_MISSPELT = 40
 def _check(change: Change, _: World) -> Iterator[Finding]:
     spec = Field(change.new)["spec"]
     for index, (path, noun, name, known) in enumerate(_unknown_names(spec)):
-        meant = _closest(name, known) if index < _MAX_SUGGESTIONS else ""
+        meant = closest(name[:_MAX_MISSPELT], known, cutoff=0.75) if index < _MAX_SUGGESTIONS else ""
         remedy = f"write {quote(meant)} if that was meant" if meant else "check that your Teleport version has it"
         yield Finding(path, name, f"{quote(name)} is not {noun} that Gatehouse knows", remedy)
 
@@ -58,12 +57,6 @@ def _unknown_names(spec: Field) -> Iterator[tuple[Path, str, str, Collection[str
             for name in rule.mapping():
                 if name not in known:
                     yield rule.path, f"a field of {method} rules", name, known
-
-
-def _closest(name: str, known: Collection[str]) -> str:
-    spellings = {each.lower(): each for each in known}
-    close = get_close_matches(name[:_MAX_MISSPELT].lower(), spellings, n=1, cutoff=0.75)
-    return spellings[close[0]] if close else ""
 
 
 RULE = Rule(

@@ -71,7 +71,7 @@ class _Fake:
     async def push(self, source: Content, match: PushMatch) -> None:
         if ((key := match.remote_ref.remote_key), "") in self.listed:
             raise Failure(f"the store itself lists {quote(key)}")
-        value = source.data[match.secret_key] if match.secret_key else documents.encode_data(source.data)
+        value = source.value_of(match.secret_key)
         check_fetched(size_of(self.pushed | {key: value}))
         self.pushed[key] = value
 

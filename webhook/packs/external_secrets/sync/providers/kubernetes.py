@@ -114,8 +114,7 @@ class _Kubernetes:
         stored = await self._get(name)
         data = source.data
         if key:
-            value = source.data[match.secret_key] if match.secret_key else documents.encode_data(source.data)
-            data = data_of(stored or {}) | {key: value}
+            data = data_of(stored or {}) | {key: source.value_of(match.secret_key)}
         metadata: Object = dict(stored["metadata"]) if stored else {"name": name}
         for field, entries in (("labels", source.labels), ("annotations", source.annotations)):
             if copied := {k: v for k, v in entries.items() if k not in _NOT_COPIED}:

@@ -127,7 +127,7 @@ class _Vault:
 
     async def push(self, source: Content, match: PushMatch) -> None:
         key, name = match.remote_ref.remote_key, match.remote_ref.property
-        value = source.data[match.secret_key] if match.secret_key else documents.encode_data(source.data)
+        value = source.value_of(match.secret_key)
         fields = (
             {name: text_of(value)} if name else {k: documents.decode(v) for k, v in documents.fields(value).items()}
         )

@@ -18,7 +18,7 @@ from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.adapters import SYNCED_CLUSTER_STORES
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE, SECRET_STORE
 from webhook.packs.external_secrets.supported.kinds import PushRef
-from webhook.packs.external_secrets.sync.connections import Dialer
+from webhook.packs.external_secrets.sync.connections import Connections
 from webhook.packs.external_secrets.sync.errors import Failure, LeftInStore
 from webhook.packs.external_secrets.sync.local import Local
 from webhook.packs.external_secrets.sync.places import RemotePlace, could_be_one
@@ -41,17 +41,15 @@ class _PushClaim(NamedTuple):
 
 
 class PushClaims:
-    def __init__(self, claims: Sequence[_PushClaim], dialer: Dialer, local: Local) -> None:
+    def __init__(self, claims: Sequence[_PushClaim], connections: Connections) -> None:
         self._claims = claims
-        self._dialer = dialer
-        self._local = local
+        self._dialer, self._local = connections.dialer, connections.local
         self._seconds_left: float = _ASKING_SECONDS
 
     @classmethod
-    async def read(cls, claimants: Sequence[tuple[Object, set[PushRef]]], dialer: Dialer, local: Local) -> "PushClaims":
-        stores = await _stores_for({Key.of(obj).namespace for obj, _ in claimants}, local)
-        claims = [claim for obj, remotes in claimants for claim in _claims_of(obj, remotes, stores)]
-        return cls(claims, dialer, local)
+    async def read(cls, claimants: Sequence[tuple[Object, set[PushRef]]], connections: Connections) -> "PushClaims":
+        stores = await _stores_for({Key.of(obj).namespace for obj, _ in claimants}, connections.local)
+        return cls([claim for obj, remotes in claimants for claim in _claims_of(obj, remotes, stores)], connections)
 
     async def properties_wanted(self, entry: PushEntry, store: SyncedStore, place: RemotePlace) -> set[str]:
         """Of the secret at `place`, where the empty one is all of it. Raises `LeftInStore` if that cannot be told."""

@@ -15,9 +15,8 @@ from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.adapters import SYNCED_CLUSTER_STORES
 from webhook.packs.external_secrets.resources import CLUSTER_SECRET_STORE
 from webhook.packs.external_secrets.sync import marks
-from webhook.packs.external_secrets.sync.connections import Connections, Dialer
+from webhook.packs.external_secrets.sync.connections import Connections
 from webhook.packs.external_secrets.sync.errors import Failure, LeftInStore, MissingInCluster
-from webhook.packs.external_secrets.sync.local import Local
 from webhook.packs.external_secrets.sync.places import RemotePlace
 from webhook.packs.external_secrets.sync.pushes import leftovers
 from webhook.packs.external_secrets.sync.pushes.census import PushCensus
@@ -61,15 +60,12 @@ class Deletions:
 class Withdrawal:
     """Lasts for one pass."""
 
-    def __init__(
-        self, obj: Object, deletions: Deletions, dialer: Dialer, connections: Connections, local: Local
-    ) -> None:
+    def __init__(self, obj: Object, deletions: Deletions, connections: Connections) -> None:
         self._obj = obj
         self._key = Key.of(obj)
         self._deletions = deletions
-        self._dialer = dialer
         self._connections = connections
-        self._local = local
+        self._context = connections.local.context
         self._left: dict[PushEntry, str] = {}
         self._failed: dict[PushEntry, Failure | ApiError] = {}
         self._stop_at = time.monotonic() + _WORKING_SECONDS
@@ -86,7 +82,7 @@ class Withdrawal:
                 keys = {entry.remote.remote_key for entry in located}
                 own = "" if wants_the_rest else self._obj["metadata"]["uid"]
                 listing = await self._deletions.census.listing_for(self._obj)
-                claims = await PushClaims.read([*listing.claimants(keys, except_uid=own)], self._dialer, self._local)
+                claims = await PushClaims.read([*listing.claimants(keys, except_uid=own)], self._connections)
                 for entry, (store, place) in located.items():
                     with self._trying(entry):
                         self._check_worth_trying(entry)
@@ -94,16 +90,17 @@ class Withdrawal:
         if self._failed and not await self._gives_up():
             raise next(iter(self._failed.values()))
         reasons = {entry: str(error) for entry, error in self._failed.items()}
-        await leftovers.report(self._obj, self._left | reasons, self._local.context)
+        await leftovers.report(self._obj, self._left | reasons, self._context)
 
     async def locate(self, entry: PushEntry) -> tuple[SyncedStore, RemotePlace]:
         """Raises `LeftInStore` if the entry's store no longer leads to what was pushed."""
-        context = self._local.context
-        if entry.store_id.startswith(CLUSTER_SECRET_STORE.kind) and not SYNCED_CLUSTER_STORES.is_on(context.settings):
+        if entry.store_id.startswith(CLUSTER_SECRET_STORE.kind) and not SYNCED_CLUSTER_STORES.is_on(
+            self._context.settings
+        ):
             raise Failure(f"{entry.store_id} cannot be used while cluster stores are not reconciled")
-        if (store := store_by_id(entry.store_id, self._key.namespace, self._local.world)) is None:
+        if (store := store_by_id(entry.store_id, self._key.namespace, self._connections.local.world)) is None:
             raise LeftInStore("the store is gone")
-        if store.controller != context.controller_class:
+        if store.controller != self._context.controller_class:
             raise LeftInStore("the store is of another class now")
         async with self._connections.to(store) as provider:
             place = await provider.locate(entry.remote.remote_key)
@@ -137,9 +134,7 @@ class Withdrawal:
 
     async def _gives_up(self) -> bool:
         """A namespace that is being deleted loses its Secrets and accounts in any order, and can get no new ones."""
-        if not (
-            marks.is_deleted(self._obj) and await leftovers.is_terminating(self._key.namespace, self._local.context)
-        ):
+        if not (marks.is_deleted(self._obj) and await leftovers.is_terminating(self._key.namespace, self._context)):
             return False
         return (
             all(map(_lacks_credentials, self._failed.values())) or marks.seconds_deleted(self._obj) > _PATIENCE_SECONDS
