@@ -39,7 +39,7 @@ def repository_of(image: str) -> str:
 def _split(image: str) -> tuple[str, str | None, str | None]:
     rest, at, digest = image.partition("@")
     first, slash, below = rest.partition("/")
-    # Any other first part is a Docker Hub account.
+    # The first part is a registry only if it looks like a host. Otherwise it is a Docker Hub account.
     names_a_host = "." in first or ":" in first or first == "localhost" or first != first.lower()
     if slash and names_a_host and _REGISTRY.fullmatch(first):
         rest = below

@@ -15,7 +15,7 @@ GROUP_REFERENCE = re.compile(r"\$(?:\$|(\w++)|\{(\w++)\})")
 
 
 class _Compiled(NamedTuple):
-    """With neither field set, the pattern is beyond our limits, and Go may well accept it."""
+    """A compiled pattern, or why Go refuses it. With neither, it is beyond our limits, and Go may well accept it."""
 
     regex: Any = None
     error: str = ""
@@ -48,7 +48,7 @@ def _compile(pattern: str) -> _Compiled:
     try:
         return _Compiled(re2.compile(pattern.encode(errors="replace"), _OPTIONS))
     except re2.error as error:
-        # The culprit is the user's text, so it is left out.
+        # RE2 gives its reason only as text. What follows the colon is the user's own text, so it is left out.
         reason, _, culprit = error.args[0].decode(errors="replace").partition(": ")
         # Go knows more names of Unicode classes than RE2 does, such as \p{Letter}.
         is_uncertain = reason.startswith("pattern too large") or culprit.startswith((r"\p{", r"\P{"))

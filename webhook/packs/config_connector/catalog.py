@@ -66,7 +66,7 @@ class KindFacts(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, r
     also_fixed: tuple[str, ...] = ()
     # Fields that the CRD marks although the webhook lets them change.
     not_fixed: tuple[str, ...] = ()
-    # Fields that are fixed only where `spec.location` is of this sort.
+    # Fields that are fixed only where `spec.location` is global, a region or a zone.
     fixed_where: dict[Location, tuple[str, ...]] = {}
     # Maps and lists that cannot be added or removed, whatever may change in them.
     fixed_blocks: tuple[str, ...] = ()
@@ -76,7 +76,7 @@ class KindFacts(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, r
     # The forms of its name that start with the bare project, such as `{project}/*/*`.
     short_names: tuple[_ShortName, ...] = ()
 
-    # For the rest, the CRD supplies what is not stated.
+    # For the facts from here on, the catalog builder reads from the CRD whatever is not stated.
     # The fields that, with the parent, tell one cloud resource from another.
     identity: tuple[str, ...] = ()
     # The fields that hold a number of seconds, such as `3.5s`.
@@ -85,7 +85,7 @@ class KindFacts(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, r
     project_in: dict[str, ProjectForm] = {}
     # The other fields that say where the resource is: its parent, or the resource that it is inside of.
     placed_by: dict[str, Scope] = {}
-    # Set for a kind that is never in a project, to the lowest level that it can be at.
+    # For a kind that is never in a project: the lowest level that it can be at, such as a folder.
     above_projects: ParentType | None = None
     # The kind that each reference names. A `kind` in the reference overrides it. A kind without a CRD is left out.
     ref_kinds: dict[str, str] = {}

@@ -18,7 +18,7 @@ _OWN_GROUPS = ("core" + GROUP_SUFFIX, "customize.core" + GROUP_SUFFIX)
 
 
 def build_catalog(objects: Iterable[Object], facts: Iterable[KindFacts]) -> Catalog:
-    """Objects other than Config Connector's CRDs are passed over. Of two facts about one kind the later counts."""
+    """Objects other than Config Connector's CRDs are ignored. If `facts` has a kind twice, the later entry counts."""
     facts_by_type = {(each.group, each.kind): each for each in facts}
     crds = [each for each in objects if each.get("kind") == "CustomResourceDefinition"]
     # A reference may name a kind whose CRD comes later in the input, or is not in it.

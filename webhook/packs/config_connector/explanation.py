@@ -18,7 +18,7 @@ from webhook.syntax.text import format_path
 
 _POLICY_PATH = keys.path(keys.CONFLICT_POLICY)
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-# After a denial by one of these, no parent is certain.
+# An object that one of these rules denies has no certain parent, so none is shown.
 _UNSETTLING = {MALFORMED, TOO_COSTLY, "kcc.parent", "kcc.parent-change"}
 
 
@@ -58,7 +58,10 @@ def _sent_to_google(obj: Object) -> Iterator[object]:
 
 
 def _source(verdict: Verdict, final: Change, path: Path, own: str) -> str:
-    """What was recorded at creation says more than that a value came back from the stored object."""
+    """Says where a field's value came from.
+
+    The source that was recorded at creation is preferred, since "stored object" tells less.
+    """
     sent, edits = verdict.change, verdict.edits
     fresh = [edit for edit in edits if edit.source != placement.FROM_STORED]
     known = [*fresh, *provenance.recorded(sent.new if is_exported(sent.new) else final.new), *edits]
@@ -67,7 +70,10 @@ def _source(verdict: Verdict, final: Change, path: Path, own: str) -> str:
 
 
 def _is_the_authors(change: Change, path: Path) -> bool:
-    """An export also holds what webhooks added. Only kubectl's record of the manifest tells the two apart."""
+    """Whether the manifest's author wrote this field, and not a webhook.
+
+    In an export, only kubectl's last-applied annotation tells the two apart.
+    """
     if not is_exported(change.new):
         return True
     try:

@@ -32,7 +32,8 @@ def owners(name: str, short_names: Iterable[str] = ()) -> list[Owner]:
     steps = _steps(name)
     found = ([] if is_path(name) else _in_short_name(name, short_names)) or list(_in_path(steps))
     if project := _of_service_account(steps[-1].lower()):
-        # Beside a project's id, the number in the address of its default account is only that project once more.
+        # A default account's address holds its project's number. If the name already gave a project, that number is the
+        # same project.
         found += [] if found and project.isdigit() else [Owner("project", project)]
     return list(dict.fromkeys(found))
 

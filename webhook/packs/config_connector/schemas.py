@@ -30,7 +30,7 @@ def fixed_paths(schema: Field, prefix: str = "") -> Iterator[str]:
         path = prefix + name
         is_list = field["items"].present
         inner = field["items"] if is_list else field
-        # A mark on a map does not always hold for what is in it, so only a reference is fixed as a whole.
+        # A map that is marked immutable may still have fields that can change. Only a reference is fixed as a whole.
         whole = name.endswith(("Ref", "Refs")) or not inner["properties"].present
         enforced = any(rule["rule"].text() == "self == oldSelf" for rule in field["x-kubernetes-validations"].items())
         if enforced or (_marked_fixed(field) and whole):
@@ -58,7 +58,8 @@ def listed_values(spec: Field) -> Iterator[tuple[str, tuple[str, ...]]]:
     for path, text, schema in _fields(spec):
         openings = list(_LIST_OPENING.finditer(text)) if _is_text(schema) and not schema["enum"].present else []
         lists = [_LIST.match(text, opening.end()) for opening in openings]
-        # Of several lists each may hold in some case only. But the one that Google's generators append is whole.
+        # A description with several lists may mean each for one case only, so all must be readable. The list that
+        # Google's generators append is complete by itself.
         if lists and (all(lists) or (lists[-1] and openings[-1][0] == "Possible values:")):
             found = (quoted or bare for each in lists if each for quoted, bare in _VALUE.findall(each[1]))
             yield path, tuple(dict.fromkeys(filter(None, found)))
@@ -69,7 +70,10 @@ def has_generated_id(spec: Field) -> bool:
 
 
 def identity(spec: Field, kind: Kind) -> Iterator[str]:
-    """Every field that may be part of the resource's full name. One too many only hides a duplicate."""
+    """Every field that may be part of the resource's full name.
+
+    A field too many can only hide a duplicate, and never reports a false one.
+    """
     fields = spec["properties"].mapping()
     if "resourceID" not in fields:
         return
@@ -117,7 +121,7 @@ def placing_fields(spec: Field, kind: Kind, group_of: Mapping[str, str]) -> dict
     found = {name: scope for name, scope in _PARENT_REFERENCES.items() if fields[name].present}
     if fields["parent"]["properties"]["projectRef"].present:
         found["parent.projectRef"] = "project"
-    # Where it is optional and no parent, a billing account only pays.
+    # An optional billing account that is not a parent only pays for the resource, and does not place it.
     if "billingAccount" in kind.references or "billingAccountRef" in required:
         found["billingAccountRef"] = "billingAccount"
     has_place = bool(found or kind.containers or kind.project_in)

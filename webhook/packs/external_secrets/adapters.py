@@ -120,7 +120,8 @@ SYNCED_EXTERNAL_SECRETS = Adapter(
 SYNCED_CLUSTER_EXTERNAL_SECRETS = Adapter(
     name="cluster-external-secret",
     resource=CLUSTER_EXTERNAL_SECRET,
-    # It has no class, so it is for the user to say that no operator will fan it out too.
+    # This kind has no controller class, so nothing tells whether an operator handles it too. It is off until the user
+    # turns it on.
     takes=lambda *_: True,
     on_by_default=False,
     provisioning=Provisioning(
@@ -154,7 +155,7 @@ _SYNCED = (
 
 
 def _as_an_owner(resource: Resource) -> Permission:
-    """Some clusters ask this of whoever sets an owner reference that blocks deletion."""
+    """Clusters that enforce owner reference permissions require this to set `blockOwnerDeletion`."""
     return Permission(resource, ["update"], subresource="finalizers")
 
 

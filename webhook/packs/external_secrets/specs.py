@@ -90,7 +90,7 @@ def key_templates(change: Change) -> Iterator[Field]:
 
 
 def writes_nothing(change: Change) -> bool:
-    """The operator then never runs the `secret_templates`."""
+    """Whether creationPolicy is None, under which the operator never runs the `secret_templates`."""
     return creation_policy(secret_spec(change)) == "None"
 
 

@@ -57,7 +57,7 @@ class StoreFacts(msgspec.Struct, frozen=True, gc=False):
     # The class of the operator that handles it. Empty for any.
     controller: str
     is_vault_v1: bool
-    # Only asked of a Vault v1 store.
+    # Whether the store names its mount. Always False unless it is a Vault v1 store.
     has_path: bool
 
 

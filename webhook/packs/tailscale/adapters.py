@@ -25,7 +25,7 @@ def _judge_class(findings: Sequence[Judged]) -> Condition:
 
 
 def _judge_connector(findings: Sequence[Judged]) -> Condition | None:
-    """Never True: only what has created the proxy can say that a Connector is ready."""
+    """Gives a False condition or none, since only whatever created the proxy can say that a Connector is ready."""
     if not (blocking := [finding for finding in findings if finding.blocks_readiness]):
         return None
     only_its_class = all(finding.rule == class_reference.RULE.id for finding in blocking)

@@ -39,7 +39,7 @@ def port_items(proxy_class: Object) -> list[Field]:
 
 
 def valid_ranges(items: Iterable[Field]) -> list[tuple[PortSpan, Field]]:
-    """In order of port. A range that is not valid holds no port."""
+    """The valid ranges, in order of their first port. An invalid one holds no port."""
     ranges = ((PortSpan.of(item), item) for item in items)
     return sorted((each for each in ranges if each[0].valid), key=lambda each: each[0])
 
@@ -54,7 +54,7 @@ def disjoint_ranges(items: Iterable[Field]) -> Iterator[tuple[PortSpan, Field]]:
 
 
 def buckets(ranges: Iterable[PortSpan]) -> set[str]:
-    """Index terms. Two ranges that overlap have at least one in common."""
+    """The index terms under which the ranges are filed. Two ranges that overlap have at least one in common."""
     return {str(n) for first, last in ranges for n in range(first // _BUCKET_SIZE, last // _BUCKET_SIZE + 1)}
 
 

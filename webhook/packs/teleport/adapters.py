@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _takes(obj: Object, _: World, our_class: str) -> bool:
-    # One that is left alone may have our finalizer from before, and must still be able to go.
+    # A token that we leave alone is still taken once it is deleted, because it may carry our finalizer from before.
     return controller_class(obj) == our_class and (not is_left_alone(obj) or "deletionTimestamp" in obj["metadata"])
 
 

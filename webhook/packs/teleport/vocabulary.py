@@ -95,7 +95,10 @@ def join_method(spec: Field) -> str:
 
 
 def has_secret_name(obj: Object) -> bool:
-    """True in doubt too: a misspelt or malformed method may have been meant as a static token."""
+    """Whether the token's name is the secret with which one joins.
+
+    It is also True for a misspelt or malformed method, which may have been meant as a static token.
+    """
     try:
         return join_method(Field(obj)["spec"]) not in DELEGATED_METHODS
     except Malformed:

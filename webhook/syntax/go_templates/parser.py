@@ -153,7 +153,7 @@ class _Parser:
         return block
 
     def _define(self, name: bytes, block: _OpenBlock) -> None:
-        """Of two definitions of one name, one must be blank, and the other counts."""
+        """As in Go, a name may be defined twice only if one definition is blank. The other one counts."""
         blank = all(isinstance(node, Text) and not node.value.decode().strip(_BLANK) for node in block.body)
         if name not in self._definitions or name in self._blank_definitions:
             self._definitions[name] = tuple(block.body)

@@ -42,7 +42,7 @@ from webhook.packs.config_connector.settings import ConfigConnectorSettings
 def rule_set(settings: Settings) -> RuleSet:
     own = settings[ConfigConnectorSettings]
     catalog = own.loaded_catalog
-    # These go into objects, and msgspec encodes no subclass of str.
+    # The settings are subclasses of str, which msgspec could not encode once they are in an object.
     default_project, default_policy = str(own.default_project), str(own.default_conflict_policy)
     claims = Claims(catalog, default_project)
     return RuleSet(

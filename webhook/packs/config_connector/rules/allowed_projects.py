@@ -63,11 +63,13 @@ def _check(change: Change, catalog: Catalog, places: Places, world: World) -> It
     creates = change.old is None and not change.stored
     # Most namespaces have no fence, so the namespace is asked for first and the object is read only if it has one.
     try:
-        # A name can be a project's id. The check in /mutate did not see one that is generated.
+        # The object's name can be a project's id. A generated name did not exist yet when /mutate read the namespace
+        # live, so it is read live here.
         generated = creates and bool(metadata_text(change.new, "generateName"))
         namespace = world.require(NAMESPACES, change.namespace, live=generated)
     except (FactMissing, ReadNeeded) as lack:
-        # A create reads its namespace anyway. Any other write needs it only to place something anew: it may be gone.
+        # A create waits for the read, which its defaults need anyway. Any other write needs the namespace only if it
+        # names a new place, and must not fail because the namespace is gone.
         if (creates and isinstance(lack, ReadNeeded)) or _new_places(change, catalog[change], places):
             raise
         return
@@ -106,7 +108,7 @@ def _outside(places: list[Place], kind: Kind, namespace: Namespace) -> Iterator[
         if place.known is Known.AS_THE_NAMESPACES:
             place = Place(place.path, "project", namespace.annotations.get(keys.PROJECT_ID) or namespace.name)
         if not _admitted(place, kind, allowed):
-            # What is above projects is surely outside a list that names neither its level nor an organization.
+            # Something above projects can be inside the fence only if the list names its level or an organization.
             may_be_inside = place.type == "project" or allowed.names_any(place.type, "organization")
             in_doubt = place.known is Known.NOT_AT_ALL and may_be_inside
             fault, remedy = _doubt(place) if in_doubt else _fault(place)

@@ -25,7 +25,7 @@ _MAX_UNKNOWN_KEYS = 20
 
 
 def rule(catalog: Catalog) -> Rule:
-    # What nearly every object has, by whether its kind has a conflict policy. `_parents` looks at the project.
+    # Nearly every object has these keys, so they skip the search for misspellings. `_parents` checks the project's id.
     usual = {False: {keys.PROJECT_ID}, True: {keys.PROJECT_ID, keys.CONFLICT_POLICY}}
 
     def check(change: Change, _: object) -> Iterator[Finding]:
@@ -105,7 +105,7 @@ def _parents(change: Change, kind: Kind) -> Iterator[Finding]:
 
 
 def _placeholders(change: Change) -> Iterator[Finding]:
-    """For kinds that name their place in a field which gets no default."""
+    """Finds placeholders in the references that place an object whose kind gets no default parent."""
     spec = Field(change.new)["spec"]
     for field in sorted(spec.mapping().keys() & {"resourceRef", "folderRef", "organizationRef", "parentRef"}):
         external = spec[field]["external"]

@@ -19,7 +19,8 @@ from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules import keys, placement
 from webhook.syntax.text import quote
 
-# Each costs a watch, a grant and memory. These hold data, or are often declared twice.
+# The kinds that are compared in a cluster. Each costs a watch, a grant and memory, so only those are listed that hold
+# data or are often declared twice.
 WATCHED = (
     "BigQueryDataset",
     "ComputeSharedVPCServiceProject",
@@ -37,7 +38,8 @@ WATCHED = (
     "SecretManagerSecret",
     "StorageBucket",
 )
-# A field and not an annotation, because the API server drops it and so no stored object can have it.
+# A snapshot keeps an object's terms in this top-level field. The API server drops such a field, so no tenant can forge
+# it, as they could an annotation.
 _DIGESTS = f"{DOMAIN}/digests"
 _PROJECT = "project "
 _NOT_YET_DEFAULTED = "?"
@@ -73,13 +75,14 @@ class Claims:
         return (found := self.claimants(change, kind, world)) and others(found, change)
 
     def claimants(self, change: Change, kind: Kind, world: World) -> list[Claim]:
-        """Likewise, but the object itself may be among them."""
+        """Some objects of the kind that stand for the same cloud resource. The object itself may be among them."""
         if not (id_ := _id(change, kind)):
             return []
         source, scope = self.sources[change.group, change.kind], _scope(change, kind)
         found = world.first(source, _term(scope, id_), 2)
         if kind.inherits_project and scope.startswith(_PROJECT):
-            # The few in files that share the id are asked for their project, or else the project for its namespaces.
+            # Objects in files may not have inherited their project yet. If few of them share the id, look up the
+            # project of each. If many do, search the namespaces of this project instead.
             undecided = world.first(source, _term(_NOT_YET_DEFAULTED, id_), MAX_FIRST)
             project = scope.removeprefix(_PROJECT)
             if len(undecided) == MAX_FIRST:
@@ -142,7 +145,10 @@ def _within(namespace: str) -> str:
 
 
 def _scope(change: Change, kind: Kind) -> str:
-    """Where the id is unique. For an object that does not say, its namespace decides."""
+    """The scope within which the id is unique, such as a project.
+
+    For an object that names none, it is the namespace.
+    """
     if kind.global_id or kind.engine == "iam":
         return ""
     if parent := placement.parent_of(change, kind):
@@ -185,7 +191,7 @@ def _structure(field: Field, change: Change) -> str:
 
 
 def _reference(reference: Field, change: Change) -> str:
-    """The same text for references that differ only in what is defaulted."""
+    """A text that is equal for two references to one target, whether or not they spell out the defaults."""
     fields = reference.mapping()
     type_ = (reference["kind"].text() or str(reference.path[-1])).removesuffix("Ref").lower()
     if external := reference["external"].text():

@@ -46,7 +46,8 @@ def rule(catalog: Catalog, *, default_project: str) -> Rule:
         elif change.old is not None:
             yield from _restore(change, change.old, kind)
         elif len(own := placement.containers_in(change.annotations, _read_on_the_object(kind))) > 1:
-            # Config Connector alone leaves an empty annotation beside the inherited one, so its exports hold that pair.
+            # Config Connector's own webhook leaves an empty annotation beside the one that it inherits. Exported
+            # objects hold that pair, and must be accepted.
             given = [type_ for type_ in own if change.annotations[keys.CONTAINERS[type_]]]
             inherited = inherit(change, kind, world, live=True) if len(given) == 1 else None
             if isinstance(inherited, Edit) and change.annotations.get(inherited.path[-1]) == inherited.value:
@@ -138,7 +139,8 @@ def _restore(change: Change, old: Object, kind: Kind) -> Iterator[Edit]:
     references = placement.references_in(old, kind)
     for field in (f"{type_}Ref" for type_ in references):
         yield Edit(("spec", field), Field(old)["spec"][field].value, placement.FROM_STORED)
-    # Also on a kind that has references, if the object is older than they are: the annotation is all that places it.
+    # A kind with references gets here too if the object is older than they are. The annotation is then all that places
+    # it.
     if not references:
         stored = metadata_map(old, "annotations")
         for key in (keys.CONTAINERS[type_] for type_ in kind.containers):

@@ -50,7 +50,10 @@ class Places:
         self._by_name = {kind.kind: kind for kind in catalog.kinds}
 
     def of(self, change: Change) -> list[Place]:
-        """An object of the same namespace that it refers to adds none, since that one has places of its own."""
+        """The places that the object names.
+
+        A reference to an object of the same namespace adds none, since the fence is checked on that object.
+        """
         kind = self._catalog[change]
         spec = Field(change.new)["spec"]
         places = [place for name, form in kind.project_in.items() for place in _project_in(change, kind, name, form)]
@@ -61,7 +64,8 @@ class Places:
             if field.value and isinstance(field.value, dict | str):
                 places += self._in_field(change, kind, field, scope, kind.ref_kinds.get(dotted, ""))
                 says_where = True
-        # An id that Google made takes over a resource that exists, and may be its whole name. Any id goes into a URL.
+        # An id that Google generated adopts an existing resource, and may be a full path into another project. Any id
+        # with ".." can lead elsewhere, since it goes into a URL.
         may_lead_elsewhere = kind.generated_id or resource_names.climbs(spec["resourceID"].text())
         if may_lead_elsewhere and "resourceID" not in kind.placed_by:
             places += _stated(spec["resourceID"])
@@ -91,7 +95,7 @@ class Places:
         if kind.engine == "iam" and scope == "project" and not field["name"].text():
             yield Place(field.path, "project", "", Known.AS_THE_NAMESPACES)
         elif scope == "organization" and field["namespace"].text() in ("", change.namespace):
-            # No object stands for an organization, so none was confined in its stead.
+            # Organizations have no Kubernetes object, so there is none on which the fence was checked instead.
             yield Place(field.path, scope, "", Known.NOT_AT_ALL)
 
 
@@ -173,7 +177,8 @@ def _annotation_counts(change: Change, kind: Kind, type_: ParentType, says_where
     if kind.containers and not kind.references:
         return type_ in kind.containers
     if type_ not in kind.containers:
-        # The catalog does not say which `direct` controllers fall back on an annotation, so any may that could.
+        # The catalog does not say which `direct` controllers fall back on an annotation, so assume that each one does
+        # wherever the annotation could apply.
         if kind.engine != "direct":
             return False
         if type_ != "project":

@@ -4,7 +4,8 @@ from webhook.engine.secret_fields import SecretFields
 
 # The CRDs take these as `value` or `valueFrom`, so a credential is easily written one level too high.
 _SENSITIVE = ("accessKeyId", "additionalAuthenticatedData", "certificate", "*Pem", "*KeyRaw", "keyValue", "plaintext")
-# The maps around such fields whose own names do not tell. A string in place of one is most likely the credential.
+# Maps that wrap a credential, although their names do not say so. A string in place of such a map is most likely the
+# credential.
 _AROUND = (
     *("initialUser.password", "iap.oauth2ClientSecret", "selfManaged.pemPrivateKey", "sensitiveLabels.password"),
     *("replicaConfiguration.password", "notification.sendEmail.smtp.password"),

@@ -6,7 +6,7 @@ from webhook.engine.fields import Field
 from webhook.engine.model import Finding, Object, Path
 from webhook.syntax.text import quote
 
-# By key, the tree below it or, where a path ends, that whole path.
+# Maps each key to the tree below it or, at a leaf, to the whole dotted path.
 _Tree = dict[str, "_Tree | str"]
 
 
@@ -56,7 +56,10 @@ def is_placeholder(text: str) -> bool:
 
 
 def refusal(field: Field, fault: str, remedy: str, *, advisory: bool = False) -> Finding:
-    """Says that a text `fault`. One with a placeholder only gets a warning, since a later webhook may fill it in."""
+    """A finding whose message is the quoted value and then `fault`.
+
+    A value with a placeholder only gets a warning, since a later webhook may fill it in.
+    """
     if is_placeholder(text := field.text()):
         return field.finding(
             f"{quote(text)} looks like an unexpanded placeholder", "put the real value here", advisory=True

@@ -39,7 +39,7 @@ class TargetClaim(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def precedence(self) -> tuple[bool, bool, str, str]:
-        """The lowest owns the target."""
+        """Of several claims to one target, the one that sorts first owns it."""
         return not self.bound, not self.ready, self.created, self.name
 
 
@@ -87,13 +87,14 @@ def _check(change: Change, world: World) -> Iterator[Finding]:
 
 
 def _standing(change: Change, claim: TargetClaim, world: World) -> TargetClaim | None:
-    """The claim to own this target that the object held before the write. Without one it comes last."""
+    """The claim to this target that the object had before the write. With None, every other claim takes precedence."""
     if change.stored:
         stored = claim
     elif change.old is not None:
         stored = _keep(change.old)
     elif (found := world.get(CLAIMS, claim.name, change.namespace)) and found.created:
-        # An export of the cluster holds it. With no creation time it would be the very file that is being checked.
+        # The files include an export of this object. A claim with no creation time would instead be the very file that
+        # is being checked.
         stored = found
     else:
         return None

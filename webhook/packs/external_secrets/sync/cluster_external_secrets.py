@@ -105,7 +105,7 @@ class ClusterExternalSecrets(Passes):
         written = (spec["namespaceSelector"], *spec["namespaceSelectors"].items())
         selectors = [each.selector() for each in written if each.present]
         named = {each.text() for each in spec["namespaces"].items()}
-        # Either would look like no match, and delete children.
+        # An invalid selector or an unknown namespace would look like no match, and children would be deleted.
         if any(requirement.fault() for selector in selectors for requirement in selector.requirements):
             raise Failure("a namespace selector is not valid")
         if not local.world.knows_all(NAMESPACES):

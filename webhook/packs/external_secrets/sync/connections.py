@@ -19,7 +19,8 @@ from webhook.packs.external_secrets.sync.specs import read_spec
 from webhook.packs.external_secrets.sync.stores import SyncedStore
 from webhook.syntax.text import quote
 
-# For this long after a store has timed out, its other objects fail at once. Each would wait for as long in turn.
+# For this long after a store has timed out, its other objects fail at once. Otherwise each of them would wait for the
+# same timeout in turn.
 _SHUN_SECONDS = 30
 
 
@@ -28,11 +29,12 @@ def spec_of(store: SyncedStore) -> StoreSpec:
 
 
 class Dialer:
-    """Lives as long as a reconciler."""
+    """Opens stores, and remembers from pass to pass which of them have timed out."""
 
     def __init__(self, context: Context) -> None:
         self.identity = Identity(context.client)
-        # By store: until when, the store as it was then, and why. A change to the store ends it.
+        # For each store that timed out: when to try it again, the store as it was then, and the error. A store that has
+        # been changed since is tried at once.
         self.shunned: dict[Key, tuple[float, SyncedStore, str]] = {}
 
     @asynccontextmanager
@@ -53,7 +55,10 @@ class Connections:
 
     @asynccontextmanager
     async def to(self, store: SyncedStore) -> AsyncIterator[Provider]:
-        """A failure in the block is put down to the store."""
+        """Opens the store, or reuses its connection.
+
+        The message of a failure in the block is prefixed with the store.
+        """
         shunned = self.dialer.shunned
         with at(str(store)):
             if (entry := shunned.pop(store.key, None)) and time.monotonic() < entry[0] and entry[1] == store:

@@ -54,7 +54,7 @@ def fields(json: bytes) -> Data:
 
 
 def bare(json: bytes) -> bytes:
-    """A string loses its quotes, null is empty, and a number has no exponent."""
+    """A JSON value as a Secret holds it: a string has no quotes, null is empty, and a number has no exponent."""
     match None if json.startswith((b"{", b"[")) else decode(json):
         case str(text):
             return text.encode()

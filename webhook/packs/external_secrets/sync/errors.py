@@ -19,7 +19,10 @@ class Failure(Exception):
 
 
 class NoSuchSecret(Failure):
-    """The store is certain that it has no such secret. That can remove data, so any doubt is a plain `Failure`."""
+    """The store is certain that it has no such secret.
+
+    This can lead to data being deleted, so in any doubt raise a plain `Failure`.
+    """
 
 
 class MissingInCluster(Failure):

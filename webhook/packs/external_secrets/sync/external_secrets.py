@@ -37,7 +37,8 @@ class ExternalSecrets(Passes):
             is_ready = condition(obj, "Ready")["status"].text() == "True"
             return Outcome(status=None if is_ready else self.ready(obj, _SYNCED), again_after=wait)
 
-        # A repair is no refresh. Otherwise a target that is rightly absent would get a status write at each look.
+        # Repairing the target does not count as a refresh. Otherwise a target that is rightly absent would cause a
+        # status write in every pass.
         refreshed = synced_now(obj) if wait == 0 else {}
         async with self.dialer.connections(Key.of(obj).namespace, local) as connections:
             data = await fetch(spec, connections)
@@ -53,7 +54,10 @@ class ExternalSecrets(Passes):
 
 
 async def _store(obj: Object, spec: TargetSpec, data: Data, target: Target, local: Local) -> tuple[Condition, bool]:
-    """How it ended, and whether the target now holds the data."""
+    """Writes or deletes the target as its policies say.
+
+    Gives the Ready condition, and whether the target now holds the data.
+    """
     if not data and spec.deletion_policy == "Retain":
         return _RETAINED, False
     if not data and spec.deletion_policy == "Delete":

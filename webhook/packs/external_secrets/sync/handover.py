@@ -45,7 +45,8 @@ class Handover:
         """`abandon` is called just before an object is let go."""
         self._context = context
         self._abandon = abandon
-        # By uid, the objects that lost a finalizer of unknown origin. If it comes back, another Gatehouse wants it.
+        # The uids of objects from which we removed a finalizer of unknown origin. If it comes back, another Gatehouse
+        # wants it, so it is not removed twice.
         self._tried: set[str] = set()
 
     async def let_go(self, obj: Object, world: World) -> Outcome:
@@ -73,7 +74,11 @@ class Handover:
         return Outcome()
 
     async def _finish_orphan(self, obj: Object, world: World) -> Outcome:
-        """Without a store an object has no class, and nothing to clean up that the garbage collector would not."""
+        """Releases a deleted object whose stores are all gone.
+
+        It then has no class, so no controller would remove its finalizer. The garbage collector does all the cleaning
+        up that is left.
+        """
         if (wait := _GRACE_SECONDS - marks.seconds_deleted(obj)) > 0:
             return Outcome(again_after=wait)
         if await self._are_all_gone(stores_named(obj), Key.of(obj).namespace):
@@ -86,7 +91,10 @@ class Handover:
         await self._context.client.patch(_RESOURCES[obj["kind"]], obj, {"metadata": {"finalizers": others}})
 
     async def _are_all_gone(self, stores: set[tuple[str, str]], namespace: str) -> bool:
-        """The caches also lack a store that is too large, and the cluster stores while those are not reconciled."""
+        """Asks the API server, because a store may exist and not be cached.
+
+        That is so for one that is too large, and for cluster stores while they are not reconciled.
+        """
         known = {SECRET_STORE.kind: namespace}
         if SYNCED_CLUSTER_STORES.is_on(self._context.settings):
             known[CLUSTER_SECRET_STORE.kind] = ""

@@ -24,7 +24,7 @@ _FROM_URL_ALPHABET = bytes.maketrans(b"-_+/", b"+/!!")
 
 
 def shaped(data: Data, rewrites: Sequence[KeyRewrite], reading: Reading) -> Data:
-    """What one `extract` or `find` adds."""
+    """Renames, converts and decodes what one `extract` or `find` has fetched."""
     for index, rewrite in enumerate(rewrites):
         with at(f"rewrite[{index}]"):
             data = _rewritten(data, rewrite)

@@ -73,7 +73,7 @@ class Local:
         return self.context.lanes
 
     def cached(self, resource: Resource, key: Key) -> Object | None:
-        """None proves nothing, and what is given may be out of date."""
+        """The cached copy, which may be out of date. None does not prove that the object is absent."""
         for source in _SECRETS if resource == SECRET else (CONFIG_MAPS,):
             if (found := self.world.get(source, key.name, key.namespace)) and found.json:
                 return msgspec.json.decode(found.json, type=Object)

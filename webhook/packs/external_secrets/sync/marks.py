@@ -9,7 +9,7 @@ from webhook.engine.model import DOMAIN, Key, Object, metadata_map
 MANAGED = "reconcile.external-secrets.io/managed"
 CREATED_BY = "reconcile.external-secrets.io/created-by"
 DATA_HASH = "reconcile.external-secrets.io/data-hash"
-# Ours alone: the ExternalSecrets that have merged into a Secret since it last lost something.
+# The operator has no such annotation. It lists the ExternalSecrets whose merged keys are known to be in the Secret.
 MERGED_BY = f"{DOMAIN}/merged-by"
 
 _DECIMAL = [str(byte) for byte in range(256)]
@@ -55,7 +55,11 @@ def controller_of(obj: Object) -> Object | None:
 
 
 def controls(owner: Object, obj: Object) -> bool:
-    """By name, as upstream has it, so that an owner which is restored from a backup finds what it had."""
+    """Whether `owner` is the object's controller.
+
+    Like the operator, it compares names and not uids, so that an owner which is restored from a backup finds its
+    objects.
+    """
     controller = controller_of(obj) or {}
     return _identity(controller, controller.get("name")) == _identity(owner, owner["metadata"]["name"])
 

@@ -35,7 +35,7 @@ class Passes(ABC):
     """The provisioner of one kind."""
 
     namespace = ""
-    # Of a False `Ready`.
+    # The reason that `Ready` gives when it is False.
     failure_reason: str
     deadline: float | None = MAX_PASS_SECONDS
 
@@ -56,7 +56,7 @@ class Passes(ABC):
         """Called before an object passes to another class."""
 
     def retry_within(self, obj: Object) -> float:
-        """A failure is not left for longer than a success would be."""
+        """The longest wait before a failed pass is tried again, which is never more than the refresh interval."""
         if marks.is_deleted(obj):
             return _LONGEST_BACK_OFF_WHEN_DELETED
         return max(parse_duration(obj.get("spec", {}).get("refreshInterval", "")) or math.inf, 1)

@@ -8,7 +8,7 @@ import msgspec
 class RemotePlace(msgspec.Struct, frozen=True, omit_defaults=True):
     """Each field is a digest, since a PushSecret's status shows it to people who may not read the store."""
 
-    # All that differs only between different secrets, on whatever server.
+    # The provider and whatever else identifies the secret on any server. If this differs, so do the secrets.
     name: str
     # The server as the store names it, and the path there. One server can have many names.
     server: str
@@ -46,7 +46,10 @@ def could_be_one(key: str, other: str) -> bool:
 
 
 def last_step(key: str) -> str:
-    """The same for all keys that could be one, except that it is empty for a key with no telling step."""
+    """An index term that is equal for all keys that could name one secret.
+
+    It is empty for a key that has no step but "data".
+    """
     return next(iter(_from_the_end(key)), "")
 
 

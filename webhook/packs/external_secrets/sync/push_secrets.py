@@ -38,7 +38,8 @@ _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 @dataclass
 class _Plan:
     to_push: dict[str, list[PushEntry]] = field(default_factory=dict)
-    # The record after the pushes. What another put there and we leave alone is never ours to delete.
+    # The record as it will be after the pushes. It leaves out what `IfNotExists` found already there, which is never
+    # ours to delete.
     ours: list[PushEntry] = field(default_factory=list)
     failures: list[Failure | ApiError] = field(default_factory=list)
 
@@ -98,7 +99,11 @@ class PushSecrets(Passes):
         return Outcome()
 
     async def abandon(self, obj: Object, world: World) -> None:
-        """What is in a store that changed class stays on record for the new controller, unless the object is going."""
+        """Reports what will stay behind in the stores.
+
+        An entry whose store changed class is not reported, since the new controller takes it over, unless the
+        PushSecret is being deleted.
+        """
         if is_kept(obj) or is_ignored(obj) or Field(obj)["spec"]["deletionPolicy"].text() != "Delete":
             return
         left = {}

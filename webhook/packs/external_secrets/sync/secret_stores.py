@@ -29,13 +29,16 @@ class SecretStores(Passes):
             pass
         except Undecided as doubt:
             unknown = Condition(True, "ValidationUnknown", str(doubt))
-            # The gate stays open, but the doubt is worth a warning.
+            # The store counts as Ready, so that its ExternalSecrets are synced, but the doubt is reported in an Event.
             return Outcome(unknown._replace(holds=False), self.ready(obj, unknown), interval)
         valid = Condition(True, "Valid", "store validated")
         return Outcome(status=self.ready(obj, valid) | {"capabilities": "ReadWrite"}, again_after=interval)
 
     async def release(self, obj: Object, local: Local) -> Outcome:
-        """Called only while a PushSecret needs the store. The end of that wakes it."""
+        """Holds a deleted store while a PushSecret still has to delete through it.
+
+        The store is woken when that ends.
+        """
         return Outcome(again_after=self._default_interval)
 
     def retry_within(self, obj: Object) -> float:

@@ -18,7 +18,10 @@ def read_spec(field: Field, type_: type[S]) -> S:
 
 
 def seconds(duration: str | int) -> float:
-    """Zero means never. Anything else is at least a second, since that is as exact as a time in a status is."""
+    """An interval in seconds, where 0 means never.
+
+    Any other is at least 1, since times in a status have no fractions.
+    """
     if (parsed := duration if isinstance(duration, int) else parse_duration(duration)) is None:
         raise Failure(f"{quote(duration)} is not a Go duration")
     return max(parsed, 1) if parsed > 0 else 0

@@ -91,11 +91,11 @@ def stores_named(obj: Object) -> set[tuple[str, str]]:
 
 
 def _stores_used(obj: Object, world: World) -> list[SyncedStore | None]:
-    """Of an ExternalSecret or a PushSecret. None for each store that is named and does not exist."""
+    """The stores that an ExternalSecret or a PushSecret uses, with None for each that is named and does not exist."""
     namespace = Key.of(obj).namespace
     if obj["kind"] != PUSH_SECRET.kind:
         return [find_store(kind, name, namespace, world) for kind, name in stores_named(obj)]
-    # What it pushed is for the class of those stores to delete, whatever its spec has come to say.
+    # A deleted PushSecret belongs to the controller of the stores that it pushed to, whatever its spec names by now.
     recorded = [store_by_id(each, namespace, world) for each in pushed(obj)] if is_deleted(obj) else []
     return recorded if any(recorded) else list(push_stores(obj, world))
 

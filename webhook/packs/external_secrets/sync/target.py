@@ -1,4 +1,4 @@
-"""The Secret that an ExternalSecret writes."""
+"""Reads, writes and deletes the Secret that an ExternalSecret targets."""
 
 from webhook.engine.model import Key, Object, metadata_map
 from webhook.engine.resources import SECRET
@@ -14,7 +14,8 @@ from webhook.syntax.text import quote
 _MERGING = ("Merge", "CreateOrMerge")
 # The rule eso.template refuses these too, but it can be switched off.
 _CLUSTER_CREDENTIALS = ("bootstrap.kubernetes.io/token", "kubernetes.io/service-account-token")
-# A refusal may quote a value. So it is not shown, apart from which of these it mentions.
+# The API server's refusal may quote a value, so it is never shown. The message only lists which of these phrases it
+# holds.
 _TELLING_WORDS = (
     *("metadata.labels", "metadata.annotations", "metadata.finalizers", "a valid config key", "Too long"),
     *("tls.crt", "tls.key", ".dockerconfigjson", ".dockercfg", "ssh-privatekey", "data[username]"),
@@ -45,7 +46,7 @@ class Target:
             return True
         if stored is None or not _is_as_written(stored):
             return False
-        # The hash shows only that the last writer's keys are there.
+        # The hash only proves that the last writer's keys are there. The annotation says whether ours are too.
         mergers = _mergers(stored)
         return self._spec.creation_policy not in _MERGING or mergers is None or Key.of(self._owner).name in mergers
 
@@ -71,7 +72,7 @@ class Target:
             await self._client.delete(SECRET, stored)
 
     async def delete_earlier_ones(self, current: Object | None) -> None:
-        """Those of an earlier `target.name`, but only once the `current` one stands."""
+        """Deletes the Secrets of an earlier `target.name`, but only once the `current` one exists and is ours."""
         if self._spec.creation_policy != "Owner" or not (current and marks.controls(self._owner, current)):
             return
         for name in set(self._local.created_by(marks.creator(self._owner))) - {self.key.name}:
@@ -116,7 +117,7 @@ class Target:
         return secret | {"data": as_field(data)} | ({"immutable": True} if self._spec.immutable else {})
 
     def _mergers_after(self, stored: Object | None, data: Data) -> set[str] | None:
-        """Whose keys are known to be in the Secret once it holds `data`. The others then come to write theirs again.
+        """The ExternalSecrets whose keys will surely be in the Secret once it holds `data`. Others will merge again.
 
         A Secret without the annotation is taken to be whole, so that a take-over refreshes nothing before it is due.
         """

@@ -33,7 +33,7 @@ class AuthKeys:
         return self._unstored[replica]
 
     def hand_over(self, connector: Object, name: str, records: Records) -> None:
-        """Leaves the key that was minted for this Secret to the records, whether or not the Secret came to hold it."""
+        """Records the key that was minted for this Secret, so that it is revoked even if it was never stored."""
         if (key := self._unstored.pop((connector["metadata"]["uid"], name), None)) and key.id:
             records.keys.add(key.id)
 

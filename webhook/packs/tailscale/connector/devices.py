@@ -58,7 +58,10 @@ class Devices:
         await self._remove(await self._children.owned(SECRET), records.devices or {}, keep=[])
 
     async def _remove(self, secrets: Sequence[Object], record: DeviceIds, *, keep: Sequence[str]) -> None:
-        """The devices go first, while their ids are still written down."""
+        """Removes the devices and Secrets of all replicas but `keep`.
+
+        The devices go first, since the Secrets hold their ids.
+        """
         devices = [*record.items(), *_held(secrets).items()]
         in_use = {device_id for name, device_id in devices if name in keep}
         for device_id in sorted({device_id for _, device_id in devices} - in_use):
@@ -68,7 +71,10 @@ class Devices:
                 await self._children.delete(SECRET, secret)
 
     async def _report_unrecorded(self, secrets: Sequence[Object]) -> None:
-        """For a Secret that went together with the Service. The status still has the device's name, but not its id."""
+        """Warns of a device whose Secret and Service were both deleted.
+
+        The status still has its name, but removing it would take its id.
+        """
         before = [each.get("hostname", "") for each in self._connector.get("status", {}).get("devices", [])]
         now = [device["hostname"] for secret in secrets if (device := node_secret.device(secret))]
         if len(now) < len(before):

@@ -15,7 +15,7 @@ from webhook.packs.tailscale.connector import layout
 # A pod reads the newest file whose capability version it understands.
 _FILE = "cap-107.hujson"
 _FILE_BEFORE_APP_CONNECTORS = "cap-95.hujson"
-# A key gives its device the tags that it was minted for, and does not show them.
+# A key gives its device the tags that it was minted for. They cannot be read from the key, so they are recorded here.
 _KEY_TAGS = f"{DOMAIN}/key-tags"
 _KEY_ID = f"{DOMAIN}/key-id"
 _ID_IN_KEY = re.compile(r"tskey-auth-([A-Za-z0-9]+)-")
@@ -110,7 +110,10 @@ def replaced_device(stored: Object | None) -> str:
 
 
 def needs_key(stored: Object | None) -> bool:
-    """A pod that restarts takes back its request before it has used the new key, and still names its old device."""
+    """Whether the pod is asking for a key, has no device yet, or still names the device that it gave up.
+
+    The last covers a pod that restarts, which takes back its request before it has used the new key.
+    """
     return refused_key(stored) is not None or text(stored, "device_id") in ("", replaced_device(stored))
 
 

@@ -26,7 +26,7 @@ _TOKEN_MARGIN_SECONDS = 60
 
 
 class Tailnet(Protocol):
-    # Whether a key that was handed out is kept until its proxy has joined, or asked for anew each time.
+    # True if each proxy gets a key of its own, which is kept until it has joined. A shared key is read anew each time.
     mints_keys: bool
 
     async def auth_key(self, tags: Sequence[str]) -> AuthKey: ...

@@ -22,7 +22,7 @@ from webhook.packs.tailscale.resources import CONNECTOR, INGRESS, PROXY_GROUP, S
 from webhook.packs.tailscale.rules.exposed import CLASS_KEY, PROXY_GROUP_ANNOTATION, belongs_to_tailscale
 from webhook.syntax.text import quote
 
-# Only these keys, so that any other label of a Connector can change while Gatehouse is down.
+# The hook is called only for these keys, so that any other label of a Connector can change while Gatehouse is down.
 CLASS_PATHS = (f"metadata.labels[{CLASS_KEY}]", f"metadata.annotations[{CLASS_KEY}]")
 _WAIT = "wait for its ProxyClassReady condition"
 _FAULTS = {

@@ -1,4 +1,4 @@
-"""Whose a token is. Names are global in Teleport, so objects in several clusters and namespaces can ask for one."""
+"""Tells whether a token is ours. Names are global in Teleport, so objects in several clusters can ask for one."""
 
 from webhook.engine.model import Object
 from webhook.packs.teleport.marks import ORIGIN, ORIGIN_LABEL, OWNER_LABEL

@@ -52,7 +52,8 @@ class TokenProvisioner:
         with self._as_teleport_errors(obj):
             held = await self._get_own(obj, wanted)
             if last.dropped:
-                # Each further try would admit the wrong party again for a moment.
+                # Teleport dropped a field of this very spec. Writing it again would open the token to the wrong party
+                # for a moment.
                 await self._withdraw(obj, held, last.dropped)
             sent = bound_keypair.carried_over(wanted, held)
             if held and status.says_synced(obj) and tokens.differences(held, sent) == last.filled_in:
@@ -108,7 +109,10 @@ class TokenProvisioner:
             await self._withdraw(obj, stored, dropped)
 
     async def _withdraw(self, obj: Object, held: JoinToken | None, dropped: list[Path]) -> NoReturn:
-        """A token with a bound key stays, since it admits only that key's holder, who could never join again."""
+        """Deletes a token that Teleport stored without some field, and fails.
+
+        A token with a bound key stays, since it admits only that key's holder, who could never join again.
+        """
         outcome = "the token is withdrawn"
         if held and bound_keypair.is_bound(held):
             outcome = "the token keeps its earlier spec and its bound key"
@@ -135,6 +139,9 @@ class TokenProvisioner:
 
 
 def _filled_in(stored: JoinToken, sent: JoinToken) -> tokens.Fields:
-    """Nothing in a list is taken for a default, because someone may have added a role or a rule since the write."""
+    """The defaults that Teleport added to what was sent.
+
+    Nothing in a list counts as one, because someone may have added a role or a rule since the write.
+    """
     differences = tokens.differences(stored, sent)
     return {path: value for path, value in differences.items() if all(isinstance(step, str) for step in path)}

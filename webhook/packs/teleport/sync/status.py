@@ -23,7 +23,11 @@ def synced(obj: Object, *, is_new: bool) -> Object:
 
 
 def failed(obj: Object, failure: Condition) -> Object:
-    """The operator leaves SuccessfullyReconciled True for some failures. Here it can be waited on."""
+    """The status after a failure.
+
+    The operator leaves SuccessfullyReconciled True after some failures. Here it always turns False, so that `kubectl
+    wait` can rely on it.
+    """
     if failure.reason in (NOT_OURS, TELEPORT_ERROR):
         # The rules are not run on an object that is being deleted.
         others = {} if "deletionTimestamp" in obj["metadata"] else {_VALID: _IS_VALID}

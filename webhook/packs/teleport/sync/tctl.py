@@ -62,7 +62,11 @@ class _TctlRun(NamedTuple):
     complaint: str
 
     def is_not_found(self, name: str) -> bool:
-        """Every failure exits with 1. A false yes here overwrites another's token, or leaves one of ours behind."""
+        """Whether tctl said that the token does not exist.
+
+        Only its text tells, since every failure exits with 1. A false yes would overwrite another's token, or leave one
+        of ours behind.
+        """
         said = _NOT_FOUND.fullmatch(self.complaint)
         return self.exit_code == 1 and said is not None and said[1].strip("*") in name
 

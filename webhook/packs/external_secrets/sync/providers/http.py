@@ -28,7 +28,7 @@ from webhook.packs.external_secrets.sync.providers.interface import MAX_FETCHED_
 from webhook.syntax.text import quote
 
 TIMEOUT_SECONDS = 10
-# Half of a pass, so that the server's own answer is reported and not the end of the pass.
+# Retries stop after half of a pass's time, so that the server's answer is reported and not a timeout of the pass.
 _LONGEST_RETRYING_SECONDS = 60
 _SHORTEST_WAIT_SECONDS = 0.05
 
@@ -49,7 +49,7 @@ class HttpAnswer(NamedTuple):
 
     @property
     def may_pass(self) -> bool:
-        """412 comes from a replica that has not caught up yet."""
+        """Whether a retry may succeed. Vault answers 412 from a replica that has not caught up yet."""
         is_busy = self.status in (HTTPStatus.PRECONDITION_FAILED, HTTPStatus.TOO_MANY_REQUESTS)
         return is_busy or (self.status >= 500 and self.status != HTTPStatus.NOT_IMPLEMENTED)
 

@@ -11,7 +11,7 @@ from webhook.packs.external_secrets.sync.rendering import Content
 from webhook.syntax import regexes
 from webhook.syntax.text import quote
 
-# Of one answer, and of all that one pass fetches.
+# The limit for one answer, and for all that one pass fetches.
 MAX_FETCHED_BYTES = 4 * 1024 * 1024
 
 
@@ -20,7 +20,7 @@ class Provider(Protocol):
         """Returns if the store works. Raises `Undecided` if it cannot tell."""
 
     async def read(self, reference: RemoteRef) -> bytes:
-        """This and the next two raise `NoSuchSecret` where the store is certain that there is no such secret."""
+        """Like `extract` and `find`, it raises `NoSuchSecret` only where the store is certain of that."""
 
     async def extract(self, reference: RemoteRef) -> Data: ...
 

@@ -25,7 +25,8 @@ from webhook.syntax.text import quote
 
 # The field manager of upstream's pushes. It tells what a push wrote from what was there before.
 _PUSHER = "external-secrets"
-# With these a copy would pass for the target of an ExternalSecret, which deletes its earlier ones.
+# These marks are not pushed. With them, an ExternalSecret would take the copy for an earlier target of its own, and
+# delete it.
 _NOT_COPIED = (marks.CREATED_BY, marks.DATA_HASH, marks.MERGED_BY)
 _REVIEWS = "apis/authorization.k8s.io/v1"
 _METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
@@ -45,7 +46,8 @@ class _Kubernetes:
 
     async def probe(self) -> None:
         where = {"namespace": self._namespace}
-        # The rules also show a right to some Secrets only. The second question is for authorizers that list none.
+        # A rules review also shows a right to only some Secrets. The access review is for authorizers that cannot list
+        # their rules.
         for rule in (await self._review("selfsubjectrulesreviews", where))["resourceRules"].items():
             if {"secrets", "*"} & _texts(rule["resources"]) and {"get", "*"} & _texts(rule["verbs"]):
                 return
@@ -130,7 +132,8 @@ class _Kubernetes:
         data, pushed = data_of(stored), marks.written_by(stored, _PUSHER, "data")
         doomed = (pushed & {key} if key else pushed) - spared
         rest = {each: value for each, value in data.items() if each not in doomed}
-        # Whoever creates a Secret is credited with its type. One that another made has their metadata, and stays.
+        # The managed fields credit `type` to whoever created the Secret. One that a push did not create has another's
+        # metadata, so it is emptied and not deleted.
         if rest or spared or "type" not in marks.written_by(stored, _PUSHER):
             if doomed:
                 await self._send("PUT", name, stored | {"data": as_field(rest)})

@@ -57,7 +57,7 @@ async def _login(settings: KubernetesSettings, credentials: StoreCredentials) ->
 
 
 def from_kubeconfig(text: bytes) -> ClusterLogin:
-    """Not read by the client library, which would run what it names."""
+    """Reads a kubeconfig. The client library is not used, because it would run the programs that one names."""
     try:
         config = Field(yaml.load(text, yaml.BaseLoader))
         for section in ("cluster", "user"):

@@ -100,7 +100,10 @@ class _Vault:
         return found
 
     def _check_not_named_as_the_mount(self, paths: list[str], problem: str) -> None:
-        """The operator's API lists such a path as a folder, and reads it as the mount. So a miss proves no absence."""
+        """Fails if a path starts with the mount's name, because finding nothing there proves no absence.
+
+        The operator lists such a path as a folder below the mount, but strips that name when it reads.
+        """
         mount = self._settings.path.strip("/")
         if mount and any(path.startswith(f"{mount}/") for path in paths):
             raise Failure(
@@ -137,7 +140,7 @@ class _Vault:
         if (wanted := (stored.data or {}) | fields if name else fields) == stored.data:
             return
         if self._is_v2 and not stored.is_pushed:
-            # First, so that no value of ours is ever left without it.
+            # The mark is written before the value, so that no value of ours is ever left unmarked.
             await self._send("POST", self._path(key, "metadata"), {_CUSTOM: stored.custom_metadata | _MARK})
         await self._write(key, wanted, stored)
 

@@ -18,7 +18,7 @@ _DEFAULT_RETRIES = 2
 
 
 def login_headers(settings: VaultSettings) -> dict[str, str]:
-    """A token may be at home in another of Vault's namespaces than the secrets are."""
+    """The headers for calls about the token, which may belong to another Vault namespace than the secrets do."""
     return {NAMESPACE_HEADER: settings.auth.namespace} if settings.auth and settings.auth.namespace is not None else {}
 
 

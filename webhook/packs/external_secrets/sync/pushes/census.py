@@ -31,7 +31,7 @@ _SHARED_SECONDS = 1
 
 class _Claimant(NamedTuple):
     remotes: set[PushRef]
-    # Decoded objects take many times the memory.
+    # The PushSecret is kept as JSON, since a decoded object takes many times the memory.
     json: bytes
 
 
@@ -53,7 +53,10 @@ class PushListing:
                 self._claimants[last_step(remote.remote_key)][metadata["uid"]] = claimant
 
     def shows_deletion_of(self, obj: Object) -> bool:
-        """If so, it also has every PushSecret that was created before that deletion."""
+        """Whether the list was made after this object was deleted.
+
+        It then has every PushSecret that was created before.
+        """
         return self._deleted.get(obj["metadata"]["uid"]) == str(obj["metadata"]["resourceVersion"])
 
     def claimants(self, keys: set[str], *, except_uid: str) -> Iterator[tuple[Object, set[PushRef]]]:
@@ -77,7 +80,7 @@ class PushCensus:
         self._pushes = 0
 
     def note_a_push(self) -> None:
-        """The object that pushes may be newer than any list that has been begun."""
+        """Discards the shared list and any under way, which may lack the PushSecret that is about to push."""
         self._pushes += 1
         self._shared = PushListing()
 

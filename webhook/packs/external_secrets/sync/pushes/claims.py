@@ -25,9 +25,9 @@ from webhook.packs.external_secrets.sync.places import RemotePlace, could_be_one
 from webhook.packs.external_secrets.sync.pushes.records import PushEntry, record_of
 from webhook.packs.external_secrets.sync.stores import STORES, SyncedStore, push_stores
 
-# For all questions to other objects' stores together, so that a slow one does not hold up this deletion.
+# The time for all calls to other PushSecrets' stores together, so that a slow one does not hold up this deletion.
 _ASKING_SECONDS = 5
-# The providers of the operator that can reach the same server.
+# For a provider, all of the operator's providers that can reach the same server.
 _KINDRED = {"vault": {"vault", "openBao"}}
 
 
@@ -52,7 +52,10 @@ class PushClaims:
         return cls([claim for obj, remotes in claimants for claim in _claims_of(obj, remotes, stores)], connections)
 
     async def properties_wanted(self, entry: PushEntry, store: SyncedStore, place: RemotePlace) -> set[str]:
-        """Of the secret at `place`, where the empty one is all of it. Raises `LeftInStore` if that cannot be told."""
+        """The properties of the secret at `place` that PushSecrets still want.
+
+        "" stands for the whole secret. Raises `LeftInStore` if that cannot be told.
+        """
         wanted, is_in_doubt = set(), False
         for claim in self._claims:
             if not could_be_one(claim.remote.remote_key, entry.remote.remote_key):

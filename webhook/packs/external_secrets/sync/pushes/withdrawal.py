@@ -26,7 +26,7 @@ from webhook.packs.external_secrets.sync.stores import SyncedStore, store_by_id
 
 # How long a store that fails can hold up the deletion of a namespace.
 _PATIENCE_SECONDS = 20
-# Well within the time of a pass, so that it ends by saying what is not deleted.
+# Deleting stops well before the pass times out, so that the pass can still report what is not deleted.
 _WORKING_SECONDS = 75
 
 log = structlog.get_logger()
@@ -58,7 +58,7 @@ class Deletions:
 
 
 class Withdrawal:
-    """Lasts for one pass."""
+    """Deletes one PushSecret's entries from their stores, within one pass."""
 
     def __init__(self, obj: Object, deletions: Deletions, connections: Connections) -> None:
         self._obj = obj
@@ -133,7 +133,10 @@ class Withdrawal:
             self._failed[entry] = error
 
     async def _gives_up(self) -> bool:
-        """A namespace that is being deleted loses its Secrets and accounts in any order, and can get no new ones."""
+        """Whether to stop trying, so that the namespace's deletion can finish.
+
+        Such a namespace loses its Secrets and accounts in any order, so a store's credentials may never come back.
+        """
         if not (marks.is_deleted(self._obj) and await leftovers.is_terminating(self._key.namespace, self._context)):
             return False
         return (
