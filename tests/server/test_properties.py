@@ -7,7 +7,7 @@ import jsonpatch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.packs.config_connector.outcomes import NAMESPACES
+from tests.packs.config_connector.objects import NAMESPACES
 from tests.support.apps import App
 from tests.support.objects import CATALOG, FOLDER, KCC, ORGANIZATION, POLICY, PROJECT
 from tests.support.reviews import call, patched, review

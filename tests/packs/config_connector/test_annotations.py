@@ -1,6 +1,6 @@
 import pytest
 
-from tests.packs.config_connector.outcomes import admit, at
+from tests.packs.config_connector.objects import at, judge
 from tests.support.objects import ALLOWED, FOLDER, KCC, POLICY, PROJECT, namespace, resource
 
 INTERVAL = "reconcile-interval-in-seconds"
@@ -21,7 +21,7 @@ INTERVAL = "reconcile-interval-in-seconds"
     ],
 )
 def test_good_annotations_are_quiet(kind, name, value):
-    assert admit(resource(kind, {KCC + name: value}))[1:] == ([], [])
+    assert judge.outcome(resource(kind, {KCC + name: value}))[1:] == ([], [])
 
 
 @pytest.mark.parametrize(
@@ -41,14 +41,14 @@ def test_good_annotations_are_quiet(kind, name, value):
     ],
 )
 def test_a_value_that_the_controller_would_misread_is_refused(name, value, message):
-    assert admit(resource(annotations={KCC + name: value})).denials == [
+    assert judge.outcome(resource(annotations={KCC + name: value})).denials == [
         f"[kcc.annotation-value] {at(KCC + name)}: {message}"
     ]
 
 
 def test_merge_works_only_in_v1beta1():
     topic = resource(annotations={KCC + "state-into-spec": "merge"})
-    [denial] = admit(topic | {"apiVersion": "pubsub.cnrm.cloud.google.com/v1alpha1"}).denials
+    [denial] = judge.outcome(topic | {"apiVersion": "pubsub.cnrm.cloud.google.com/v1alpha1"}).denials
     assert denial.endswith('the controller fails on "merge" for this PubSubTopic; use "absent"')
 
 
@@ -92,18 +92,18 @@ def test_merge_works_only_in_v1beta1():
     ],
 )
 def test_what_would_be_ignored_is_pointed_out(kind, key, value, message):
-    assert admit(resource(kind, {key: value}))[1:] == ([], [f"[kcc.annotation-hint] {at(key)}: {message}"])
+    assert judge.outcome(resource(kind, {key: value}))[1:] == ([], [f"[kcc.annotation-hint] {at(key)}: {message}"])
 
 
 def test_other_products_keys_and_an_annotation_that_agrees_are_quiet():
     annotations = {"cloud.google.com/project-id": "x", "iam.gke.io/project-id": "x", PROJECT: "other-prod"}
     spec = {"projectRef": {"external": "projects/other-prod"}}
-    assert admit(resource("PubSubSchema", annotations, spec))[1:] == ([], [])
+    assert judge.outcome(resource("PubSubSchema", annotations, spec))[1:] == ([], [])
 
 
 def test_a_namespace_is_refused_only_for_its_policy():
     annotations = {POLICY: "", KCC + "deletion-policy": "abandon", PROJECT: "Shop", ALLOWED: "a_b", ALLOWED[:-1]: "x"}
-    outcome = admit(namespace("new", annotations))
+    outcome = judge.outcome(namespace("new", annotations))
     assert outcome.denials == [
         f'[kcc.namespace] {at(POLICY)}: "" is no conflict policy, so resources that inherit it could not be created; '
         'use "none" or "resource"'
@@ -116,4 +116,7 @@ def test_a_namespace_is_refused_only_for_its_policy():
         'the namespace\'s own project "Shop" is not listed; add it',
         f"Gatehouse does not read this key; write {ALLOWED}",
     ]
-    assert admit(namespace("new", {PROJECT: "shop-prod", ALLOWED: "shop-*", KCC + "version": "1"}))[1:] == ([], [])
+    assert judge.outcome(namespace("new", {PROJECT: "shop-prod", ALLOWED: "shop-*", KCC + "version": "1"}))[1:] == (
+        [],
+        [],
+    )

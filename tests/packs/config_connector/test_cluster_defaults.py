@@ -2,16 +2,18 @@ import json
 
 import pytest
 
-from tests.packs.config_connector.outcomes import admit, said
+from tests.packs.config_connector.objects import NAMESPACES, judge
 from tests.support import reviews
 from tests.support.commands import gatehouse, in_a_scratch_folder, write  # noqa: F401
+from tests.support.judge import Judge
 from tests.support.objects import POLICY, PROJECT, namespace, resource
 from tools.replica import Replica
-from webhook.engine.engine import Engine
 from webhook.engine.settings import Settings
 from webhook.packs.config_connector.rules import rule_set
 
-ENGINE = Engine([rule_set(Settings(default_project="common-prod", default_conflict_policy="resource"))])
+with_defaults = Judge(
+    rule_set(Settings(default_project="common-prod", default_conflict_policy="resource")), cluster=NAMESPACES
+)
 
 
 @pytest.mark.parametrize(
@@ -23,26 +25,26 @@ ENGINE = Engine([rule_set(Settings(default_project="common-prod", default_confli
     ],
 )
 def test_the_default_project_ranks_below_the_annotations_and_above_the_namespaces_name(obj, project):
-    outcome = admit(obj, engine=ENGINE)
+    outcome = with_defaults.outcome(obj)
     assert (outcome.annotations[PROJECT], outcome.denials, outcome.warnings) == (project, [], [])
 
 
 @pytest.mark.parametrize("kind", ["PubSubSchema", "RedisCluster"])
 def test_the_default_project_goes_into_a_reference_too(kind):
-    outcome = admit(resource(kind, namespace="sandbox"), engine=ENGINE)
+    outcome = with_defaults.outcome(resource(kind, namespace="sandbox"))
     assert outcome.object["spec"] == {"projectRef": {"external": "common-prod"}}
 
 
 def test_the_default_project_moves_nothing_and_stands_in_for_no_missing_namespace():
-    stored = admit(resource(namespace="sandbox")).object
-    assert admit(resource(namespace="sandbox"), stored, engine=ENGINE).annotations[PROJECT] == "sandbox"
-    assert said(resource(namespace="absent"), engine=ENGINE) == ["deny kcc.parent"]
+    stored = judge.outcome(resource(namespace="sandbox")).object
+    assert with_defaults.outcome(resource(namespace="sandbox"), stored).annotations[PROJECT] == "sandbox"
+    assert with_defaults.objections(resource(namespace="absent")) == ["deny kcc.parent"]
 
 
 def test_the_default_conflict_policy_yields_to_the_namespace_and_to_a_kind_without_leases():
     beside = [namespace("unleased", {POLICY: "none"})]
     objects = (resource(), resource(namespace="unleased"), resource("PubSubSchema"))
-    policies = [admit(obj, engine=ENGINE, beside=beside).annotations[POLICY] for obj in objects]
+    policies = [with_defaults.outcome(obj, cluster=beside).annotations[POLICY] for obj in objects]
     assert policies == ["resource", "none", "none"]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.packs.config_connector.outcomes import ENGINE, admit, said
+from tests.packs.config_connector.objects import judge
 from tests.support.objects import PROJECT, namespace, resource
 from webhook.engine.world import MAX_FIRST
 from webhook.packs.config_connector.rules.claims import WATCHED
@@ -17,7 +17,9 @@ def pair(kind, first, second=(), **where):
 
 
 def test_the_other_object_is_named():
-    assert admit(resource(name="orders", namespace="leased"), beside=[resource(spec={"resourceID": "orders"})])[2] == [
+    assert judge.outcome(
+        resource(name="orders", namespace="leased"), cluster=[resource(spec={"resourceID": "orders"})]
+    )[2] == [
         '[kcc.duplicate-resource] metadata.name: PubSubTopic "shop/sample" stands for the same cloud resource, and '
         'deleting either object deletes it; keep one, and give the other deletion-policy "abandon" before deleting it'
     ]
@@ -39,7 +41,11 @@ def test_the_other_object_is_named():
 )
 def test_one_resource_is_recognised_before_and_after_defaulting(first, second):
     for one, other in ((first, second), (second, first)):
-        assert said(one, beside=[one, other]) == said(one, beside=[admit(other).object]) == DUPLICATE
+        assert (
+            judge.objections(one, cluster=[one, other])
+            == judge.objections(one, cluster=[judge.outcome(other).object])
+            == DUPLICATE
+        )
 
 
 @pytest.mark.parametrize(
@@ -57,18 +63,22 @@ def test_one_resource_is_recognised_before_and_after_defaulting(first, second):
     ],
 )
 def test_a_near_miss_is_quiet(first, second):
-    assert said(first, beside=[first, second]) == said(second, beside=[admit(first).object]) == []
+    assert (
+        judge.objections(first, cluster=[first, second])
+        == judge.objections(second, cluster=[judge.outcome(first).object])
+        == []
+    )
 
 
 def test_a_name_that_every_team_uses_is_still_compared_by_project():
     teams = [namespace(f"team-{number:02}", {PROJECT: f"project-{number}"}) for number in range(3 * MAX_FIRST)]
     topics = [resource(namespace=team["metadata"]["name"]) for team in teams]
-    assert said(resource(), beside=[*teams, *topics]) == []
-    assert said(resource(annotations={PROJECT: "project-20"}), beside=[*teams, *topics]) == DUPLICATE
+    assert judge.objections(resource(), cluster=[*teams, *topics]) == []
+    assert judge.objections(resource(annotations={PROJECT: "project-20"}), cluster=[*teams, *topics]) == DUPLICATE
 
 
 def test_only_the_stated_kinds_are_watched_and_little_is_kept_of_an_object():
-    watched = {source.resource.kind: source for source in ENGINE.sources if not source.only_in_files}
+    watched = {source.resource.kind: source for source in judge.engine.sources if not source.only_in_files}
     assert watched.keys() == {"Namespace", *WATCHED}
     user = resource("SQLUser", spec=MAIN | {"host": "h" * 10_000, "password": {"value": "hush"}})
     kept = repr(watched["SQLUser"].keep(user))

@@ -4,29 +4,22 @@ import gzip
 
 import pytest
 
-from tests.packs.config_connector.outcomes import ENGINE, admit, said
+from tests.packs.config_connector.objects import judge
 from tests.support.commands import gatehouse, in_a_scratch_folder, write  # noqa: F401
 from tests.support.judge import with_wrong_values
 from tests.support.objects import ALLOWED, CATALOG, FOLDER, KINDS, ORGANIZATION, PROJECT, namespace, resource
 from tests.support.paths import ROOT
 from webhook.engine.model import Change
-from webhook.engine.world import StoredWorld
 
 DEV = "acme-dev-*"
 ACCOUNT = "01AB23-45CD67-89EF01"
 
 
-def facts(fence):
-    return StoredWorld.of(ENGINE.sources, [namespace("team", {PROJECT: "acme-dev-1", ALLOWED: fence})], complete=True)
-
-
-def of_the_fence(findings):
-    assert not [each.error for each in findings if each.crashed]
-    return [each for each in findings if each.rule == "kcc.allowed-projects"]
-
-
-def findings(obj, fence=DEV, old=None):
-    return of_the_fence(ENGINE.judge(Change.of(obj, old), facts(fence)).findings)
+def findings(obj, fence=DEV, old=None, *, stored=False):
+    """What this rule alone says of the object, in a namespace with this fence."""
+    change = Change.at_rest(obj) if stored else Change.of(obj, old)
+    found = judge.verdict(change, cluster=[namespace("team", {PROJECT: "acme-dev-1", ALLOWED: fence})]).findings
+    return [each for each in found if each.rule == "kcc.allowed-projects"]
 
 
 def verdict(obj, fence=DEV, old=None):
@@ -292,7 +285,7 @@ def test_a_projects_parents_are_confined_once_the_list_names_some(spec, listed, 
 
 def test_the_id_that_the_controller_gave_a_new_folder_is_not_held_against_it():
     stored = team("Folder", {"folderRef": {"external": "1"}, "resourceID": "777"})
-    assert of_the_fence(ENGINE.judge(Change.at_rest(stored), facts("folders/1")).findings) == []
+    assert findings(stored, "folders/1", stored=True) == []
     assert verdict(stored | {"spec": stored["spec"] | {"displayName": "a"}}, "folders/1", stored) == "quiet"
     assert verdict(stored | {"spec": stored["spec"] | {"folderRef": {"external": "2"}}}, "folders/1", stored) == "deny"
 
@@ -346,9 +339,12 @@ def test_the_messages_say_what_to_do():
 
 
 def test_a_namespace_may_list_what_lies_above_projects():
-    assert said(namespace("new", {ALLOWED: f"{DEV}, folders/12, organizations/*, billingAccounts/{ACCOUNT}"})) == []
+    assert (
+        judge.objections(namespace("new", {ALLOWED: f"{DEV}, folders/12, organizations/*, billingAccounts/{ACCOUNT}"}))
+        == []
+    )
     for entry in ("folders/dev", "folder/12", "organizations/example.com", "folders/", "*/*", "folders/1/2"):
-        [warning] = admit(namespace("new", {ALLOWED: entry})).warnings
+        [warning] = judge.outcome(namespace("new", {ALLOWED: entry})).warnings
         assert f'"{entry}" matches no project' in warning
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.packs.config_connector.outcomes import ENGINE
+from tests.packs.config_connector.objects import judge
 from tests.support.objects import ALLOWED, CATALOG, PROJECT, namespace, resource
 from webhook.engine.model import Change
 from webhook.engine.world import ReadNeeded, StoredWorld
@@ -16,7 +16,7 @@ class Lagging(StoredWorld):
     """The cache has not seen the namespace's fence yet. `current` is what a read has brought, if one was made."""
 
     def __init__(self, current=None):
-        super().__init__(StoredWorld.of(ENGINE.sources, [namespace("shop")], complete=True).stores.values())
+        super().__init__(StoredWorld.of(judge.engine.sources, [namespace("shop")], complete=True).stores.values())
         self.current = current
 
     def require(self, source, name, *, live=False):
@@ -38,4 +38,4 @@ def test_a_write_that_places_nothing_anew_does_not_need_the_namespace():
     edited = ELSEWHERE | {"spec": {"messageRetentionDuration": "600s"}}
     assert list(CHECK(Change.of(edited, ELSEWHERE), Lagging())) == []
     by_name = resource("KMSCryptoKey", spec={"keyRingRef": {"name": "ring"}})
-    assert list(CHECK(Change.of(by_name), StoredWorld.of(ENGINE.sources, [], complete=True))) == []
+    assert list(CHECK(Change.of(by_name), StoredWorld.of(judge.engine.sources, [], complete=True))) == []

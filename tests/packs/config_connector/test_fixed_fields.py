@@ -1,10 +1,10 @@
-from tests.packs.config_connector.outcomes import admit
+from tests.packs.config_connector.objects import judge
 from tests.support.cases import recorded
 from tests.support.objects import KINDS, resource
 
 
 def changed(kind, before, after):
-    return admit(resource(kind, spec=after), resource(kind, spec=before)).warnings
+    return judge.outcome(resource(kind, spec=after), resource(kind, spec=before)).warnings
 
 
 def test_a_fixed_field_is_named_with_both_values():
@@ -33,7 +33,7 @@ def test_a_resource_id_that_the_controller_wrote_survives_a_replace():
         ),
     ]:
         old = resource(spec={"resourceID": stored})
-        assert admit(resource(), old) == (old, [], warnings)
+        assert judge.outcome(resource(), old) == (old, [], warnings)
 
 
 def test_a_changed_key_is_not_shown():
@@ -52,7 +52,7 @@ def test_fixed_fields_in_list_items_are_compared_unless_the_items_only_moved():
 
 def noticed(kind, before, after):
     """Whether the change of a spec is pointed out or undone."""
-    outcome = admit(resource(kind, spec=after), resource(kind, spec=before))
+    outcome = judge.outcome(resource(kind, spec=after), resource(kind, spec=before))
     return outcome.object["spec"] == before or any("[kcc.fixed-field]" in each for each in outcome.warnings)
 
 

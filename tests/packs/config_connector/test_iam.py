@@ -1,6 +1,6 @@
 import pytest
 
-from tests.packs.config_connector.outcomes import admit, said
+from tests.packs.config_connector.objects import judge
 from tests.support.cases import recorded
 from tests.support.objects import resource
 
@@ -47,7 +47,7 @@ def audit_config(on, *exempted):
     ],
 )
 def test_a_member_that_google_takes_is_quiet(text):
-    assert said(member(member=text)) == []
+    assert judge.objections(member(member=text)) == []
 
 
 @pytest.mark.parametrize(
@@ -72,39 +72,41 @@ def test_a_member_that_google_takes_is_quiet(text):
 def test_a_malformed_member_is_refused_wherever_it_stands(text):
     project = {"kind": "Project", "external": "shop-prod"}
     for obj in (member(member=text), policy(members=[OPS, text]), partial(members=[text]), audit_config(project, text)):
-        assert said(obj) == ["deny kcc.iam-member"]
+        assert judge.objections(obj) == ["deny kcc.iam-member"]
 
 
 def test_an_unknown_type_and_a_placeholder_only_get_a_warning():
-    assert admit(member(member="serviceaccount:a@example.com"))[1:] == (
+    assert judge.outcome(member(member="serviceaccount:a@example.com"))[1:] == (
         [],
         [
             '[kcc.iam-member] spec.member: "serviceaccount:a@example.com" has a type that Google Cloud is not known '
             "to have; write serviceAccount:"
         ],
     )
-    assert said(member(member="${MEMBER}")) == ["warn kcc.iam-member"]
+    assert judge.objections(member(member="${MEMBER}")) == ["warn kcc.iam-member"]
 
 
 def test_an_empty_member_beside_member_from_is_unset():
-    assert said(member(member="", memberFrom={"serviceAccountRef": {"name": "courier"}})) == []
+    assert judge.objections(member(member="", memberFrom={"serviceAccountRef": {"name": "courier"}})) == []
 
 
 @pytest.mark.parametrize("kind", ["StorageBucketAccessControl", "StorageDefaultObjectAccessControl"])
 def test_an_access_control_entity_has_a_form_of_its_own(kind):
     for entity in ("allUsers", "user-pat@example.com", "project-owners-123"):
-        assert said(resource(kind, spec={"entity": entity})) == []
+        assert judge.objections(resource(kind, spec={"entity": entity})) == []
     for entity in ("user:pat@example.com", "pat@example.com", "group-"):
-        assert said(resource(kind, spec={"entity": entity})) == ["deny kcc.iam-member"]
+        assert judge.objections(resource(kind, spec={"entity": entity})) == ["deny kcc.iam-member"]
 
 
 def test_a_basic_role_takes_no_condition():
-    assert admit(member(BUCKET, role="roles/editor", condition=CONDITION)).denials == [
+    assert judge.outcome(member(BUCKET, role="roles/editor", condition=CONDITION)).denials == [
         '[kcc.iam-role] spec.condition: "roles/editor" is a basic role, on which Google Cloud takes no condition; '
         "use a predefined role, or remove the condition"
     ]
-    assert said(partial(BUCKET, binding={"role": "roles/owner", "condition": CONDITION})) == ["deny kcc.iam-role"]
-    assert said(member(BUCKET, role="roles/editor")) == []
+    assert judge.objections(partial(BUCKET, binding={"role": "roles/owner", "condition": CONDITION})) == [
+        "deny kcc.iam-role"
+    ]
+    assert judge.objections(member(BUCKET, role="roles/editor")) == []
 
 
 @pytest.mark.parametrize(
@@ -123,7 +125,7 @@ def test_a_basic_role_takes_no_condition():
     ],
 )
 def test_a_custom_role_stays_where_it_was_made(role, on, expected):
-    assert said(member(on, role=role)) == expected
+    assert judge.objections(member(on, role=role)) == expected
 
 
 def test_what_each_kind_supports_is_as_config_connectors_webhook_has_it():
@@ -139,12 +141,12 @@ def test_what_each_kind_supports_is_as_config_connectors_webhook_has_it():
             (policy(on, auditConfigs=[{"service": "allServices"}]), kind["auditConfigs"]),
             (audit_config(on), kind["auditConfigs"]),
         ]:
-            worst = next((line.split()[0] for line in said(obj) if line.endswith("kcc.iam-support")), None)
+            worst = next((line.split()[0] for line in judge.objections(obj) if line.endswith("kcc.iam-support")), None)
             assert worst == (plain if supported else "deny"), obj
 
 
 def test_a_kind_without_iam_is_named():
-    assert admit(member({"kind": "SQLInstance", "name": "main"})).warnings == [
+    assert judge.outcome(member({"kind": "SQLInstance", "name": "main"})).warnings == [
         "[kcc.iam-support] spec.resourceRef.kind: Config Connector has no IAM for SQLInstance; "
         "grant the role on its project, or on another resource that holds it"
     ]
@@ -152,23 +154,29 @@ def test_a_kind_without_iam_is_named():
 
 @pytest.mark.parametrize("kind", ["Project", "Folder", "Organization"])
 def test_a_whole_policy_high_in_the_hierarchy_gets_a_warning(kind):
-    assert said(policy({"kind": kind, "external": "402913"})) == ["warn kcc.iam-policy"]
-    assert said(partial({"kind": kind, "external": "402913"})) == []
+    assert judge.objections(policy({"kind": kind, "external": "402913"})) == ["warn kcc.iam-policy"]
+    assert judge.objections(partial({"kind": kind, "external": "402913"})) == []
 
 
 def test_a_whole_policy_and_any_other_iam_object_are_rivals_whichever_comes_second():
     spelt_out = TOPIC | {"namespace": "shop", "apiVersion": "pubsub.cnrm.cloud.google.com/v1beta1"}
-    assert admit(member(), beside=[policy(spelt_out, namespace="sandbox")]).warnings == [
+    assert judge.outcome(member(), cluster=[policy(spelt_out, namespace="sandbox")]).warnings == [
         '[kcc.iam-policy] spec.resourceRef: IAMPolicy "sandbox/whole" is for the same resource, and removes what this '
         "object sets; use an IAMPartialPolicy or IAMPolicyMembers in place of the IAMPolicy"
     ]
     for other in (member(), partial(), policy(name="second")):
-        assert said(policy(), beside=[other]) == said(other, beside=[policy()]) == ["warn kcc.iam-policy"]
+        assert (
+            judge.objections(policy(), cluster=[other])
+            == judge.objections(other, cluster=[policy()])
+            == ["warn kcc.iam-policy"]
+        )
     whole = policy({"kind": "Project", "external": "projects/shop-prod"})
-    assert said(audit_config({"kind": "Project", "external": "shop-prod"}), beside=[whole]) == ["warn kcc.iam-policy"]
+    assert judge.objections(audit_config({"kind": "Project", "external": "shop-prod"}), cluster=[whole]) == [
+        "warn kcc.iam-policy"
+    ]
 
 
 def test_a_policy_is_no_rival_of_itself_or_of_one_for_another_resource():
     others = [policy(), policy(namespace="sandbox"), member(TOPIC | {"kind": "PubSubSubscription"})]
-    assert said(policy(), beside=others) == []
-    assert said(member(), beside=[partial(), member(name="other", role="roles/pubsub.editor")]) == []
+    assert judge.objections(policy(), cluster=others) == []
+    assert judge.objections(member(), cluster=[partial(), member(name="other", role="roles/pubsub.editor")]) == []

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.packs.config_connector.outcomes import admit, said
+from tests.packs.config_connector.objects import judge
 from tests.support.objects import ALLOWED, PROJECT, namespace, resource
 from webhook.packs.config_connector.rules.allow_list import AllowList
 
@@ -26,20 +26,20 @@ def iam(kind="IAMPolicyMember", place="shop", /, **reference):
     ],
 )
 def test_an_api_version_is_filled_in_where_the_schema_allows(policy, api_version):
-    outcome = admit(policy)
+    outcome = judge.outcome(policy)
     assert (outcome.object["spec"]["resourceRef"].get("apiVersion"), outcome.denials) == (api_version, [])
 
 
 def test_a_wrong_group_is_refused():
-    assert admit(iam(kind="PubSubTopic", name="a", apiVersion="v1beta1")).denials == [
+    assert judge.outcome(iam(kind="PubSubTopic", name="a", apiVersion="v1beta1")).denials == [
         '[kcc.iam-reference] spec.resourceRef.apiVersion: PubSubTopic is not served as "v1beta1"; '
         'use "pubsub.cnrm.cloud.google.com/v1beta1"'
     ]
 
 
 def test_an_api_version_is_not_restored_to_a_reference_that_changed():
-    stored, changed = admit(iam(kind="PubSubTopic", name="a")).object, iam(kind="PubSubTopic", name="b")
-    assert admit(changed, stored).object == changed
+    stored, changed = judge.outcome(iam(kind="PubSubTopic", name="a")).object, iam(kind="PubSubTopic", name="b")
+    assert judge.outcome(changed, stored).object == changed
 
 
 def fenced(kind, spec=None, annotations=None, **metadata):
@@ -75,12 +75,14 @@ def fenced(kind, spec=None, annotations=None, **metadata):
     ],
 )
 def test_every_way_of_naming_another_project_is_refused(obj):
-    [denial] = admit(obj).denials
+    [denial] = judge.outcome(obj).denials
     assert denial.startswith("[kcc.allowed-projects]") and 'this is in project "other-prod"' in denial
 
 
 def test_a_reference_into_another_namespace_is_refused():
-    assert admit(fenced("PubSubSchema", {"projectRef": {"name": "shop-prod", "namespace": "shop"}})).denials == [
+    assert judge.outcome(
+        fenced("PubSubSchema", {"projectRef": {"name": "shop-prod", "namespace": "shop"}})
+    ).denials == [
         '[kcc.allowed-projects] spec.projectRef.namespace: an object in namespace "shop" may be in any project, and '
         'namespace "fenced" allows only "shop-*, shared-net"; refer to it with `external`, which names its project'
     ]
@@ -101,13 +103,13 @@ def test_a_reference_into_another_namespace_is_refused():
     ],
 )
 def test_listed_projects_and_references_that_only_read_are_free(obj):
-    assert admit(obj).denials == []
+    assert judge.outcome(obj).denials == []
 
 
 def test_a_resource_from_before_the_fence_can_be_edited_even_when_its_namespace_is_gone():
     for place in ("fenced", "gone"):
         old = resource(annotations={PROJECT: "other-prod"}, namespace=place)
-        assert admit(old | {"spec": {"messageRetentionDuration": "600s"}}, old).denials == []
+        assert judge.outcome(old | {"spec": {"messageRetentionDuration": "600s"}}, old).denials == []
 
 
 @pytest.mark.parametrize(
@@ -132,12 +134,12 @@ def test_project_globs(patterns, project, admitted):
 
 
 def test_a_parent_in_another_namespace_is_refused():
-    [denial] = admit(fenced("TagsTagBinding", {"parentRef": {"name": "a", "namespace": "shop"}})).denials
+    [denial] = judge.outcome(fenced("TagsTagBinding", {"parentRef": {"name": "a", "namespace": "shop"}})).denials
     assert "spec.parentRef.namespace" in denial
 
 
 def test_a_placeholder_in_a_reference_that_cannot_be_corrected_is_pointed_out():
-    [warning] = admit(iam(kind="Project", external="projects/${PROJECT_ID?}")).warnings
+    [warning] = judge.outcome(iam(kind="Project", external="projects/${PROJECT_ID?}")).warnings
     assert 'spec.resourceRef.external: "projects/${PROJECT_ID?}" looks like an unexpanded placeholder' in warning
 
 
@@ -153,20 +155,20 @@ def test_a_placeholder_in_a_reference_that_cannot_be_corrected_is_pointed_out():
     ],
 )
 def test_a_project_in_a_name_or_in_a_plain_field_is_confined(obj):
-    [denial] = admit(obj).denials
+    [denial] = judge.outcome(obj).denials
     assert 'this is in project "other-prod"' in denial
-    assert said(json.loads(json.dumps(obj).replace("other-prod", "shop-prod"))) == []
+    assert judge.objections(json.loads(json.dumps(obj).replace("other-prod", "shop-prod"))) == []
 
 
 def test_a_project_that_is_left_out_cannot_be_vouched_for():
-    assert admit(fenced("AppEngineFirewallRule"))[1:] == (
+    assert judge.outcome(fenced("AppEngineFirewallRule"))[1:] == (
         [],
         [
             "[kcc.allowed-projects] spec.project: this names no project, so the controller may use any that it "
             'reaches, and namespace "fenced" allows only "shop-*, shared-net"; name the project here'
         ],
     )
-    assert said(resource("AppEngineFirewallRule")) == []
+    assert judge.objections(resource("AppEngineFirewallRule")) == []
 
 
 @pytest.mark.parametrize(
@@ -182,22 +184,24 @@ def test_a_project_that_is_left_out_cannot_be_vouched_for():
     ],
 )
 def test_a_misspelt_fence_gets_a_warning(key):
-    [warning] = admit(namespace("new", {key: "shop-*"})).warnings
+    [warning] = judge.outcome(namespace("new", {key: "shop-*"})).warnings
     assert warning.endswith(f"Gatehouse does not read this key; write {ALLOWED}")
 
 
 def test_a_fence_as_a_label_gets_a_warning_and_another_products_key_does_not():
     labelled = namespace("new")
     labelled["metadata"]["labels"] = {ALLOWED: "shop-prod"}
-    assert said(labelled) == ["warn kcc.namespace"]
-    assert said(namespace("new", {"argoproj.io/allowed-projects": "a", "gatehouse.internal/owner": "a"})) == []
+    assert judge.objections(labelled) == ["warn kcc.namespace"]
+    assert (
+        judge.objections(namespace("new", {"argoproj.io/allowed-projects": "a", "gatehouse.internal/owner": "a"})) == []
+    )
 
 
 def test_an_api_version_that_is_written_as_empty_stays():
-    assert admit(empty := iam(kind="PubSubTopic", name="a", apiVersion="")) == (empty, [], [])
+    assert judge.outcome(empty := iam(kind="PubSubTopic", name="a", apiVersion="")) == (empty, [], [])
 
 
 def test_a_wrong_version_is_harmless_only_with_external():
     wrong = {"kind": "PubSubTopic", "apiVersion": "pubsub.cnrm.cloud.google.com/v1"}
-    assert said(iam(**wrong, external="projects/shop-prod/topics/a")) == ["warn kcc.iam-reference"]
-    assert said(iam(**wrong, name="a")) == ["deny kcc.iam-reference"]
+    assert judge.objections(iam(**wrong, external="projects/shop-prod/topics/a")) == ["warn kcc.iam-reference"]
+    assert judge.objections(iam(**wrong, name="a")) == ["deny kcc.iam-reference"]

@@ -6,7 +6,7 @@ import subprocess
 
 import yaml
 
-from tests.packs.config_connector.outcomes import ENGINE, admit
+from tests.packs.config_connector.objects import judge
 from tests.support.objects import ALLOWED, KINDS, PROJECT, namespace, resource
 from tests.support.paths import ROOT
 from tools.replica import GATEHOUSE
@@ -40,10 +40,12 @@ def test_the_samples_are_admitted_apart_from_those_that_are_wrong(upstream):
     samples = upstream / "config-connector/samples"
     tree = read_tree([str(samples)])
     names = {Key.of(manifest.object).namespace for manifest in tree.manifests} | {"shop"}
-    facts = StoredWorld.of(ENGINE.sources, [namespace(name, {PROJECT: "shop-prod"}) for name in names], complete=True)
+    facts = StoredWorld.of(
+        judge.engine.sources, [namespace(name, {PROJECT: "shop-prod"}) for name in names], complete=True
+    )
     denied = {}
     for manifest in tree.manifests:
-        for finding in ENGINE.judge(Change.of(manifest.object, namespace="shop"), facts).findings:
+        for finding in judge.engine.judge(Change.of(manifest.object, namespace="shop"), facts).findings:
             if finding.denies:
                 denied[manifest.file.removeprefix(f"{samples}/")] = str(finding)
     assert (len(tree.manifests), tree.errors, tree.skipped) == (1217, [], [])
@@ -66,7 +68,7 @@ def ways_to_name_a_project(kind, spec):
 
 
 def is_confined(kind, spec):
-    denials = admit(resource(kind, spec=spec, namespace="fenced", name="shop-a")).denials
+    denials = judge.outcome(resource(kind, spec=spec, namespace="fenced", name="shop-a")).denials
     return any('this is in project "other-prod"' in denial for denial in denials)
 
 
@@ -103,7 +105,7 @@ def test_in_a_fence_the_samples_are_refused_only_for_an_owner_that_they_name(ups
 
 
 def fence_findings(change, fence):
-    findings = ENGINE.judge(change, StoredWorld.of(ENGINE.sources, [fence], complete=True)).findings
+    findings = judge.verdict(change, cluster=[fence]).findings
     return [each for each in findings if each.rule == "kcc.allowed-projects"]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.packs.config_connector.outcomes import ENGINE, admit, said
+from tests.packs.config_connector.objects import RULES, judge
 from tests.support.judge import Judge
 from tests.support.objects import ALLOWED, KCC, PROJECT, namespace, resource
 
@@ -11,7 +11,7 @@ DELETION = KCC + "deletion-policy"
 
 
 def test_a_label_that_google_refuses_is_named_with_a_way_out():
-    assert admit(resource(labels={"release": "1.2"})).denials == [
+    assert judge.outcome(resource(labels={"release": "1.2"})).denials == [
         '[kcc.labels] metadata.labels.release: "1.2" is a label value that Google Cloud refuses; use at most 63 '
         "lower-case letters, digits, _ and -, or keep it from Google with a prefix such as example.com/"
     ]
@@ -20,26 +20,32 @@ def test_a_label_that_google_refuses_is_named_with_a_way_out():
 @pytest.mark.parametrize("labels", [{"costCentre": "a"}, {"3pl": "a"}, {"a.b": "c"}, {"tier": "Gold"}])
 def test_labels_count_only_on_kinds_that_send_them(labels):
     for kind in ("StorageBucket", "FilestoreInstance", "SQLInstance"):
-        assert said(resource(kind, labels=labels)) == ["deny kcc.labels"]
+        assert judge.objections(resource(kind, labels=labels)) == ["deny kcc.labels"]
     for kind in ("IAMServiceAccount", "ComputeNodeTemplate", "ServiceDirectoryService"):
-        assert said(resource(kind, labels=labels)) == []
+        assert judge.objections(resource(kind, labels=labels)) == []
 
 
 def test_prefixed_labels_are_not_sent_and_the_controller_adds_one():
     most = {f"l{number}": "" for number in range(63)} | {"app.kubernetes.io/version": "V1.2"}
-    assert said(resource(labels=most)) == said(resource(labels=most | {"managed-by-cnrm": "true"})) == []
-    assert said(resource(labels=most | {"more": "1"})) == ["deny kcc.labels"]
+    assert (
+        judge.objections(resource(labels=most))
+        == judge.objections(resource(labels=most | {"managed-by-cnrm": "true"}))
+        == []
+    )
+    assert judge.objections(resource(labels=most | {"more": "1"})) == ["deny kcc.labels"]
 
 
 def test_labels_in_the_spec_replace_those_of_the_metadata():
-    assert said(resource("SecretManagerSecret", spec={"labels": {"größe": "ä"}}, labels={"Tier": "a"})) == []
-    assert said(resource("SecretManagerSecret", spec={"labels": {"Tier": "a"}})) == ["deny kcc.labels"]
+    assert (
+        judge.objections(resource("SecretManagerSecret", spec={"labels": {"größe": "ä"}}, labels={"Tier": "a"})) == []
+    )
+    assert judge.objections(resource("SecretManagerSecret", spec={"labels": {"Tier": "a"}})) == ["deny kcc.labels"]
 
 
 def test_a_stored_bad_label_traps_nothing():
-    old = admit(resource(labels={"Tier": "a"})).object
-    assert said(resource(labels={"Tier": "a", "team": "b"}), old) == []
-    assert said(resource(labels={"Tier": "a", "Team": "b"}), old) == ["deny kcc.labels"]
+    old = judge.outcome(resource(labels={"Tier": "a"})).object
+    assert judge.objections(resource(labels={"Tier": "a", "team": "b"}), old) == []
+    assert judge.objections(resource(labels={"Tier": "a", "Team": "b"}), old) == ["deny kcc.labels"]
 
 
 @pytest.mark.parametrize(
@@ -57,26 +63,28 @@ def test_a_stored_bad_label_traps_nothing():
 def test_the_cloud_name_is_the_resource_id_or_else_the_name(kind, good, bad):
     parent = {"folderRef": {"external": "1"}} if kind == "Project" else {}
     for name in good:
-        assert said(resource(kind, spec=parent | {"resourceID": name}, name="-")) == []
+        assert judge.objections(resource(kind, spec=parent | {"resourceID": name}, name="-")) == []
     for name in bad:
-        assert said(resource(kind, spec=parent | {"resourceID": name})) == ["deny kcc.cloud-name"]
-        assert said(resource(kind, spec=parent, name=name)) == ["deny kcc.cloud-name"]
+        assert judge.objections(resource(kind, spec=parent | {"resourceID": name})) == ["deny kcc.cloud-name"]
+        assert judge.objections(resource(kind, spec=parent, name=name)) == ["deny kcc.cloud-name"]
 
 
 def test_a_bad_name_points_to_the_resource_id():
-    assert admit(resource("BigQueryDataset", name="web-traffic")).denials == [
+    assert judge.outcome(resource("BigQueryDataset", name="web-traffic")).denials == [
         '[kcc.cloud-name] metadata.name: "web-traffic" cannot name this BigQueryDataset in Google Cloud; '
         "use 1 to 1024 letters, digits and underscores, here or in spec.resourceID"
     ]
 
 
 def test_a_name_that_google_never_sees_is_free():
-    assert said(resource("ComputeInstanceTemplate", spec={"namePrefix": "web-"}, name="web.v2")) == []
-    assert said(resource("BigQueryDataset", name="", generateName="web-")) == []
+    assert judge.objections(resource("ComputeInstanceTemplate", spec={"namePrefix": "web-"}, name="web.v2")) == []
+    assert judge.objections(resource("BigQueryDataset", name="", generateName="web-")) == []
 
 
 def test_a_reference_to_an_impossible_name_points_to_external():
-    assert admit(resource("PubSubSubscription", spec={"topicRef": {"name": "projects/a/topics/b"}})).denials == [
+    assert judge.outcome(
+        resource("PubSubSubscription", spec={"topicRef": {"name": "projects/a/topics/b"}})
+    ).denials == [
         '[kcc.dead-reference] spec.topicRef.name: "projects/a/topics/b" cannot be the name of a Kubernetes object; '
         "give the object's metadata.name, or name the cloud resource in `external`"
     ]
@@ -98,7 +106,7 @@ def test_a_reference_to_an_impossible_name_points_to_external():
     ],
 )
 def test_only_a_reference_that_can_never_resolve_is_refused(kind, spec, dead):
-    assert said(resource(kind, spec=spec)) == ["deny kcc.dead-reference"] * dead
+    assert judge.objections(resource(kind, spec=spec)) == ["deny kcc.dead-reference"] * dead
 
 
 @pytest.mark.parametrize(
@@ -112,20 +120,20 @@ def test_only_a_reference_that_can_never_resolve_is_refused(kind, spec, dead):
     ],
 )
 def test_a_duration_is_converted_for_its_author(text, remedy):
-    assert admit(resource(spec={"messageRetentionDuration": text})).denials == [
+    assert judge.outcome(resource(spec={"messageRetentionDuration": text})).denials == [
         f'[kcc.duration] spec.messageRetentionDuration: "{text}" is not a duration that Google Cloud takes; {remedy}'
     ]
 
 
 def test_seconds_always_do_and_a_direct_controller_takes_hours_too():
     spec = {"expirationPolicy": {"ttl": ""}, "retryPolicy": {"minimumBackoff": "0.5s", "maximumBackoff": "9999999s"}}
-    assert said(resource("PubSubSubscription", spec=spec)) == []
-    assert said(resource("KMSCryptoKey", DIRECT, {"rotationPeriod": "720h"})) == []
-    assert said(resource("KMSCryptoKey", DIRECT, {"rotationPeriod": "30d"})) == ["deny kcc.duration"]
+    assert judge.objections(resource("PubSubSubscription", spec=spec)) == []
+    assert judge.objections(resource("KMSCryptoKey", DIRECT, {"rotationPeriod": "720h"})) == []
+    assert judge.objections(resource("KMSCryptoKey", DIRECT, {"rotationPeriod": "30d"})) == ["deny kcc.duration"]
 
 
 def test_a_zone_needs_its_dot():
-    assert admit(resource("DNSManagedZone", spec={"dnsName": "shop.example"})).denials == [
+    assert judge.outcome(resource("DNSManagedZone", spec={"dnsName": "shop.example"})).denials == [
         '[kcc.dns-name] spec.dnsName: "shop.example" does not end in a dot, which Cloud DNS requires; '
         'write "shop.example."'
     ]
@@ -143,12 +151,12 @@ def test_a_zone_needs_its_dot():
     ],
 )
 def test_a_record_needs_dots_only_after_hosts(name, type_, data, expected):
-    assert said(resource("DNSRecordSet", spec={"name": name, "type": type_, "rrdatas": [data]})) == expected
+    assert judge.objections(resource("DNSRecordSet", spec={"name": name, "type": type_, "rrdatas": [data]})) == expected
 
 
 def test_a_value_that_the_description_lacks_gets_the_nearest_or_else_the_list():
     def warnings(mode):
-        return admit(resource("ComputeNetwork", spec={"routingMode": mode})).warnings
+        return judge.outcome(resource("ComputeNetwork", spec={"routingMode": mode})).warnings
 
     fault = "is not among the values that this field's description lists"
     assert warnings("global") == [f'[kcc.listed-value] spec.routingMode: "global" {fault}; did you mean "GLOBAL"?']
@@ -157,15 +165,15 @@ def test_a_value_that_the_description_lacks_gets_the_nearest_or_else_the_list():
 
 
 def test_losing_abandon_gets_a_warning_and_is_not_undone():
-    old = admit(resource(annotations={DELETION: "abandon"})).object
-    outcome = admit(resource(), old)
+    old = judge.outcome(resource(annotations={DELETION: "abandon"})).object
+    outcome = judge.outcome(resource(), old)
     assert DELETION not in outcome.annotations
     assert outcome.warnings == [
         f'[kcc.abandon-lost] metadata.annotations["{DELETION}"]: the update drops "abandon", so deleting this object '
         'will delete the cloud resource; keep "abandon" unless that is meant'
     ]
-    assert said(resource(annotations={DELETION: "none"}), old) == ["warn kcc.abandon-lost"]
-    assert said(old, old) == said(old, outcome.object) == []
+    assert judge.objections(resource(annotations={DELETION: "none"}), old) == ["warn kcc.abandon-lost"]
+    assert judge.objections(old, old) == judge.objections(old, outcome.object) == []
 
 
 def test_no_wrong_type_in_any_field_crashes_a_rule():
@@ -180,4 +188,4 @@ def test_no_wrong_type_in_any_field_crashes_a_rule():
         resource("KMSCryptoKeyVersion", spec={"cryptoKey": "projects/a/b", "state": "ENABLED"}, namespace="fenced"),
     ]
     cluster = [namespace("shop", {PROJECT: "shop-prod"}), namespace("fenced", {ALLOWED: "a"}), examples[0]]
-    assert Judge(ENGINE.rule_sets[0]).crashes(examples, cluster) == []
+    assert Judge(RULES).crashes(examples, cluster) == []

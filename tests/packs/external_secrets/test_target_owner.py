@@ -72,13 +72,13 @@ def test_among_files_neither_is_known_to_come_first():
 
 def test_a_crowd_on_one_target_is_not_read_through():
     crowd = [stored(f"app-{number:02}", day=2) for number in range(30)]
-    facts = RecordingWorld(judge.facts([store(), *crowd, stored("oldest")]))
+    facts = RecordingWorld(judge.world([store(), *crowd, stored("oldest")]))
     (finding,) = judge.engine.judge(Change.at_rest(crowd[0]), facts).findings
     assert f"remark {finding}" == owned_by("oldest", "remark")[0]
 
     dependencies, woken = Dependencies(), []
     dependencies.record(Key.of(crowd[0]), facts.reads)
-    claims = judge.facts([*crowd, stored("oldest")]).stores[CLAIMS]
+    claims = judge.world([*crowd, stored("oldest")]).stores[CLAIMS]
     for gone, wakes in ((crowd[-1], []), (stored("oldest"), [Key.of(crowd[0])])):
         dependencies.wake_readers(woken.append, claims, Key.of(gone), CLAIMS.keep(gone), None)
         assert woken == wakes

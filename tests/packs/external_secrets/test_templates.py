@@ -72,7 +72,7 @@ def test_a_setting_names_further_functions():
 )
 def test_no_finding_holds_the_text(text):
     findings = judge.engine.judge(
-        Change.at_rest(external_secret(target=rendering(text))), judge.facts([], complete=False)
+        Change.at_rest(external_secret(target=rendering(text))), judge.world([], complete=False)
     ).findings
     assert findings and "hunter2" not in repr(findings)
 
