@@ -27,7 +27,7 @@ class Owner(NamedTuple):
     id: str
 
 
-def owners(name: str, short_names: Iterable[str] = ()) -> list[Owner]:
+def owners(name: str, short_names: Iterable[str]) -> list[Owner]:
     """Every owner that the name states, be it a path, a URL, a service account's address or one of `short_names`."""
     steps = _steps(name)
     found = ([] if is_path(name) else _in_short_name(name, short_names)) or list(_in_path(steps))

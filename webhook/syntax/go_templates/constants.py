@@ -41,7 +41,7 @@ def character_value(literal: str, position: int) -> int:
     raise TemplateSyntaxError(position, "single quotes hold exactly one character", "put a string in double quotes")
 
 
-def number_value(real: str, imaginary: str = "") -> int | float | complex | None:
+def number_value(real: str, imaginary: str) -> int | float | complex | None:
     """None for a number that is malformed or too large. The second part is the `+2i` of `1+2i`."""
     if real.endswith("i") and not imaginary:
         real, imaginary = "0", real
