@@ -27,6 +27,7 @@ _BUNDLES = (
         ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm"),
     ),
     _Bundle("kustomize", ("kustomize",), ("kustomize",)),
+    _Bundle("flux", ("flux",), ("flux",)),
     _Bundle("vault", ("vault",), ("vault",)),
 )
 # conda-forge has no promtool. These programs are taken from the PATH, and .ci/run installs the package for each.
