@@ -1,6 +1,7 @@
 """The parts of a GitOps repository, for tests of the commands on files."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -19,6 +20,15 @@ def check(*arguments):
 
 def messages(result):
     return [each["message"] for each in result.json["findings"]]
+
+
+def deleted(result):
+    return [each["object"]["name"] for each in result.json["findings"] if each["rule"] == "cloud-deletion"]
+
+
+def git_repository(folder=".", origin="https://git.example/acme/infra"):
+    subprocess.run(["git", "init", "-q", str(folder)], check=True)
+    subprocess.run(["git", "-C", str(folder), "remote", "add", "origin", origin], check=True)
 
 
 def kustomization(folder, *resources, **fields):

@@ -38,7 +38,9 @@ Namespace = Annotated[
 ]
 Kustomize = Annotated[
     list[str] | None,
-    typer.Option("--kustomize", "-k", metavar="PATH", help="Build each top-level kustomization below. Repeatable."),
+    typer.Option(
+        "--kustomize", "-k", metavar="PATH", help="Judge what kustomize, Flux and Argo CD deploy from here. Repeatable."
+    ),
 ]
 KustomizeAllow = Annotated[
     list[str] | None,
@@ -87,7 +89,16 @@ class Inputs:
         options = Options(
             checked_namespace(self.namespace), self._variables(), variable_defaults, self.complete, strict
         )
-        sources = Sources(leave_out, terminal.progress, self._allowed(), self.local_only)
+        entries = settings[FileSettings].entry
+        sources = Sources(
+            leave_out,
+            terminal.progress,
+            self._allowed(),
+            self.local_only,
+            entries,
+            options.variables,
+            terminal.build_progress,
+        )
         trees = sources.read(self._paths(), self.kustomize or [], self.facts or [], self.old or [])
         return evaluate(engine, trees, options)
 

@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 # Fewer are read before a bar could be seen.
 _FILES_WORTH_A_BAR = 500
+_BUILDS_WORTH_A_BAR = 5
 
 
 def write(stream: TextIO, content: str) -> None:
@@ -40,7 +41,7 @@ def write_report(run: Run, format_: Format) -> None:
 
 def write_findings(run: Run) -> None:
     """For a command whose standard output holds something else."""
-    if run.lines or run.skipped or run.local_objects or run.rewritten:
+    if run.lines or run.skipped or run.local_objects or run.rewritten or run.unrendered:
         write(sys.stderr, text.report(run, paint_for(sys.stderr)))
 
 
@@ -54,6 +55,10 @@ def paint_for(stream: TextIO) -> Paint:
 
 def progress(files: Sequence[str]) -> Iterable[str]:
     return files if len(files) < _FILES_WORTH_A_BAR else bar("Reading", files)
+
+
+def build_progress(builds: Sequence[str]) -> Iterable[str]:
+    return builds if len(builds) < _BUILDS_WORTH_A_BAR else bar("Building", builds)
 
 
 def bar(description: str, items: Sequence[T]) -> Iterable[T]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from webhook.commands.costs import judge_within_limits
-from webhook.commands.lines import Lines, unreadable
+from webhook.commands.lines import Lines, faults, unreadable
 from webhook.engine.engine import Engine
 from webhook.engine.model import Change, Doubt, Op, Ref, is_exported
 from webhook.engine.resources import CRD, NAMESPACE, defined_kind
@@ -18,8 +18,10 @@ from webhook.isolation.budget import Watch
 from webhook.repo.census import Census
 from webhook.repo.history import History
 from webhook.repo.inventory import Entry, Inventory, Placing
+from webhook.repo.pruning import Pruning, inhabitants
+from webhook.repo.reader import Tree
 from webhook.repo.sources import Trees
-from webhook.repo.world import NAMESPACE_KIND, FileWorld, with_borrowed
+from webhook.repo.world import NAMESPACE_KIND, Borrowed, FileWorld
 from webhook.reports.results import NO_OBJECTS, Outcome, ReportLine, Run
 
 _DEFAULTS, _DEFINITIONS = frozenset({Stage.DEFAULT}), frozenset({Stage.DEFINITIONS})
@@ -34,25 +36,29 @@ class Options(NamedTuple):
 
 
 def evaluate(engine: Engine, trees: Trees, options: Options) -> Run:
-    everything = [*trees.inputs, trees.facts, *trees.old]
+    everything = [*trees.inputs, trees.facts, *(tree for tree in trees.old if tree.is_deployed)]
     evaluation = _Evaluation(engine, trees, options)
     with Watch() as watch:
         outcomes = [outcome for inventory in evaluation.inputs for outcome in evaluation.outcomes(inventory, watch)]
     # One file may be in several trees, as with `check app --facts .`.
     lines = list(dict.fromkeys(line for tree in everything for line in unreadable(tree, engine)))
+    lines += dict.fromkeys(line for tree in trees.inputs for line in faults(tree))
     lines += evaluation.faults_in_facts()
     if not outcomes and not any(tree.errors for tree in trees.inputs):
         remedy = "name manifests, pass -k for kustomizations, or pipe in what `helm template` prints"
         lines.append(ReportLine(Severity.UNEVALUATED, NO_OBJECTS, "the input holds no Kubernetes object", remedy))
+    builds = [tree for tree in trees.inputs if tree.build and tree.is_rendered]
     return Run(
         outcomes,
         lines,
         len({file for tree in trees.inputs for file in tree.files}),
-        [each for tree in trees.inputs for each in tree.skipped],
+        list(dict.fromkeys(each for tree in trees.inputs for each in tree.skipped)),
         engine.active_rules,
         options.strict,
         removed=list(evaluation.removed()),
-        builds=sum(bool(tree.build) for tree in trees.inputs),
+        builds=len(builds),
+        undeployed=sum(not tree.is_deployed for tree in builds),
+        unrendered=list(dict.fromkeys(each for tree in trees.inputs for each in tree.unrendered)),
         local_objects=sum(tree.local_objects for tree in trees.inputs),
     )
 
@@ -66,23 +72,36 @@ class _Evaluation:
         self._entries, old_entries = ([entry for each in side for entry in each.entries] for side in (self.inputs, old))
         self._lines = Lines(engine, chain(self._entries, self._facts.entries, old_entries))
         # What could not be read may hold any object, so nothing is called absent or gone.
-        self._is_whole = not any(tree.errors for tree in trees.inputs)
-        self._shared = with_borrowed(self.inputs, self._facts.by_ref)
+        self._is_whole = not any(tree.errors for tree in trees.inputs if tree.is_deployed)
+        self._borrowed = Borrowed(self.inputs, self._facts.by_ref)
         is_complete = options.complete and self._is_whole and not trees.facts.errors
         self._census = Census([*self._facts.entries, *self._entries], engine.links()) if is_complete else None
-        self._history = History(self._entries, filter(self._can_be_stored, old_entries))
+        stored = list(filter(self._can_be_stored, old_entries))
+        self._deployed = [each for each in self._entries if each.tree.is_deployed]
+        self._deployed_before = [each for each in stored if each.tree.is_deployed]
+        self._history = History(self._deployed, self._deployed_before)
+        if parked := [each for each in self._entries if not each.tree.is_deployed]:
+            # These are in no cluster, but a fault that they already had is still not this change's.
+            self._history.earlier |= History(parked, [each for each in stored if not each.tree.is_deployed]).earlier
+        self._pruning = Pruning(trees.inputs, trees.old)
         self._old_worlds = self._worlds_of_old(old) if old_entries else {}
         self._malformed_facts: dict[Entry, None] = {}
 
     def outcomes(self, inventory: Inventory, watch: Watch) -> Iterator[Outcome]:
         if not inventory.entries:
             return
-        world = FileWorld(self._engine, (self._shared | inventory.by_ref).values(), self._census)
+        world = FileWorld(self._engine, (self._borrowed.by(inventory.tree) | inventory.by_ref).values(), self._census)
         for ref, withheld in world.withheld.items():
             if withheld.why is Why.MALFORMED and withheld.entry is self._facts.by_ref.get(ref):
                 self._malformed_facts[withheld.entry] = None
         for entry in inventory.entries:
-            yield self._outcome(entry, world, watch)
+            outcome = self._outcome(entry, world, watch)
+            if not inventory.tree.is_deployed:
+                # It lacks what a deployer would give it, such as a namespace, and that is no fault.
+                outcome = replace(
+                    outcome, lines=[each for each in outcome.lines if each.severity is not Severity.UNEVALUATED]
+                )
+            yield outcome
 
     def faults_in_facts(self) -> Iterator[ReportLine]:
         for entry in self._malformed_facts:
@@ -94,12 +113,18 @@ class _Evaluation:
         if not (self._is_whole and self._history.gone):
             return
         # An exception's selector may need a Namespace that goes together with its objects.
-        namespaces = (each for each in (*self._history.gone, *self._shared.values()) if each.ref[:2] == NAMESPACE_KIND)
-        census, sources = Census(self._entries, self._engine.links()), self._engine.sources_in_files
-        staying = FileWorld(self._engine, [*namespaces, *self._entries], census, sources)
-        for entry in self._history.gone:
+        namespaces = (
+            each for each in (*self._history.gone, *self._borrowed.by_all.values()) if each.ref[:2] == NAMESPACE_KIND
+        )
+        census, sources = Census(self._deployed, self._engine.links()), self._engine.sources_in_files
+        staying = FileWorld(self._engine, [*namespaces, *self._deployed], census, sources)
+        pruned = dict.fromkeys(filter(self._pruning.deletes, self._history.gone))
+        # Among plain files, a Namespace that the facts still hold is kept elsewhere.
+        lost = [each for each in pruned if each.build or each.ref not in self._facts.by_ref]
+        for entry in pruned | dict.fromkeys(inhabitants(lost, self._deployed_before)):
             stored = self._as_stored(entry)
-            verdict = self._engine.judge(replace(stored.defaulted, op=Op.DELETE, unknown=()), staying, IN_FILES)
+            change = replace(stored.defaulted, op=Op.DELETE, unknown=(), goes_with_namespace=entry not in pruned)
+            verdict = self._engine.judge(change, staying, IN_FILES)
             if verdict.findings or stored.by_rule:
                 verdict = replace(verdict, change=replace(stored.change, op=Op.DELETE), edits=stored.edits)
                 yield Outcome(
@@ -112,11 +137,11 @@ class _Evaluation:
             case [old]:
                 stored = self._as_stored(old)
                 obstacles = replace(stored, findings=[each for each in stored.findings if each.error])
-                lines += self._lines_of(entry, obstacles, self._old_worlds[old.build])
+                lines += self._lines_of(entry, obstacles, self._old_worlds[old.tree])
                 unfilled = [each._replace(doubt=Doubt.UNFILLED_BEFORE) for each in stored.unfilled if stored.lacks]
                 change, old_is_known = entry.change(stored.defaulted.new).with_unknown(unfilled), not stored.lacks
             case [old, *rivals] if self._compares(old):
-                lines += self._defined_twice(old, rivals, self._old_worlds[old.build])
+                lines += self._defined_twice(old, rivals, self._old_worlds[old.tree])
         if entry.rivals and any(map(self._compares, (entry, *entry.rivals))):
             lines += self._defined_twice(entry, entry.rivals, world)
         verdict = judge_within_limits(self._engine, change, world, IN_FILES, watch)
@@ -151,21 +176,22 @@ class _Evaluation:
         stages = frozenset() if is_exported(old.object) else _DEFAULTS
         change = old.change()
         change = replace(change, unknown=tuple(each for each in change.unknown if each.doubt is Doubt.PLACEHOLDER))
-        return self._engine.judge(change, self._old_worlds[old.build], stages)
+        return self._engine.judge(change, self._old_worlds[old.tree], stages)
 
     def _can_be_stored(self, entry: Entry) -> bool:
         return not self._engine.undecodable(Change.of(entry.object))
 
-    def _worlds_of_old(self, old: Sequence[Inventory]) -> dict[str, FileWorld]:
+    def _worlds_of_old(self, old: Sequence[Inventory]) -> dict[Tree, FileWorld]:
         """A Namespace that the old tree lacks is taken from the new one."""
 
         def sound(entries: Mapping[Ref, Entry]) -> dict[Ref, Entry]:
             return {ref: each for ref, each in entries.items() if self._can_be_stored(each)}
 
-        new = self._shared | (self.inputs[0].by_ref if len(self.inputs) == 1 else {})
-        shared = {ref: entry for ref, entry in new.items() if ref[:2] == NAMESPACE_KIND} | sound(with_borrowed(old, {}))
-        worlds = ((each.tree.build, shared | sound(each.by_ref)) for each in old if each.entries)
-        return {build: FileWorld(self._engine, entries.values()) for build, entries in worlds}
+        new = self._borrowed.by_all | (self.inputs[0].by_ref if len(self.inputs) == 1 else {})
+        namespaces = {ref: entry for ref, entry in new.items() if ref[:2] == NAMESPACE_KIND}
+        borrowed = Borrowed(old, {}, self._can_be_stored)
+        worlds = ((each.tree, namespaces | borrowed.by(each.tree) | sound(each.by_ref)) for each in old if each.entries)
+        return {tree: FileWorld(self._engine, entries.values()) for tree, entries in worlds}
 
 
 def _placing(engine: Engine, trees: Trees, options: Options) -> Placing:

@@ -9,11 +9,12 @@ from webhook.engine.model import metadata_text
 from webhook.engine.verdict import Judged, Severity
 from webhook.repo.inventory import Entry
 from webhook.repo.reader import Tree
-from webhook.reports.results import UNREADABLE, ReportLine, Subject
-from webhook.syntax.text import HIDDEN, printable, shorten, without_passwords
+from webhook.reports.results import FAILING_DEPLOYMENT, UNREADABLE, ReportLine, Subject
+from webhook.syntax.text import HIDDEN, format_path, printable, shorten, without_passwords
 
 _MAX_NAME = 253
-_MAX_ERROR = 500
+_MAX_ERROR = 2000
+_NOT_DEPLOYED = "nothing deploys this, so mend it or remove it"
 
 
 class Lines:
@@ -53,7 +54,28 @@ def unreadable(tree: Tree, engine: Engine) -> Iterator[ReportLine]:
         for value in sorted(credentials, key=len, reverse=True):
             message = message.replace(value, HIDDEN)
         message = printable(shorten(without_passwords(message), _MAX_ERROR))
-        yield ReportLine(Severity.UNEVALUATED, UNREADABLE, message, "", printable(file), line)
+        if tree.is_deployed:
+            yield ReportLine(Severity.UNEVALUATED, UNREADABLE, message, "", printable(file), line)
+        else:
+            yield ReportLine(Severity.WARNING, UNREADABLE, message, _NOT_DEPLOYED, printable(file), line)
+
+
+def faults(tree: Tree) -> Iterator[ReportLine]:
+    """What is wrong with the deployer of a build."""
+    if not (tree.deployer and tree.identity):
+        return
+    ref = tree.identity[1]
+    parts = (tree.deployer.object["apiVersion"], ref.kind, ref.namespace, ref.name)
+    subject = Subject(*[printable(shorten(part, _MAX_NAME)) for part in parts])
+    for fault in tree.faults:
+        severity = Severity.ERROR if fault.is_certain and tree.is_deployed else Severity.WARNING
+        message, remedy = (
+            printable(shorten(without_passwords(each), _MAX_ERROR)) for each in (fault.message, fault.remedy)
+        )
+        file, line = tree.deployer.locate(fault.path)
+        yield ReportLine(
+            severity, FAILING_DEPLOYMENT, message, remedy, printable(file), line, subject, format_path(fault.path)
+        )
 
 
 def _name(entry: Entry) -> tuple[str, str]:

@@ -143,6 +143,8 @@ class Change(msgspec.Struct, frozen=True, gc=False):
     unknown: tuple[Unknown, ...] = ()
     # The places of later documents that define the same object differently.
     other_definitions: tuple[str, ...] = ()
+    # For a delete: the object goes only because its Namespace does.
+    goes_with_namespace: bool = False
 
     @classmethod
     def of(cls, new: Object, old: Object | None = None, *, namespace: str = "", user: str = "") -> "Change":

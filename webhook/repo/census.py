@@ -17,9 +17,9 @@ from webhook.syntax.text import quote
 class Census:
     def __init__(self, entries: Sequence[Entry], links: Links) -> None:
         self._entries, self._links = entries, links
-        # By group and kind and then by name, the namespaces. An empty one may be any.
+        # The namespaces in which each group, kind and name occurs. An empty namespace is unknown, and so may be any.
         self._held: dict[tuple[str, str], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        # The kinds of which an object may have any name.
+        # The kinds that have an object whose name is unknown, so that no name of theirs can be called absent.
         self._open: set[tuple[str, str]] = set()
         for entry in entries:
             group, kind, namespace, name = entry.ref
@@ -41,7 +41,7 @@ class Census:
         return ((use, absent) for use in self._links.uses(change) if (absent := self.absence(use.target)))
 
     def users_of(self, ref: Ref) -> set[Ref]:
-        """None while another document may still define the object."""
+        """The objects that would be left naming nothing. There are none while a document may still define it."""
         return set() if self._may_hold(ref) else self._users.get(ref, set())
 
     @cached_property

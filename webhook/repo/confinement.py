@@ -4,13 +4,23 @@ Linux enforces this with Landlock. The program has no /proc, no /etc, no home fo
 """
 
 import os
+import re
+import shutil
 import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from landlockpy import AccessFS, AccessNet, Ruleset, Scope
+
+TIMEOUT_SECONDS = 300
+# A program that cannot be confined gets only these variables, which a version manager's script needs to start it.
+# Others may hold tokens, and before kustomize 5 a generator could read any variable.
+SHIM_VARIABLE = re.compile(r"PATH|HOME|(?:XDG|ASDF|MISE|AQUA)_(?!.*TOKEN).*")
 
 _READ = AccessFS.READ_FILE | AccessFS.READ_DIR
 _RUN = AccessFS.READ_FILE | AccessFS.EXECUTE
@@ -72,6 +82,30 @@ class Confinement:
                 if os.path.exists(path):
                     ruleset.allow_path(path, access if os.path.isdir(path) else access & ~AccessFS.READ_DIR)
             ruleset.restrict()
+
+
+def find(program: str) -> str | None:
+    found = shutil.which(program)
+    return found and os.path.abspath(found)
+
+
+def run_offline(command: Sequence[str], home: Path) -> subprocess.CompletedProcess[bytes]:
+    """Runs a program that needs only the files in `home`, as closely confined as this system permits."""
+    if (network := _network_left_to(command[0])) is not None:
+        return finish(Confinement(home, [command[0]], network=network).start(command), TIMEOUT_SECONDS)
+    environment = {name: value for name, value in os.environ.items() if SHIM_VARIABLE.fullmatch(name)}
+    return finish(start(command, environment, home), TIMEOUT_SECONDS)
+
+
+@cache
+def _network_left_to(program: str) -> bool | None:
+    """True where Landlock is too old to deny the network, and None where the program cannot be confined at all."""
+    for network in (False, True):
+        with suppress(OSError, subprocess.TimeoutExpired), tempfile.TemporaryDirectory() as home:
+            trial = Confinement(Path(home), [program], network=network).start([program, "--help"])
+            if finish(trial, TIMEOUT_SECONDS).returncode == 0:
+                return network
+    return None
 
 
 def start(command: Sequence[str], environment: Mapping[str, str], cwd: Path | None = None) -> subprocess.Popen[bytes]:

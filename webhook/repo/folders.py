@@ -41,7 +41,7 @@ def list_files(paths: Sequence[str], leave_out: Filter) -> Listing:
     for path in paths:
         named = path == STDIN or not os.path.isdir(path)
         ignored = _ignored_by_git(path) if leave_out.git_ignored and not named else set()
-        for entry in [path] if named else walk(path, _exclusion(leave_out.exclude, path), ignored):
+        for entry in [path] if named else walk(path, exclusion(leave_out.exclude, path), ignored):
             if isinstance(entry, ReadError):
                 listing.errors.append(entry)
             elif isinstance(entry, Skipped):
@@ -52,7 +52,7 @@ def list_files(paths: Sequence[str], leave_out: Filter) -> Listing:
     return listing
 
 
-def _exclusion(globs: Sequence[str], top: str) -> Callable[[str], bool]:
+def exclusion(globs: Sequence[str], top: str) -> Callable[[str], bool]:
     if not globs:
         return lambda _: False
     matches = path_matcher(f"**/{glob.strip('/')}" for glob in globs if glob.strip("/"))
@@ -73,7 +73,7 @@ def path_matcher(globs: Iterable[str]) -> Callable[[str], bool]:
 
 def walk(top: str, excluded: Callable[[str], bool], ignored: set[str]) -> Iterator[str | Skipped | ReadError]:
     """In order of name. Hidden folders are left out, and as in kubectl no link to a folder is followed."""
-    # A stack, since folders can nest more deeply than Python's calls.
+    # Recursion would not do, since folders can nest more deeply than Python's calls.
     pending = _entries(top)
     while pending:
         if isinstance(entry := pending.pop(), ReadError):
@@ -104,7 +104,7 @@ def walk(top: str, excluded: Callable[[str], bool], ignored: set[str]) -> Iterat
 
 
 def _entries(folder: str) -> list[os.DirEntry[str] | ReadError]:
-    """The first by name comes last."""
+    """A folder's entries in reverse order of name, ready to be popped off a stack."""
     try:
         with os.scandir(folder) as scan:
             return [*sorted(scan, key=lambda entry: entry.name, reverse=True)]
@@ -142,7 +142,10 @@ def repository_of(path: str) -> Path | None:
 
 
 def enclosing_repository_of(path: str) -> Path | None:
-    """A submodule may refer to the repository around it. Any other may not, as a home folder may be one too."""
+    """The repository whose files a path may use. For a submodule that is the repository around it.
+
+    A repository that only lies inside another does not get the outer one, which may be someone's home folder.
+    """
     nearest = repository_of(path)
     outer = repository_of(str(nearest.parent)) if nearest and nearest != nearest.parent else None
     return enclosing_repository_of(str(outer)) if outer and os.path.lexists(outer / ".gitmodules") else nearest
@@ -160,7 +163,7 @@ def _leaves_its_repository(link: str) -> bool:
 
 
 def folders_above(path: str) -> list[Path]:
-    """The nearest first. They end at the top of the repository, or outside one at the current folder."""
+    """From the nearest up to the top of the repository, or outside a repository up to the current folder."""
     above = list(Path(os.path.realpath(path)).parents)
     top = repository_of(path) or Path.cwd()
     return above[:1] if top not in above else above[: above.index(top) + 1]

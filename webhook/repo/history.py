@@ -13,7 +13,7 @@ class History:
     """Several builds or apps may each hold an object of one name. Those are paired by where they are written."""
 
     def __init__(self, new: Sequence[Entry], old: Iterable[Entry]) -> None:
-        # More than one where it cannot be told which.
+        # An object has more than one earlier self where it cannot be told which is the right one.
         self.earlier: dict[Entry, list[Entry]] = {}
         self.gone: list[Entry] = []
         before = _by_ref(old)
@@ -37,6 +37,8 @@ class History:
             self.earlier |= dict.fromkeys(news, olds)
             return
         still_there = bool(news)
+        # All that one entry point sends to one cluster is one set of objects, whichever of its builds holds them.
+        entries = {each.tree.entry for each in news if each.tree.entry}
         homes = {each: _home(each) for each in (*news, *olds)} if news else {}
         for depth in range(max(map(len, homes.values()), default=0), 0, -1):
             candidates: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
@@ -48,21 +50,25 @@ class History:
         if news and olds:
             self.earlier |= dict.fromkeys(news, olds)
         elif not one_cluster:
-            self.gone += olds
+            self.gone += {each.tree.entry or each: each for each in olds if each.tree.entry not in entries}.values()
         elif not still_there:
             self.gone += olds[:1]
 
 
-def _by_ref(entries: Iterable[Entry]) -> dict[Ref, list[Entry]]:
-    groups: dict[Ref, list[Entry]] = defaultdict(list)
+def _by_ref(entries: Iterable[Entry]) -> dict[tuple[str, Ref], list[Entry]]:
+    """By cluster and name."""
+    groups: dict[tuple[str, Ref], list[Entry]] = defaultdict(list)
     for entry in entries:
         if entry.ref.name:
-            groups[entry.ref].append(entry)
+            groups[entry.tree.cluster, entry.ref].append(entry)
     return groups
 
 
 def _home(entry: Entry) -> tuple[str, ...]:
-    return Path(os.path.abspath(entry.build or entry.manifest.file)).parts
+    """The path of its file or its entry point, and then the names of the deployers that lead to it."""
+    first, *others = entry.tree.lineage()
+    deployers = (each.identity[1].name for each in others if each.identity)
+    return *Path(os.path.abspath(first.build or entry.manifest.file)).parts, *deployers
 
 
 def _without_namespace(entry: Entry) -> tuple[str, ...]:

@@ -32,8 +32,7 @@ class Entry:
     manifest: Manifest
     # Its namespace is empty where that is unknown.
     ref: Ref
-    # The build that it came from, if any.
-    build: str = ""
+    tree: Tree
     # False where its namespace or its name is unknown, so that it is not taken for any other object.
     placed: bool = True
     # The fields that still hold a placeholder.
@@ -42,6 +41,10 @@ class Entry:
     rewrites: Sequence[Rewrite] = ()
     # Later documents that define the same object differently.
     rivals: list["Entry"] = field(default_factory=list)
+
+    @property
+    def build(self) -> str:
+        return self.tree.build
 
     @property
     def object(self) -> Object:
@@ -66,7 +69,6 @@ class Inventory:
         self.entries: list[Entry] = []
         self.by_ref: dict[Ref, Entry] = {}
         self._placing = placing
-        self._variables = {**placing.variables, **tree.variables}
         self._contents: set[tuple[Ref, bytes]] = set()
         # The items of a List share a document, which is searched once.
         document: Document | None = None
@@ -74,22 +76,23 @@ class Inventory:
         for manifest in tree.manifests:
             if manifest.document is not document:
                 document, has_dollar = manifest.document, "${" in manifest.document.text
-            self._add(self._entry(manifest, has_dollar and placeholders.takes_values(manifest.object)))
+            is_unfilled = manifest.unknown is None and has_dollar
+            self._add(self._entry(manifest, is_unfilled and placeholders.takes_values(manifest.object)))
 
     def _entry(self, manifest: Manifest, may_hold_placeholders: bool) -> Entry:
         rewrites = self.tree.rewrites.of(manifest.file, manifest.object) if self.tree.rewrites else []
         if may_hold_placeholders:
-            manifest = placeholders.filled(manifest, self._variables, defaults=self._placing.variable_defaults)
+            manifest = placeholders.filled(manifest, self._placing.variables, defaults=self._placing.variable_defaults)
         group, _, kind = type_of(manifest.object)
         namespaced = self._placing.namespaced.get((group, kind))
         stated = metadata_text(manifest.object, "namespace")
-        namespace = "" if namespaced is False else stated or self._placing.namespace
+        namespace = "" if namespaced is False else stated or self.tree.namespace or self._placing.namespace
         # Only a cluster knows whether another kind has namespaces, so such an object is left as it is.
         if namespaced is not None and (namespace != stated or not namespace):
             manifest = replace(manifest, object=_in_namespace(manifest.object, namespace))
         ref = Ref(group, kind, namespace, _name(manifest.object))
-        unfilled = list(placeholders.paths_within(manifest.object)) if may_hold_placeholders else []
-        entry = Entry(manifest, ref, self.tree.build, placeholders=unfilled)
+        unfilled = list(placeholders.paths_within(manifest.object)) if may_hold_placeholders else manifest.unknown
+        entry = Entry(manifest, ref, self.tree, placeholders=unfilled or ())
         if rewrites:
             entry.rewrites = [each for each in rewrites if _changes(each, manifest.object, namespaced)]
             if entry.rewrite_of(NAMESPACE):

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path as FilePath
 from typing import Any, NamedTuple
 
-from webhook.engine.model import Object, Path
+from webhook.engine.model import Object, Path, value_at
 from webhook.repo.documents import Document, ReadError
 from webhook.repo.files import documents_of
 
@@ -47,9 +47,9 @@ class Reference(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Kustomization:
     document: Document
-    # With links resolved. References start here.
+    # The real path of the folder at which its references start.
     folder: str
-    # By name in lower case, since kustomize takes `Resources` for `resources`.
+    # The names of the fields are in lower case, since kustomize takes `Resources` for `resources`.
     fields: Object
     # The path to the fields in the document. A Flux Kustomization has them under `spec`.
     at: Path = ()
@@ -91,10 +91,8 @@ class Kustomization:
 
     @property
     def written(self) -> Object:
-        written: Any = self.document.value
-        for step in self.at:
-            written = written[step]
-        return dict(written)
+        written = value_at(self.document.value, self.at)
+        return written if isinstance(written, dict) else {}
 
     def as_written(self, at: Path) -> Path:
         """The path in the document of a path in `fields`."""
@@ -107,16 +105,17 @@ class Kustomization:
 class Kustomizations:
     """Reads each folder's kustomization once, when it is first asked for."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, absolute: bool = False) -> None:
         self._by_folder: dict[str, Kustomization | ReadError | None] = {}
-        self._absolute = False
+        self._absolute = absolute
 
     def read(self, folder: str) -> Kustomization | ReadError | None:
-        """`folder` is as it should be shown."""
+        """Reports will name the file by `folder`, so pass it as the user would write it."""
         real = os.path.realpath(folder)
         if real not in self._by_folder:
             self._absolute = self._absolute or FilePath(folder).is_absolute()
-            self._by_folder[real] = _read(folder, real)
+            # If two threads read it at once, both must get the same object.
+            self._by_folder.setdefault(real, _read(folder, real))
         return self._by_folder[real]
 
     def at(self, real_folder: str) -> Kustomization | None:
@@ -124,7 +123,7 @@ class Kustomizations:
         return found if isinstance(found, Kustomization) else None
 
     def shown(self, real_path: str) -> str:
-        """In the manner of the paths that the user gave."""
+        """A path for reports: absolute if the user gave absolute paths, and otherwise relative."""
         return real_path if self._absolute else os.path.relpath(real_path)
 
     def included_by(self, kustomization: Kustomization) -> list[Kustomization]:
@@ -157,6 +156,10 @@ def _read(folder: str, real: str) -> Kustomization | ReadError | None:
         if "spec" not in document.value:
             return Kustomization(document, real, folded(document.value))
     return None
+
+
+def has_kustomization(folder: str) -> bool:
+    return any(os.path.isfile(os.path.join(folder, name)) for name in NAMES)
 
 
 def folded(value: object) -> Object:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Collection
 from contextlib import suppress
@@ -10,13 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from webhook.engine.errors import InputError
-from webhook.repo.confinement import Confinement, finish, start
+from webhook.repo.confinement import SHIM_VARIABLE, TIMEOUT_SECONDS, Confinement, find, finish, start
 from webhook.repo.externals import External
 
-_TIMEOUT_SECONDS = 300
-# All that a version manager's stand-in for kustomize is told. Before version 5, a generator could read any variable.
-_SHIM_VARIABLE = re.compile(r"PATH|HOME|(?:XDG|ASDF|MISE|AQUA)_(?!.*TOKEN).*")
-# Warnings, the frame of kubectl's log line, and a quoted configuration.
+# These say nothing of the cause: warnings, the frame of kubectl's log line, and a quoted configuration.
 _NOISE = re.compile(
     r'^# Warning.*|^E\d{4} .* err=[<"]|^ >$|^[Ee]rror: | with config: `(?s:.*?)^[ \t]*`(?=: )', re.MULTILINE
 )
@@ -29,7 +25,7 @@ _QUOTING = {
     re.compile(r"literal sources \[.*"): "a generator's literal is not valid; write each as key=value",
     re.compile(r"(env source files: \[[^]]*\]): (?!evalsymlink|open |read |security).*"): r"\1: a line is not valid",
 }
-# Go's dumps of values, which stand before the cause.
+# In these errors a long dump of Go values stands before the cause.
 _DUMPS = {
     re.compile(r'&\{.*?\}: id resid.ResId\{.*? Kind:"(\w*)".*? Name:("[^"]*").*?\}'): r"for \1 \2:",
     re.compile(r"map\[string\]interface \{\}\(nil\): (yaml: cannot decode \S+) `.*`"): r"\1",
@@ -48,15 +44,15 @@ class BuildFailed(Exception):
 
 class Kustomize:
     def __init__(self, scratch: Path, allowed: Collection[External]) -> None:
-        """`scratch` holds all that is built."""
-        if program := _find("kustomize"):
+        """kustomize will be able to read `scratch`, and nothing else."""
+        if program := find("kustomize"):
             self._command = [program, "build", *(["--enable-exec"] if External.PLUGINS in allowed else [])]
-        elif program := _find("kubectl"):
+        elif program := find("kubectl"):
             self._command = [program, "kustomize"]
         else:
             where = "https://kubectl.docs.kubernetes.io/installation/"
             raise InputError(f"-k needs kustomize or kubectl, and neither is on the PATH; install one from {where}")
-        helm = _find("helm") if External.HELM in allowed else None
+        helm = find("helm") if External.HELM in allowed else None
         if External.HELM in allowed:
             self._command += ["--enable-helm", "--helm-command", helm or "helm"]
         if External.PLUGINS in allowed:
@@ -66,7 +62,7 @@ class Kustomize:
         trusted = External.REMOTE in allowed or External.PLUGINS in allowed
         self._confinement = None if trusted else _closest_confinement(scratch, self._command, helm)
         self._environment = {
-            name: value for name, value in os.environ.items() if trusted or helm or _SHIM_VARIABLE.fullmatch(name)
+            name: value for name, value in os.environ.items() if trusted or helm or SHIM_VARIABLE.fullmatch(name)
         }
         if External.REMOTE not in allowed:
             self._environment["GIT_ALLOW_PROTOCOL"] = ""
@@ -75,19 +71,14 @@ class Kustomize:
         command = [*self._command, str(folder)]
         try:
             process = self._confinement.start(command) if self._confinement else start(command, self._environment)
-            done = finish(process, _TIMEOUT_SECONDS)
+            done = finish(process, TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
-            raise BuildFailed(f"it did not end in {_TIMEOUT_SECONDS} seconds") from None
+            raise BuildFailed(f"it did not end in {TIMEOUT_SECONDS} seconds") from None
         except OSError as error:
             raise BuildFailed(f"cannot run {self._command[0]}: {error.strerror}") from error
         if done.returncode:
             raise _failure(done.stderr.decode(errors="replace"))
         return done.stdout
-
-
-def _find(program: str) -> str | None:
-    found = shutil.which(program)
-    return found and os.path.abspath(found)
 
 
 def _closest_confinement(scratch: Path, command: list[str], helm: str | None) -> Confinement | None:
@@ -102,7 +93,7 @@ def _closest_confinement(scratch: Path, command: list[str], helm: str | None) ->
         trials.append([helm, "version"])
     for candidate in candidates:
         with suppress(OSError, subprocess.TimeoutExpired):
-            if all(finish(candidate.start(trial), _TIMEOUT_SECONDS).returncode == 0 for trial in trials):
+            if all(finish(candidate.start(trial), TIMEOUT_SECONDS).returncode == 0 for trial in trials):
                 return candidate
     return None
 

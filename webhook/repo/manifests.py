@@ -34,6 +34,8 @@ class Manifest(msgspec.Struct, frozen=True, gc=False):
     document: Document
     path: Path = ()
     origin: Origin | None = None
+    # Once Flux has substituted, only these fields are unknown, and any other `${NAME}` is meant as text.
+    unknown: tuple[Path, ...] | None = None
 
     @property
     def file(self) -> str:
@@ -51,7 +53,7 @@ class Manifest(msgspec.Struct, frozen=True, gc=False):
         return f"{file}:{line}"
 
     def content(self) -> bytes:
-        """For comparing objects, since to `==` 1 and true are the same."""
+        """Bytes by which to compare objects. `==` would not do, since it takes 1 and true for the same."""
         return msgspec.json.encode(self.object, order="deterministic")
 
 
@@ -63,7 +65,7 @@ def is_local_config(obj: Object) -> bool:
 
 
 def has_signs_of_a_manifest(text: str) -> bool:
-    """For text that cannot be parsed."""
+    """Whether text that cannot be parsed was probably meant as a manifest."""
     keys = {key for key, pattern in _KEYS.items() if pattern.search(text)}
     return "apiVersion" in keys or len(keys) > 1
 

@@ -9,23 +9,71 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Iterator
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from webhook.engine.model import Object
-from webhook.repo import externals
-from webhook.repo.bounds import Bounds, Refused
+from webhook.repo import externals, folders
 from webhook.repo.documents import ReadError
 from webhook.repo.externals import External
-from webhook.repo.kustomizations import MEMBERS, NAMES, PLUGINS, Kustomization, Kustomizations, Reference, with_files
+from webhook.repo.kustomizations import (
+    MEMBERS,
+    NAMES,
+    PLUGINS,
+    Kustomization,
+    Kustomizations,
+    Reference,
+    has_kustomization,
+    with_files,
+)
 from webhook.syntax.text import quote
 
 # Where kustomize looks for Helm charts unless it is told otherwise.
 _CHART_HOME = "charts"
-# The kustomizations in the copy are all ours, also where the file system ignores case.
+# kustomize must find no kustomization but those that we wrote, even on a file system that ignores case.
 _NEVER_COPIED = {".git", *(name.casefold() for name in NAMES)}
+
+
+class Refused(Exception):
+    """Says why a kustomization is not built."""
+
+
+class Bounds:
+    """Decides which files a kustomization may use."""
+
+    def __init__(self, paths: Sequence[str], *, outer_files: bool) -> None:
+        """`outer_files` lets a kustomization use files outside its own folder, which kustomize by default refuses."""
+        self.named = [os.path.realpath(path) for path in paths]
+        self._outer_files = outer_files
+        self._repository_of = cache(folders.enclosing_repository_of)
+
+    def admit(self, kustomization: Kustomization, text: str) -> str:
+        """As `locate`, for what kustomize itself loads."""
+        real = self.locate(kustomization, text)
+        if not self._outer_files and os.path.isfile(real) and not Path(real).is_relative_to(kustomization.folder):
+            raise Refused(
+                f"{quote(text)} is outside this kustomization's folder, which kustomize refuses; move it inside, "
+                "or pass --kustomize-allow outer-files if you deploy with Flux or with LoadRestrictionsNone"
+            )
+        return real
+
+    def locate(self, kustomization: Kustomization, text: str) -> str:
+        """The real path of what a text names, whether or not that exists. Raises `Refused`."""
+        real = kustomization.resolve(Reference(text, ()))
+        # A patch that is written in place stands where a path may stand.
+        is_content = "\n" in text and not os.path.exists(real)
+        if not is_content and not self._is_inside(kustomization, text, real):
+            raise Refused(f"{quote(text)} is outside the repository, or in its .git; move it inside")
+        return real
+
+    def _is_inside(self, kustomization: Kustomization, text: str, real: str) -> bool:
+        if repository := self._repository_of(kustomization.folder):
+            return folders.is_content_of(repository, real)
+        # With no repository nothing says where the tree ends, so `../base` is taken as written. A link is not.
+        is_base = not os.path.isabs(text) and kustomization.joined(text) == real and has_kustomization(real)
+        return is_base or any(folders.is_content_of(top, real) for top in (kustomization.folder, *self.named))
 
 
 class UnreadableBase(Exception):
@@ -47,17 +95,13 @@ class Mirror:
         """`top` is a real folder that holds all the kustomizations."""
         self.top = top
         self._scratch, self._known, self._bounds, self._allowed = scratch, known, bounds, allowed
-        self._wrappers: dict[Kustomization, Path] = {}
-        # By the name of the folder that each is in.
+        # Each copy is alone in a folder, whose name is its key here.
         self._copies: dict[str, _Copy] = {}
         self._copy_folder = re.compile(rf"{re.escape(scratch.name)}-\d+")
         self._first_copies: dict[str, Path] = {}
 
     def folder_of(self, kustomization: Kustomization) -> Path:
-        if not kustomization.at:
-            return self._mirrored(Path(kustomization.folder))
-        # Flux's kustomization has no folder of its own.
-        return self._wrappers.setdefault(kustomization, self._scratch / f"flux-{len(self._wrappers)}")
+        return self._mirrored(Path(kustomization.folder))
 
     def write(self, kustomization: Kustomization, fields: Object) -> None:
         """Raises `Refused` or `UnreadableBase`."""
@@ -74,15 +118,15 @@ class Mirror:
         _write(folder / (NAMES[0] if kustomization.at else Path(kustomization.document.file).name), [content])
 
     def link_the_rest(self, kustomizations: Iterable[Kustomization]) -> None:
-        """For plugins, which may read any file around them."""
-        folders = {Path(each.folder) for each in kustomizations}
-        for folder in {each for inner in folders for each in (inner, *inner.parents) if each.is_relative_to(self.top)}:
+        """Links the files that were not copied, since a plugin may read any file around it."""
+        built = {Path(each.folder) for each in kustomizations}
+        for folder in {each for inner in built for each in (inner, *inner.parents) if each.is_relative_to(self.top)}:
             for entry in folder.iterdir() if self._mirrored(folder).is_dir() else ():
                 if not os.path.lexists(self._mirrored(entry)):
                     self._mirrored(entry).symlink_to(entry)
 
     def original(self, kustomization: Kustomization, path: str) -> str:
-        """The real path of one that kustomize gives relative to a build. Empty for one that is not in the copy."""
+        """Turns a path that kustomize gives relative to a build into the real one. Empty if it is not in the copy."""
         mirrored, tree = Path(os.path.normpath(self.folder_of(kustomization) / path)), self._mirrored(self.top)
         if copy := self._copies.get(mirrored.parent.name):
             return copy.real

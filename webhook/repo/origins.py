@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from webhook.engine.model import ABSENT, Object, Path, metadata_text, value_at
+from webhook.engine.model import ABSENT, Object, Path, metadata_map, metadata_text, value_at
 from webhook.repo.manifests import Manifest
 from webhook.repo.reader import Tree
 from webhook.repo.rewrites import NAME, NAMESPACE, Rewrites
@@ -33,7 +33,7 @@ class BuiltFrom:
 
     @cached_property
     def _source(self) -> Manifest | None:
-        """The build may have changed the namespace, and added to the name."""
+        """The object as it is written. It is found by likeness, since a build may change its namespace and name."""
         name, namespace = (metadata_text(self.built, field) for field in ("name", "namespace"))
 
         def likeness(manifest: Manifest) -> tuple[int, bool]:
@@ -42,3 +42,12 @@ class BuiltFrom:
 
         candidates = (each for each in self.read_file(self.file).manifests if each.object["kind"] == self.built["kind"])
         return max(candidates, key=likeness, default=None)
+
+
+def take_note(obj: Object) -> str:
+    """Removes the annotation in which kustomize was asked to name an object's source, and returns it."""
+    if note := metadata_map(obj, "annotations").get(ANNOTATION, ""):
+        del obj["metadata"]["annotations"][ANNOTATION]
+        if not obj["metadata"]["annotations"]:
+            del obj["metadata"]["annotations"]
+    return note

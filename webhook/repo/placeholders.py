@@ -14,13 +14,16 @@ from webhook.syntax.placeholders import PLACEHOLDER, holds_placeholder
 
 _DEFAULT = re.compile(r"(:?)[-=](.*)", re.DOTALL)
 _MAX_NESTING = 8
-_OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
+OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
+
+
+def opts_out(obj: Object) -> bool:
+    return any(metadata_map(obj, field).get(OPT_OUT) == "disabled" for field in ("labels", "annotations"))
 
 
 def takes_values(obj: Object) -> bool:
-    """Flux leaves an object alone that opts out. A CRD is large, and its `${…}` are in descriptions."""
-    opted_out = any(metadata_map(obj, field).get(_OPT_OUT) == "disabled" for field in ("labels", "annotations"))
-    return not opted_out and obj["kind"] != "CustomResourceDefinition"
+    """A CRD is not searched, since it is large and any `${…}` in it is in a description."""
+    return not opts_out(obj) and obj["kind"] != "CustomResourceDefinition"
 
 
 def filled(manifest: Manifest, variables: Mapping[str, str], *, defaults: bool) -> Manifest:
@@ -50,7 +53,7 @@ def filled(manifest: Manifest, variables: Mapping[str, str], *, defaults: bool) 
             return value
         return _as_yaml_reads(text) if manifest.document.is_unquoted(path) else text
 
-    # These two stay as they are, since the reader has already vouched for them.
+    # The reader has checked that these two are text, and a value could make them anything else.
     kept = {field: manifest.object[field] for field in ("apiVersion", "kind")}
     return replace(manifest, object=fill(manifest.object, manifest.path) | kept)
 

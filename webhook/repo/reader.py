@@ -1,15 +1,15 @@
 """Reads manifests from files, folders and standard input, as kubectl would."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from webhook.engine.engine import Engine
 from webhook.engine.errors import InputError
-from webhook.engine.model import Change, Key, Object, type_of
+from webhook.engine.model import Change, Key, Object, Ref, type_of
 from webhook.repo import flux, folders, limits
 from webhook.repo.documents import Document, ReadError, read_documents
 from webhook.repo.files import STDIN, documents_of, read_text, shown
@@ -26,13 +26,34 @@ from webhook.repo.manifests import (
 from webhook.repo.rewrites import Rewrites
 from webhook.syntax.text import format_path
 
-# Is given the files that are about to be read, and hands them back one by one.
+if TYPE_CHECKING:
+    from webhook.repo.renderers.interface import Delivery
+
+# Draws a progress bar. It is given the files or builds that are to come, and hands them back one by one.
 Progress = Callable[[Sequence[str]], Iterable[str]]
 
 _NO_MANIFEST = "no manifest"
 
 
-@dataclass
+class Unrendered(NamedTuple):
+    """Something whose objects cannot be known here, such as a HelmRelease with a remote chart."""
+
+    file: str
+    line: int | None
+    kind: str
+    cause: str
+
+
+class Fault(NamedTuple):
+    """A field of a deployer that makes its tool fail, or may."""
+
+    path: tuple[str | int, ...]
+    message: str
+    remedy: str
+    is_certain: bool
+
+
+@dataclass(eq=False)
 class Tree:
     """What some paths or one build hold, in the order it was written. `files` are those that were not skipped."""
 
@@ -46,11 +67,33 @@ class Tree:
     local_objects: int = 0
     # For files that are read as they are: what kustomizations would change in them.
     rewrites: Rewrites | None = None
-    # For a build: what was built, and the values that Flux gives to its placeholders.
+    # The name of the build, which is empty for files that are read as they are. All that follows is about builds.
     build: str = ""
-    variables: Mapping[str, str] = field(default_factory=dict)
+    # The entry point that leads to it, relative to the folder that was named.
+    entry: str = ""
+    is_deployed: bool = True
+    # False where there is no output of its own to count as a build.
+    is_rendered: bool = True
+    # Where its objects go. The cluster is empty for the one that the entry point is applied to.
+    cluster: str = ""
+    namespace: str = ""
+    # The object that has a tool apply it, the build which holds that object, and how the tool prunes.
+    deployer: Manifest | None = None
+    parent: "Tree | None" = None
+    delivery: "Delivery | None" = None
+    # The deployer's own cluster and name, by which it is recognised in another tree.
+    identity: tuple[str, Ref] | None = None
+    faults: list[Fault] = field(default_factory=list)
+    unrendered: list[Unrendered] = field(default_factory=list)
+    # The real paths of the files that went into it, and of the folders that its deployer had kustomize build.
+    used: set[str] = field(default_factory=set)
+    folders: set[str] = field(default_factory=set)
     # For a build that failed: the objects that were to go into it, which its error may name.
     unbuilt: list[Manifest] = field(default_factory=list)
+
+    def lineage(self) -> list["Tree"]:
+        """The builds that lead from an entry point to this one, which comes last."""
+        return [*(self.parent.lineage() if self.parent else ()), self]
 
 
 def read_objects(paths: Sequence[str]) -> list[Object]:
@@ -134,7 +177,7 @@ def read_tree(
 
 
 def add_file(tree: Tree, file: str, text: str, *, named: bool) -> None:
-    # Saves parsing a large file of other data.
+    # A large file of other data is not worth parsing.
     may_hold_objects = named or "kind" in text or "apiVersion" in text or is_too_slight_to_tell(text)
     documents = list(_within_limits(read_documents(file, text), file)) if may_hold_objects else []
     # An empty YAML file that is only found may be a chart's values, but JSON is never empty on purpose.
@@ -194,7 +237,7 @@ def _kustomizations_around(paths: Sequence[str], files: Iterable[str], known: Ku
 
 
 def _is_broken_kustomization(file: str, known: Kustomizations) -> bool:
-    """That is an error, with or without the signs of a manifest."""
+    """A kustomization that cannot be read is an error, even though it does not look like a manifest."""
     return (
         file.endswith(NAMES) and Path(file).name in NAMES and isinstance(known.read(str(Path(file).parent)), ReadError)
     )

@@ -14,6 +14,7 @@ from webhook.engine.resources import CRD, NAMESPACE
 from webhook.engine.world import Absent, FactMissing, Gap, Holdings, Source, StoredWorld, Why, stores_of
 from webhook.repo.census import Census
 from webhook.repo.inventory import Entry, Inventory
+from webhook.repo.reader import Tree
 from webhook.repo.rewrites import Rewrite
 
 T = TypeVar("T")
@@ -80,10 +81,32 @@ def _ref(source: Source[Any], name: str, namespace: str = "") -> Ref:
     return Ref(source.resource.group, source.resource.kind, namespace, name)
 
 
-def with_borrowed(inventories: Sequence[Inventory], facts: Mapping[Ref, Entry]) -> dict[Ref, Entry]:
+class Borrowed:
+    """What a build may take from others: first from those of its own cluster, and last from those not deployed."""
+
+    def __init__(
+        self, inventories: Sequence[Inventory], facts: Mapping[Ref, Entry], usable: Callable[[Entry], bool] = bool
+    ) -> None:
+        def shared(lenders: Iterable[Inventory], facts: Mapping[Ref, Entry]) -> dict[Ref, Entry]:
+            found = _with_borrowed(list(lenders) if len(inventories) > 1 else [], facts)
+            return {ref: entry for ref, entry in found.items() if usable(entry)}
+
+        clusters: dict[tuple[str, str], list[Inventory]] = defaultdict(list)
+        for each in inventories:
+            clusters[each.tree.entry, each.tree.cluster].append(each)
+        self.by_all = shared((each for each in inventories if not each.tree.is_deployed), {})
+        self.by_all |= shared((each for each in inventories if each.tree.is_deployed), facts)
+        self._by_cluster = {key: shared(group, {}) for key, group in clusters.items() if len(group) > 1}
+
+    def by(self, tree: Tree) -> dict[Ref, Entry]:
+        near = self._by_cluster.get((tree.entry, tree.cluster), {})
+        return self.by_all | {ref: entry for ref, entry in near.items() if not entry.rivals}
+
+
+def _with_borrowed(inventories: Sequence[Inventory], facts: Mapping[Ref, Entry]) -> dict[Ref, Entry]:
     """The facts, and the Namespaces and CRDs on which all builds that define them agree."""
     definitions: dict[Ref, list[Entry]] = defaultdict(list)
-    for inventory in inventories if len(inventories) > 1 else ():
+    for inventory in inventories:
         for ref, entry in inventory.by_ref.items():
             if ref[:2] in (NAMESPACE_KIND, _CRD_KIND):
                 definitions[ref] += [entry, *entry.rivals]

@@ -1,5 +1,7 @@
 """The report for programs."""
 
+from collections import Counter
+
 from webhook.engine.model import Object
 from webhook.engine.verdict import Severity
 from webhook.reports import Paint
@@ -21,6 +23,8 @@ def report(run: Run, _: Paint) -> str:
         "changedByKustomize": run.rewritten,
         "localConfig": run.local_objects,
         "builds": run.builds,
+        "notDeployed": run.undeployed,
+        "notRendered": Counter(printable(each.cause) for each in run.unrendered),
         "errors": run.counts[Severity.ERROR],
         "warnings": run.counts[Severity.WARNING],
         "unevaluated": run.counts[Severity.UNEVALUATED],
@@ -32,6 +36,10 @@ def report(run: Run, _: Paint) -> str:
             "summary": summary,
             "findings": [finding(line) for line in run.lines],
             "skipped": [{"file": printable(each.file), "reason": each.reason} for each in run.skipped],
+            "notRendered": [
+                {"file": printable(each.file), "line": each.line, "kind": each.kind, "cause": printable(each.cause)}
+                for each in run.unrendered
+            ],
         }
     )
 

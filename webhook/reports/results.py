@@ -13,11 +13,13 @@ from webhook.engine.rule import Rule
 from webhook.engine.verdict import Judged, Severity, Verdict
 from webhook.repo.folders import Skipped
 from webhook.repo.manifests import Manifest
+from webhook.repo.reader import Unrendered
 from webhook.syntax.text import format_path, printable
 
 # Like `verdict.MALFORMED`, these stand in place of a rule id and have no mode.
 UNREADABLE = "unreadable-input"
 NO_OBJECTS = "no-objects"
+FAILING_DEPLOYMENT = "failing-deployment"
 
 
 class Subject(msgspec.Struct, frozen=True, gc=False):
@@ -124,6 +126,9 @@ class Run:
     # The objects that only the old tree holds, if a rule is about them.
     removed: Sequence[Outcome] = ()
     builds: int = 0
+    # How many of the builds nothing deploys.
+    undeployed: int = 0
+    unrendered: Sequence[Unrendered] = ()
     local_objects: int = 0
     # For the objects of a cluster, which are in no file: how many kinds they are of.
     kinds: int | None = None

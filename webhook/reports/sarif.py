@@ -8,12 +8,13 @@ from webhook.engine.model import Object
 from webhook.engine.verdict import MALFORMED, TOO_COSTLY, Severity
 from webhook.reports import Paint
 from webhook.reports.escaping import as_json
-from webhook.reports.results import NO_OBJECTS, UNREADABLE, ReportLine, Run
+from webhook.reports.results import FAILING_DEPLOYMENT, NO_OBJECTS, UNREADABLE, ReportLine, Run
 
 _BUILT_IN = {
     MALFORMED: "The API server could not decode the object's metadata.",
     TOO_COSTLY: "Judging the object takes more time or memory than the webhook allows.",
     UNREADABLE: "A file, a document or a kind in a cluster cannot be read.",
+    FAILING_DEPLOYMENT: "Flux or Argo CD cannot deploy what the object names.",
     NO_OBJECTS: "The input holds no object.",
 }
 

@@ -7,7 +7,7 @@ from webhook.engine.verdict import Severity
 from webhook.reports import Paint
 from webhook.reports.escaping import as_lines
 from webhook.reports.results import ReportLine, Run
-from webhook.syntax.text import count
+from webhook.syntax.text import count, printable
 
 _LABELS = {
     Severity.ERROR: ("error", "red"),
@@ -47,6 +47,11 @@ def summary(run: Run) -> str:
     if run.skipped:
         reasons = ", ".join(f"{why}: {number}" for why, number in Counter(each.reason for each in run.skipped).items())
         text += f" {count(len(run.skipped), 'file')} skipped ({reasons})."
+    if run.unrendered:
+        causes = Counter((each.kind, each.cause) for each in run.unrendered).most_common()
+        text += f" Not rendered: {', '.join(f'{count(n, kind)} ({printable(cause)})' for (kind, cause), n in causes)}."
+    if run.undeployed:
+        text += f" Nothing deploys {count(run.undeployed, 'build')}; name any that you apply yourself with --entry."
     if run.local_objects:
         text += f" {count(run.local_objects, 'local-config object')} left out."
     if run.rewritten:

@@ -28,6 +28,9 @@ class FileSettings(Group, frozen=True):
     exclude: Annotated[
         tuple[str, ...], about("In folders, leave out these files and folders. Repeatable.", "GLOB")
     ] = ()
+    entry: Annotated[
+        tuple[str, ...], about("With -k, what is applied to a cluster from outside. Repeatable.", "PATH")
+    ] = ()
 
 
 class ProcessSettings(Group, frozen=True):

@@ -7,8 +7,13 @@ NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*+")
 PLACEHOLDER = re.compile(rf"(?<!\$)\$\{{({NAME.pattern})((?:[-:=?+#%/^,](?:[^{{}}$]|\$(?!\{{))*+)?)\}}")
 
 
+def is_encrypted(text: str) -> bool:
+    """SOPS writes this in place of a value, which is as unknown as a placeholder's until Flux decrypts it."""
+    return text.startswith("ENC[AES256_GCM,")
+
+
 def holds_placeholder(text: str) -> bool:
-    return "${" in text and bool(PLACEHOLDER.search(text))
+    return ("${" in text and bool(PLACEHOLDER.search(text))) or is_encrypted(text)
 
 
 def holds_placeholder_within(value: object) -> bool:

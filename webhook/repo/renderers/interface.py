@@ -5,7 +5,7 @@ its turn, so an ApplicationSet needs only to return its Applications. Renderers 
 """
 
 import subprocess
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path as FilePath
 from typing import NamedTuple, Protocol
 
@@ -67,6 +67,10 @@ class Workshop(Protocol):
     @property
     def scratch(self) -> FilePath:
         """A temporary folder for this deployer alone. It is all that a program can read."""
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        """The values of `--var`."""
 
     def is_ours(self, url: str) -> bool:
         """Whether a URL is one of git's remotes, in any usual spelling. With no remotes, any may be."""

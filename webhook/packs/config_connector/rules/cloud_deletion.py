@@ -1,8 +1,8 @@
 """Pruning an object that a change removes deletes its cloud resource, unless it has `deletion-policy: abandon`.
 
-With `--old`, each Config Connector object that is gone gets a warning. It says so if the data goes too, as with
-`force-destroy`, and if the object was only renamed, so that pruning the old one would delete what the new one manages.
-Two objects manage one cloud resource exactly when `kcc.duplicate-resource` would say so.
+With `--old`, each Config Connector object that will be pruned, or whose Namespace will, gets a warning. It says so if
+the data goes too, as with `force-destroy`, and if the object was only renamed, so that pruning the old one would delete
+what the new one manages. Two objects manage one cloud resource exactly when `kcc.duplicate-resource` would say so.
 """
 
 from collections.abc import Iterator
@@ -41,6 +41,8 @@ def rule(catalog: Catalog, claims: Claims) -> Rule:
             return
         staying = heir(change, world)
         message = "this object is gone, and pruning it deletes "
+        if change.goes_with_namespace:
+            message = "its Namespace is gone, and pruning that deletes this object and "
         message += f"the cloud resource that {staying} goes on to manage" if staying else "its cloud resource"
         if forcing := [key for key in _FORCING if change.annotations.get(key) in _TRUE]:
             message += f", with all the data in it, since it has {forcing[0].removeprefix(keys.PREFIX)}"

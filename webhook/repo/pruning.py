@@ -1,0 +1,66 @@
+"""Decides which of the objects that are no longer deployed will be deleted from the cluster."""
+
+from collections.abc import Iterable, Sequence
+
+from webhook.engine.model import Object, is_exported
+from webhook.repo.inventory import Entry
+from webhook.repo.reader import Tree
+from webhook.repo.world import NAMESPACE_KIND
+
+
+class Pruning:
+    def __init__(self, new: Sequence[Tree], old: Sequence[Tree]) -> None:
+        self._new = {(tree.entry, tree.identity): tree for tree in new if tree.is_deployed}
+        before = {(tree.entry, tree.identity) for tree in old if tree.is_deployed}
+        # A deployer may have moved to another entry point.
+        self._arrived = {tree.identity: tree for key, tree in self._new.items() if key not in before and tree.identity}
+
+    def deletes(self, entry: Entry) -> bool:
+        return self._deletes(entry.object, entry.tree)
+
+    def _deletes(self, obj: Object, tree: Tree) -> bool:
+        now = self._new.get((tree.entry, tree.identity)) or (tree.identity and self._arrived.get(tree.identity))
+        if now and _hides_more(now, tree):
+            return False
+        if not (tree.delivery and tree.deployer and tree.parent):
+            return not (tree.build and _is_marked_for_any_tool(obj))
+        if now and now.delivery:
+            # A tool that is pointed at another cluster leaves the first one as it is.
+            return now.delivery.prunes and now.cluster == tree.cluster and not tree.delivery.never_prunes(obj)
+        cascades = tree.delivery.cascades and not tree.delivery.never_cascades_to(obj)
+        return cascades and self._deletes(tree.deployer.object, tree.parent)
+
+
+def inhabitants(deleted: Iterable[Entry], old: Iterable[Entry]) -> list[Entry]:
+    """The objects in the Namespaces among `deleted`. Kubernetes deletes them, whatever the tool would keep."""
+    # An export holds Namespaces that the files never made.
+    namespaces = {
+        (each.tree.entry, each.tree.cluster, each.ref.name)
+        for each in deleted
+        if each.ref[:2] == NAMESPACE_KIND and not is_exported(each.object)
+    }
+    if not namespaces:
+        return []
+    old = list(old)
+    homes = {(each.tree.entry, each.tree.cluster, each.ref.name) for each in old if each.ref[:2] == NAMESPACE_KIND}
+    # An entry point that does not define a Namespace uses another's, and loses it if none is left.
+    everywhere = {home[1:] for home in namespaces} - {home[1:] for home in homes - namespaces}
+
+    def is_lost(entry: Entry) -> bool:
+        home = (entry.tree.entry, entry.tree.cluster, entry.ref.namespace)
+        return home in namespaces or home[1:] in everywhere
+
+    return list(filter(is_lost, old))
+
+
+def _hides_more(now: Tree, before: Tree) -> bool:
+    """What could not be rendered may still hold the object."""
+    failed = any(each.is_certain for each in now.faults)
+    return failed or len(now.unrendered) > len(before.unrendered)
+
+
+def _is_marked_for_any_tool(obj: Object) -> bool:
+    """Nothing says which tool applies an entry point, so each tool's mark is taken at its word."""
+    from webhook.repo.renderers import RENDERERS
+
+    return any(each.delivery({}).never_prunes(obj) for each in RENDERERS)
