@@ -108,7 +108,7 @@ def assert_each_is_refused(kustomizations, web):
 def test_no_file_outside_is_read_under_any_key(any_system, web, tmp_path):
     targets = [str(tmp_path / "outside/secret.txt"), "../../outside/secret.txt", "../.git/config"]
     result = assert_each_is_refused([fields for target in targets for fields in ways_to_name(target)], web)
-    assert result.json["summary"]["objects"] == 0
+    assert result.json["summary"]["objects"] == 1  # The Flux Kustomization itself
 
 
 def test_no_url_is_fetched_under_any_key(any_system, web):
