@@ -162,7 +162,7 @@ def test_the_libraries_are_loaded_only_by_an_object_that_needs_them():
     pytest.importorskip("cel_expr_python")
     script = """if True:
         import atexit, sys
-        import webhook.cli.processes, webhook.runtime.serve
+        import webhook.cli.daemons, webhook.runtime.serve
         from webhook.cli.main import main
         atexit.register(lambda: print(sorted({"jsonschema_rs", "cel_expr_python"} & set(sys.modules))))
         main()"""

@@ -14,7 +14,7 @@ from tests.support.reviews import admit
 from tools.replica import GATEHOUSE, Replica
 from webhook.cli import main
 from webhook.packs.config_connector.catalog import SHIPPED
-from webhook.runtime import process
+from webhook.runtime import daemon
 from webhook.runtime.settings import ReconcilerSettings, RuleSettings, ServerSettings
 
 FACTS = f"--facts={ROOT / 'examples/cluster'}"
@@ -25,7 +25,7 @@ def settings_from(monkeypatch, tmp_path):
     def parse(*flags, file="", **variables):
         (tmp_path / "config.yaml").write_text(file)
         parsed = []
-        monkeypatch.setattr(process, "run_process", lambda settings, _: parsed.append(settings))
+        monkeypatch.setattr(daemon, "run_daemon", lambda settings, _: parsed.append(settings))
         monkeypatch.setattr(sys, "argv", ["gatehouse", "serve", f"--config={tmp_path / 'config.yaml'}", *flags])
         for name, value in variables.items():
             monkeypatch.setenv(name, value)

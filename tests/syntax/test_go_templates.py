@@ -10,7 +10,7 @@ from webhook.syntax.go_templates.tree import (
     Chain,
     Constant,
     Continue,
-    Field,
+    DotField,
     Function,
     If,
     Invoke,
@@ -41,8 +41,8 @@ def test_agrees_with_go_on_the_recorded_templates():
 
 def test_a_pipeline_holds_its_commands_and_variables():
     template = parse("{{ $x := (f .a.b).c $.d | g . }}")
-    inner = Pipeline(9, ((Function(10, "f"), Field(12, ("a", "b"))),))
-    commands = ((Chain(9, inner, ("c",)), Variable(20, "$", ("d",))), (Function(26, "g"), Field(28, ())))
+    inner = Pipeline(9, ((Function(10, "f"), DotField(12, ("a", "b"))),))
+    commands = ((Chain(9, inner, ("c",)), Variable(20, "$", ("d",))), (Function(26, "g"), DotField(28, ())))
     assert template.body == (Action(3, Pipeline(3, commands, ("$x",))),)
     assert template.functions == {"f": 10, "g": 26}
     assert parse("{{ $ = 1 }}").body[0].pipeline.assigns
@@ -55,21 +55,21 @@ def test_trim_markers_take_white_space_and_comments_leave_nothing():
 
 
 def test_else_chains_nest_and_share_one_end():
-    inner = If(15, only(Field(18, ("b",))), (Text(22, b"y"),), (Text(31, b"z"),))
-    assert parse("{{if .}}{{else if .b}}y{{else}}z{{end}}").body == (If(2, only(Field(5, ())), (), (inner,)),)
+    inner = If(15, only(DotField(18, ("b",))), (Text(22, b"y"),), (Text(31, b"z"),))
+    assert parse("{{if .}}{{else if .b}}y{{else}}z{{end}}").body == (If(2, only(DotField(5, ())), (), (inner,)),)
     (outer,) = parse("{{with .a}}{{else with .b}}{{end}}").body
     assert [type(outer), *map(type, outer.otherwise)] == [With, With]
 
 
 def test_a_range_has_two_variables_and_can_be_left():
     (loop,) = parse("{{range $k, $v := .}}{{break}}{{continue}}{{end}}").body
-    assert loop == Range(2, Pipeline(8, ((Field(18, ()),),), ("$k", "$v")), (Break(23), Continue(32)), ())
+    assert loop == Range(2, Pipeline(8, ((DotField(18, ()),),), ("$k", "$v")), (Break(23), Continue(32)), ())
 
 
 def test_definitions_stand_apart_and_a_blank_one_gives_way():
     template = parse('{{define "a"}} {{end}}{{block "a" .}}x{{end}}{{define "a"}}{{end}}{{template "b"}}')
     assert template.definitions == {b"a": (Text(37, b"x"),)}
-    assert template.body == (Invoke(24, b"a", only(Field(34, ()))), Invoke(68, b"b", None))
+    assert template.body == (Invoke(24, b"a", only(DotField(34, ()))), Invoke(68, b"b", None))
 
 
 @pytest.mark.parametrize(

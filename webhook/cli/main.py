@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from webhook.cli import check, cluster, explain, mutate, processes, registration, rules
+from webhook.cli import check, cluster, daemons, explain, mutate, registration, rules
 from webhook.cli.options import go_style_booleans, with_settings
 from webhook.engine.errors import InputError
 from webhook.packs import PACKS
@@ -15,7 +15,7 @@ from webhook.syntax.text import printable
 
 # Plain help, because the boxed kind cuts long flags short.
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
-app.command()(with_settings(processes.serve, SERVE_SETTINGS))
+app.command()(with_settings(daemons.serve, SERVE_SETTINGS))
 app.command()(with_settings(registration.registration, RULE_SETTINGS))
 app.command()(with_settings(check.check, FILE_SETTINGS))
 app.command()(with_settings(mutate.mutate, FILE_SETTINGS))
@@ -27,7 +27,7 @@ for command in (each for pack in PACKS for each in pack.commands):
     app.command()(command)
 syncs = typer.Typer(rich_markup_mode=None, help="Do an operator's work, in a cluster that does not run it.")
 for sync in SYNCS:
-    syncs.command(sync.name, help=sync.summary)(processes.sync_command(sync))
+    syncs.command(sync.name, help=sync.summary)(daemons.sync_command(sync))
 app.add_typer(syncs, name="sync")
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from webhook.engine.model import Finding, Path
+from webhook.engine.model import Finding, Object, Path
 from webhook.syntax.selectors import Requirement, Selector
 from webhook.syntax.text import quote
 
@@ -80,3 +80,11 @@ class Field(msgspec.Struct, eq=False, gc=False):
         if self.value is not None:
             raise Malformed(self.wrong_type(expected))
         return empty
+
+
+def condition(obj: Object, condition_type: str) -> Field:
+    """The status condition of a type. Where there is none, the field is not `present` and reads as empty."""
+    for each in Field(obj)["status"]["conditions"].items():
+        if each["type"].text() == condition_type:
+            return each
+    return Field(None)

@@ -23,7 +23,7 @@ from webhook.kube.cache import Cache
 from webhook.kube.client import ApiError, Client
 from webhook.kube.credentials import Credentials
 from webhook.kube.lease import Lease
-from webhook.runtime.process import Process
+from webhook.runtime.daemon import Daemon
 from webhook.runtime.settings import ProcessSettings, ReconcilerSettings, StatusSettings, TelemetrySettings
 from webhook.runtime.supervisor import Job
 
@@ -33,7 +33,7 @@ class Cluster:
 
     def __init__(
         self,
-        process: Process,
+        daemon: Daemon,
         settings: Settings,
         credentials: Credentials,
         engine: Engine,
@@ -41,7 +41,7 @@ class Cluster:
         *,
         facts_namespace: str = "",
     ) -> None:
-        self._process = process
+        self._daemon = daemon
         self._credentials = credentials
         self._settings = reconcilers = settings[ReconcilerSettings]
         burst, per_second = reconcilers.client_burst or 100, reconcilers.client_qps or 50
@@ -55,7 +55,7 @@ class Cluster:
             if not source.only_in_files
         ]
         for cache in caches:
-            process.add(f"{cache.source.resource.kind} cache", cache.run, ready=cache.synced)
+            daemon.add(f"{cache.source.resource.kind} cache", cache.run, ready=cache.synced)
         self.stores = [*(cache.store for cache in caches), *(Store(each) for each in sources if each.only_in_files)]
         extended = settings[TelemetrySettings].enable_extended_metric_labels
         self.context = Context(
@@ -66,7 +66,7 @@ class Cluster:
             client=self.client(self._may_call),
             watch_client=watch_client,
             lanes=lanes,
-            metrics=ControllerMetrics(process.registry, caches, extended=extended),
+            metrics=ControllerMetrics(daemon.registry, caches, extended=extended),
             system_namespace=settings[ProcessSettings].system_namespace or credentials.namespace,
             namespace=reconcilers.namespace,
             controller_class=reconcilers.controller_class or DEFAULT_CLASS,
@@ -79,7 +79,7 @@ class Cluster:
 
     def client(self, gate: Callable[[], Awaitable[None]] | None = None, timeout: float = 10) -> Client:
         client = Client(self._credentials, gate=gate, timeout=timeout)
-        self._process.on_exit.push_async_callback(client.close)
+        self._daemon.on_exit.push_async_callback(client.close)
         return client
 
     def reconcilers(self, adapters: Sequence[Adapter]) -> dict[str, Job]:
@@ -108,14 +108,14 @@ class Cluster:
 
         async def as_the_leader() -> None:
             with context.metrics.leader.track_inprogress():
-                await self._process.supervisor.run(jobs)
+                await self._daemon.supervisor.run(jobs)
 
         async def campaign() -> None:
             for cache in context.caches:
                 await cache.synced.wait()
             await (self._lease.run(as_the_leader) if self._lease else as_the_leader())
 
-        self._process.leading["leader"] = campaign
+        self._daemon.leading["leader"] = campaign
 
     async def _may_call(self) -> None:
         await self._rate_limit.acquire()

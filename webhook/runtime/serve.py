@@ -19,8 +19,8 @@ from webhook.kube.credentials import Credentials
 from webhook.kube.world import CachedWorld, read_live
 from webhook.packs import PACKS
 from webhook.runtime.cluster import Cluster
+from webhook.runtime.daemon import Daemon
 from webhook.runtime.engines import build_engine
-from webhook.runtime.process import Process
 from webhook.runtime.settings import ADAPTERS, ProcessSettings, ServerSettings, StatusSettings, TlsSettings
 from webhook.runtime.supervisor import Job
 from webhook.server.admission import Admission
@@ -33,37 +33,37 @@ from webhook.server.tls import ServingCertificate
 EXAMPLE = next(pack.example for pack in PACKS if pack.example)
 
 
-async def assemble(process: Process, settings: Settings) -> None:
+async def assemble(daemon: Daemon, settings: Settings) -> None:
     server, tls = settings[ServerSettings], settings[TlsSettings]
-    engine, metrics, cluster = build_engine(settings), AdmissionMetrics(process.registry), None
-    process.show(engine.exceptions)
+    engine, metrics, cluster = build_engine(settings), AdmissionMetrics(daemon.registry), None
+    daemon.show(engine.exceptions)
     if server.facts:
         from webhook.repo.reader import read_facts
 
         world = StoredWorld.of(engine.sources, read_facts(server.facts, engine), complete=True)
         admission = Admission(engine, world, metrics)
     else:
-        cluster = await _with_reconcilers(process, settings, engine)
+        cluster = await _with_reconcilers(daemon, settings, engine)
         # A client of its own and no rate limit, so that admission never queues behind the reconcilers.
         live = LiveReads(partial(read_live, cluster.client()), metrics)
         cached, lanes = CachedWorld(cluster.stores), cluster.context.lanes
         admission = Admission(engine, cached, metrics, live, lanes, confirm=server.confirm_parents)
 
     sock = bind(server.bind_address, server.port)
-    certificate = ServingCertificate(process.registry, tls.client_ca_file)
+    certificate = ServingCertificate(daemon.registry, tls.client_ca_file)
     if cluster and tls.tls_mode != "files":
         keeper = _secret_keeper(cluster, tls, certificate.offer)
     else:
         keeper = FolderKeeper(Path(tls.cert_dir), certificate.offer).run
-    process.add("certificate", keeper, ready=certificate.loaded)
+    daemon.add("certificate", keeper, ready=certificate.loaded)
     webhook = Listener(WebhookApp(admission, metrics, EXAMPLE), sock, certificate.listening_context)
-    process.serve(webhook, once=certificate.loaded, shutdown_delay=server.shutdown_delay)
+    daemon.serve(webhook, once=certificate.loaded, shutdown_delay=server.shutdown_delay)
 
 
-async def _with_reconcilers(process: Process, settings: Settings, engine: Engine) -> Cluster:
+async def _with_reconcilers(daemon: Daemon, settings: Settings, engine: Engine) -> Cluster:
     credentials = Credentials(settings[ProcessSettings].kubeconfig)
     await credentials.load()
-    cluster = Cluster(process, settings, credentials, engine, engine.sources)
+    cluster = Cluster(daemon, settings, credentials, engine, engine.sources)
     context, jobs = cluster.context, cluster.reconcilers(ADAPTERS)
     # The jobs are lambdas, so that every term of leadership starts with new state.
     if settings[StatusSettings].enable_audit_reconciler:

@@ -8,21 +8,21 @@ from webhook.engine.world import Store, StoredWorld
 from webhook.kube.credentials import Credentials
 from webhook.packs.pack import Sync
 from webhook.runtime.cluster import Cluster
+from webhook.runtime.daemon import Daemon
 from webhook.runtime.engines import build_engine
-from webhook.runtime.process import Process
 from webhook.runtime.settings import ProcessSettings, ReconcilerSettings
 
 
-async def assemble(sync: Sync, process: Process, settings: Settings) -> None:
+async def assemble(sync: Sync, daemon: Daemon, settings: Settings) -> None:
     engine, credentials = build_engine(settings), Credentials(settings[ProcessSettings].kubeconfig)
-    process.show(engine.exceptions)
+    daemon.show(engine.exceptions)
     await credentials.load()
     resources = [adapter.resource for adapter in sync.adapters if adapter.is_on(settings)]
     optional = sync.optional_sources(settings)
     watched = [source for source, is_watched in optional.items() if is_watched]
     sources = list(dict.fromkeys([*engine.sources_for(resources), *sync.sources, *watched]))
     cluster = Cluster(
-        process, settings, credentials, engine, sources, facts_namespace=settings[ReconcilerSettings].namespace
+        daemon, settings, credentials, engine, sources, facts_namespace=settings[ReconcilerSettings].namespace
     )
     empty = [Store(source) for source in optional if source not in sources]
     cluster.context = replace(cluster.context, world=StoredWorld([*cluster.stores, *empty]))

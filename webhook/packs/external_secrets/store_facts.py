@@ -8,11 +8,10 @@ from itertools import chain
 
 import msgspec
 
-from webhook.engine.fields import Field
+from webhook.engine.fields import Field, condition
 from webhook.engine.links import Link
 from webhook.engine.model import Object
 from webhook.engine.namespaces import NAMESPACES
-from webhook.engine.status import condition
 from webhook.engine.world import Source, World
 from webhook.packs.external_secrets.resources import (
     CLUSTER_EXTERNAL_SECRET,

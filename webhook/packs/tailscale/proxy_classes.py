@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from webhook.engine.fields import Field, Malformed
+from webhook.engine.fields import Field, Malformed, condition
 from webhook.engine.model import Object
-from webhook.engine.status import condition
 from webhook.engine.world import Source
 from webhook.packs.tailscale.resources import PROXY_CLASS
 from webhook.syntax.images import repository_of

@@ -132,7 +132,7 @@ class _Run:
                 if isinstance(value, complex):
                     raise RunError("complex numbers are not supported")
                 return value
-            case tree.Field():
+            case tree.DotField():
                 return self._follow(dot, operand.names)
             case tree.Variable():
                 return self._follow(variables[_slot(variables, operand.name)][1], operand.fields)

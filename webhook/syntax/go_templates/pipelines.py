@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from webhook.syntax.go_templates.errors import TemplateSyntaxError
 from webhook.syntax.go_templates.lexer import Token
-from webhook.syntax.go_templates.tree import Chain, Constant, Field, Function, Operand, Pipeline, Variable
+from webhook.syntax.go_templates.tree import Chain, Constant, DotField, Function, Operand, Pipeline, Variable
 from webhook.syntax.text import quote
 
 MAX_PARENTHESES = 10_000
@@ -24,7 +24,7 @@ class _Unfinished:
 
     def end_command(self) -> None:
         first = self.operands[0]
-        if self.commands and (isinstance(first, Constant) or (isinstance(first, Field) and not first.names)):
+        if self.commands and (isinstance(first, Constant) or (isinstance(first, DotField) and not first.names)):
             raise TemplateSyntaxError(first.position, 'what follows "|" is no function', "name a function there")
         self.commands.append(tuple(self.operands))
         self.operands.clear()
@@ -95,7 +95,7 @@ class PipelineReader:
         if token.constant:
             return token.constant
         if token.kind == "field":
-            return Field(token.position, () if token.text == "." else (token.text[1:], *self._fields()))
+            return DotField(token.position, () if token.text == "." else (token.text[1:], *self._fields()))
         if token.kind == "function":
             self._functions.setdefault(token.text, token.position)
             return self._chained(Function(token.position, token.text))

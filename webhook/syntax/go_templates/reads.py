@@ -6,7 +6,7 @@ from webhook.syntax.go_templates.tree import (
     Action,
     Chain,
     Control,
-    Field,
+    DotField,
     Function,
     If,
     Invoke,
@@ -17,7 +17,7 @@ from webhook.syntax.go_templates.tree import (
 )
 
 
-def reads_of(template: Template) -> Iterator[tuple[Field, bool]]:
+def reads_of(template: Template) -> Iterator[tuple[DotField, bool]]:
     """Each `.name` in order, and whether every run reads it. A branch may not, and `and` and `or` may stop early.
 
     The body of a `with`, `range` or `define` is left out, since the dot is no longer the data there.
@@ -25,7 +25,7 @@ def reads_of(template: Template) -> Iterator[tuple[Field, bool]]:
     stack: list[tuple[Node | Operand, bool]] = [(node, True) for node in reversed(template.body)]
     while stack:
         node, always = stack.pop()
-        if isinstance(node, Field) and node.names:
+        if isinstance(node, DotField) and node.names:
             yield node, always
         stack += reversed([(part, always and certain) for part, certain in _parts(node)])
 

@@ -20,7 +20,7 @@ class Constant(_Positioned, frozen=True):
     value: bytes | bool | int | float | complex | None
 
 
-class Field(_Positioned, frozen=True):
+class DotField(_Positioned, frozen=True):
     """`.a.b` has the names `a` and `b`. The dot alone has none."""
 
     names: tuple[str, ...]
@@ -103,7 +103,7 @@ class Invoke(_Positioned, frozen=True):
     pipeline: Pipeline | None
 
 
-Operand: TypeAlias = Constant | Field | Variable | Function | Chain | Pipeline
+Operand: TypeAlias = Constant | DotField | Variable | Function | Chain | Pipeline
 Node: TypeAlias = Text | Action | If | With | Range | Break | Continue | Invoke
 
 

@@ -11,10 +11,9 @@ from collections.abc import Iterator
 
 import msgspec
 
-from webhook.engine.fields import Field
+from webhook.engine.fields import Field, condition
 from webhook.engine.model import Change, Finding, Object
 from webhook.engine.rule import Mode, Rule
-from webhook.engine.status import condition
 from webhook.engine.world import Source, World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRET
 from webhook.packs.external_secrets.specs import creation_policy, target_kind

@@ -1,9 +1,8 @@
 """One pass over an ExternalSecret. All is read and rendered before the write, so a failure changes nothing."""
 
 from webhook.controller.adapter import Condition, Outcome
-from webhook.engine.fields import Field
+from webhook.engine.fields import Field, condition
 from webhook.engine.model import Key, Object, metadata_map
-from webhook.engine.status import condition
 from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.supported.kinds import ExternalSecretSpec, TargetSpec
 from webhook.packs.external_secrets.sync import marks

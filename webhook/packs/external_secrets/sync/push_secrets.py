@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from webhook.controller.adapter import Condition, Outcome
 from webhook.controller.context import Context
 from webhook.controller.marks import KEEP, is_ignored, is_kept
-from webhook.engine.fields import Field
+from webhook.engine.fields import Field, condition
 from webhook.engine.model import Key, Object, metadata_map
 from webhook.engine.resources import SECRET
-from webhook.engine.status import condition
 from webhook.engine.world import World
 from webhook.kube.client import ApiError
 from webhook.packs.external_secrets.supported.kinds import PushSecretSpec

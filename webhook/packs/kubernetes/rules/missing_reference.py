@@ -3,8 +3,8 @@
 A repository is seldom complete, so a reference to something that the files lack is only refused with `--complete`. With
 `--old`, removing an object that another still names gets a warning.
 
-It follows the references of Config Connector's kinds, each to the kind that the catalog gives for it. Of stores and
-ProxyClasses it reports the removal, and `eso.flood-gate` and `tailscale.class-reference` the absence.
+It follows every reference that a pack declares, each to the kind that it names. Where one of the pack's own rules
+reports an absent target, this rule reports only its removal.
 """
 
 from collections.abc import Iterator

@@ -14,9 +14,8 @@ import msgspec
 
 from webhook.controller.context import Context
 from webhook.controller.marks import is_ignored, is_kept
-from webhook.engine.fields import Field, Malformed
+from webhook.engine.fields import Field, Malformed, condition
 from webhook.engine.model import Object
-from webhook.engine.status import condition
 from webhook.packs.external_secrets.resources import PUSH_SECRET
 from webhook.packs.external_secrets.supported.kinds import PushRef
 from webhook.packs.external_secrets.sync import marks

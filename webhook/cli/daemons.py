@@ -23,9 +23,9 @@ from webhook.runtime.settings import (
 def serve(*, settings: Settings) -> None:
     """Run the webhook and the reconcilers."""
     _check_together(settings)
-    from webhook.runtime import process, serve
+    from webhook.runtime import daemon, serve
 
-    process.run_process(settings, serve.assemble)
+    daemon.run_daemon(settings, serve.assemble)
 
 
 def _check_together(settings: Settings) -> None:
@@ -59,9 +59,9 @@ def sync_command(sync: Sync) -> Callable[..., None]:
         _check_required(sync, settings)
         for group in sync_groups(sync):
             settings[group].check()
-        from webhook.runtime.process import run_process
+        from webhook.runtime.daemon import run_daemon
         from webhook.runtime.sync import assemble
 
-        run_process(settings, partial(assemble, sync))
+        run_daemon(settings, partial(assemble, sync))
 
     return with_settings(run, sync_settings(sync))

@@ -22,20 +22,20 @@ from webhook.server.probes import probes_app
 log = structlog.get_logger()
 
 
-def run_process(settings: Settings, assemble: Callable[["Process", Settings], Awaitable[None]]) -> None:
+def run_daemon(settings: Settings, assemble: Callable[["Daemon", Settings], Awaitable[None]]) -> None:
     """`assemble` adds the parts, and raises `InputError` for a setting that cannot be used."""
 
     async def main() -> None:
-        process = Process()
-        async with process.on_exit:
-            await assemble(process, settings)
+        daemon = Daemon()
+        async with daemon.on_exit:
+            await assemble(daemon, settings)
             address = settings[ProcessSettings].metrics_addr
-            probes = Listener(probes_app(process.waiting_for, process.registry), bind(address.host, address.port))
+            probes = Listener(probes_app(daemon.waiting_for, daemon.registry), bind(address.host, address.port))
             # Modules and rules live as long as the process. Going through them would make each full collection take
             # twice an object's budget, and so send ordinary objects to a child. The collector stays on for all else.
             gc.freeze()
             try:
-                await process.run(probes)
+                await daemon.run(probes)
             except Exception:
                 log.exception("stopping, because a part of Gatehouse cannot go on")
                 raise SystemExit(1) from None
@@ -45,7 +45,7 @@ def run_process(settings: Settings, assemble: Callable[["Process", Settings], Aw
     uvloop.run(main())
 
 
-class Process:
+class Daemon:
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
