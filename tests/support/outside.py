@@ -7,6 +7,8 @@ import threading
 import landlockpy
 import pytest
 
+from webhook.repo import confinement
+
 SECRET = "not-for-the-build"
 
 
@@ -53,3 +55,5 @@ def pretend_landlock(monkeypatch, version):
         return version
 
     monkeypatch.setattr("landlockpy._syscall.abi_version", answer)
+    # What was learnt of the real kernel is remembered.
+    monkeypatch.setattr(confinement, "_network_left_to", confinement._network_left_to.__wrapped__)

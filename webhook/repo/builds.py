@@ -5,13 +5,15 @@ import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from webhook.engine.model import Object
+from webhook.engine.model import Path as FieldPath
 from webhook.repo import externals, origins
 from webhook.repo.documents import Document, ReadError, read_documents
 from webhook.repo.externals import External, Omission
@@ -47,6 +49,15 @@ _LACKS_AN_OBJECT = re.compile(
 )
 
 
+# Renders one entry of a kustomization's `helmCharts`, or gives None if that cannot be done here.
+Inflate = Callable[[Kustomization, FieldPath], list[Manifest] | None]
+
+
+class _Inflated(NamedTuple):
+    kustomization: Kustomization
+    manifest: Manifest
+
+
 class BuildOptions(NamedTuple):
     allowed: Collection[External] = ()
     # Whether a remote base or a plugin that is left out is only counted, as a Helm chart always is.
@@ -63,7 +74,12 @@ class Builder:
         self._starting = threading.Lock()
 
     def build(
-        self, top: Kustomization, bounds: Bounds, tree: Tree, written: Sequence[Kustomization] = ()
+        self,
+        top: Kustomization,
+        bounds: Bounds,
+        tree: Tree,
+        written: Sequence[Kustomization] = (),
+        inflate: Inflate = lambda *_: None,
     ) -> list[Manifest]:
         """Notes in `tree` which files it used and what it left out. Raises `Failed` or `CannotRender`.
 
@@ -75,20 +91,27 @@ class Builder:
         with self._starting:
             kustomize = self._kustomize()
         omitted = {each: externals.omissions(each, self.known, self.options.allowed) for each in closure}
+        charts: dict[Kustomization, dict[Omission, list[Manifest]]] = {each: {} for each in closure}
         for kustomization, omissions in omitted.items():
-            for omission in omissions:
-                self._report(kustomization, omission, tree)
+            for omission in list(omissions):
+                is_chart = omission.what is External.HELM
+                if is_chart and (objects := inflate(kustomization, omission.at)) is not None:
+                    charts[kustomization][omission] = objects
+                    omissions.remove(omission)
+                else:
+                    self._report(kustomization, omission, tree)
         common = os.path.commonpath([*(each.folder for each in closure), *map(os.path.dirname, used), *bounds.named])
         scratch = Path(tempfile.mkdtemp(prefix="gatehouse-", dir=self.scratch))
         mirror = Mirror(scratch, Path(common), self.known, bounds, self.options.allowed)
+        inflated: dict[str, _Inflated] = {}
         try:
             for kustomization in closure:
                 # In a cycle, a merged kustomization includes the one that it replaces.
                 if kustomization is top or kustomization.folder != top.folder:
-                    self._write(kustomization, omitted, mirror, bounds)
+                    inflated |= self._write(kustomization, omitted, charts[kustomization], mirror, bounds)
             if External.PLUGINS in self.options.allowed:
                 mirror.link_the_rest(closure)
-            return self._read(top, kustomize.build(mirror.folder_of(top)), mirror, tree, written or [top])
+            return self._read(top, kustomize.build(mirror.folder_of(top)), mirror, tree, written or [top], inflated)
         except BuildFailed as failure:
             left_out = [omission for omissions in omitted.values() for omission in omissions]
             if left_out and _LACKS_AN_OBJECT.search(str(failure)):
@@ -100,10 +123,19 @@ class Builder:
             shutil.rmtree(scratch, ignore_errors=True)
 
     def _write(
-        self, kustomization: Kustomization, omitted: dict[Kustomization, list[Omission]], mirror: Mirror, bounds: Bounds
-    ) -> None:
-        """Writes a kustomization into the copy, without what may not be fetched or run."""
-        fields = externals.without(kustomization, omitted[kustomization])
+        self,
+        kustomization: Kustomization,
+        omitted: dict[Kustomization, list[Omission]],
+        charts: dict[Omission, list[Manifest]],
+        mirror: Mirror,
+        bounds: Bounds,
+    ) -> dict[str, _Inflated]:
+        """Writes a kustomization into the copy, without what may not be fetched or run.
+
+        The objects of its charts stand in for them, and are returned by their paths in the copy.
+        """
+        fields = externals.without(kustomization, [*omitted[kustomization], *charts])
+        added = {mirror.add_object(kustomization, each.object): each for chart in charts.values() for each in chart}
         try:
             if not kustomization.at:
                 names = [name for name in NAMES if os.path.isfile(kustomization.joined(name))]
@@ -114,14 +146,21 @@ class Builder:
                 # We are about to read the patches ourselves, so they must be checked first.
                 with_files(fields, lambda text, _: bounds.admit(kustomization, text))
                 fields = externals.with_lenient_patches(kustomization, fields)
-            mirror.write(kustomization, fields)
+            mirror.write(kustomization, fields, list(added))
         except Refused as refusal:
             raise Failed(kustomization.error((), str(refusal))) from refusal
         except UnreadableBase as base:
             raise Failed(base.error) from base
+        return {path: _Inflated(kustomization, each) for path, each in added.items()}
 
     def _read(
-        self, top: Kustomization, output: bytes, mirror: Mirror, tree: Tree, written: Sequence[Kustomization]
+        self,
+        top: Kustomization,
+        output: bytes,
+        mirror: Mirror,
+        tree: Tree,
+        written: Sequence[Kustomization],
+        inflated: dict[str, _Inflated],
     ) -> list[Manifest]:
         built = Tree()
         if isinstance(text := as_text(top.document.file, output), ReadError):
@@ -130,11 +169,19 @@ class Builder:
         tree.errors += [top.error((), f"in what kustomize builds from this: {each.message}") for each in built.errors]
         tree.local_objects += built.local_objects
         rewrites = cache(partial(Rewrites, self.known, written))
-        sources = [self._source(top, origins.take_note(each.object), mirror) for each in built.manifests]
-        return [
-            replace(manifest, origin=origins.BuiltFrom(source, manifest.object, self.read_file, rewrites))
-            for manifest, source in zip(built.manifests, sources, strict=True)
-        ]
+
+        def origin_of(obj: Object) -> origins.BuiltFrom:
+            path = _noted_path(origins.take_note(obj))
+            if chart := inflated.get("/".join(path.split("/")[-2:])):
+                source = Tree(manifests=[chart.manifest])
+                return origins.BuiltFrom(
+                    chart.manifest.file, obj, lambda _: source, rewrites, chart.kustomization.folder
+                )
+            real = mirror.original(top, path) if path else ""
+            file = self.known.shown(real) if os.path.isfile(real) else top.document.file
+            return origins.BuiltFrom(file, obj, self.read_file, rewrites)
+
+        return [replace(each, origin=origin_of(each.object)) for each in built.manifests]
 
     def _explained(self, failure: BuildFailed, top: Kustomization, mirror: Mirror) -> ReadError:
         """The error is put at the innermost place that is at fault, so that overlays of one broken base share it."""
@@ -151,13 +198,6 @@ class Builder:
                 if errors:
                     return errors[0]._replace(message=f"{errors[0].message} ({cause})")
         return culprit.error(member.at if member and not culprit.at else (), cause)
-
-    def _source(self, top: Kustomization, note: str, mirror: Mirror) -> str:
-        """The file that kustomize names in its note on an object's origin."""
-        origin = next((folded(each.value) for each in read_documents("", note) if isinstance(each, Document)), {})
-        path = origin.get("path") or origin.get("configuredin")
-        file = mirror.original(top, path) if isinstance(path, str) and "repo" not in origin else ""
-        return self.known.shown(file) if os.path.isfile(file) else top.document.file
 
     def _report(self, kustomization: Kustomization, omission: Omission, tree: Tree) -> None:
         noun, verb = _OMITTED[omission.what]
@@ -177,6 +217,13 @@ def files_of(kustomizations: Collection[Kustomization], known: Kustomizations) -
         others = [*each.references(*PATCHES, *PLUGINS), *each.inputs(), *externals.plugin_inputs(each, known)]
         files.update(each.members, each.local(others))
     return files
+
+
+def _noted_path(note: str) -> str:
+    """The file that kustomize names in its note on an object's origin. Empty for one of another repository."""
+    origin = next((folded(each.value) for each in read_documents("", note) if isinstance(each, Document)), {})
+    path = origin.get("path") or origin.get("configuredin")
+    return path if isinstance(path, str) and "repo" not in origin else ""
 
 
 def _written_for(kustomization: Kustomization) -> list[str]:

@@ -12,8 +12,8 @@ from webhook.repo import placeholders
 from webhook.repo.documents import ReadError
 from webhook.repo.manifests import Manifest
 from webhook.repo.reader import Fault, Progress, Tree, Unrendered
-from webhook.repo.renderers import RENDERERS
 from webhook.repo.renderers.interface import CannotRender, Failed, Mistake, Renderer
+from webhook.repo.renderers.registry import RENDERERS
 from webhook.repo.workshop import ConfinedWorkshop, Site
 
 # A deployer that renames its own copy, as with a `namePrefix`, would otherwise go on for ever.

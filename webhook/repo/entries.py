@@ -26,7 +26,7 @@ from webhook.repo.kustomizations import NAMES, Kustomization, Kustomizations, fr
 from webhook.repo.manifests import Manifest
 from webhook.repo.mirror import Bounds
 from webhook.repo.reader import Progress, Tree, add_file
-from webhook.repo.renderers import RENDERERS
+from webhook.repo.renderers.registry import RENDERERS
 from webhook.repo.repository import Repository, remotes_of, root_of
 from webhook.repo.workshop import Site
 
@@ -98,6 +98,9 @@ class Survey:
         ]
 
     def candidate_at(self, real: str) -> Candidate:
+        beside = os.path.join(os.path.dirname(real), "Chart.yaml")
+        if os.path.isfile(real) and os.path.isfile(beside) and Path(real).name not in (*NAMES, "Chart.yaml"):
+            return Candidate(os.path.dirname(real), (real, beside))
         if os.path.isfile(real) and Path(real).name not in (*NAMES, "Chart.yaml"):
             return Candidate(os.path.dirname(real), (real,))
         folder = os.path.dirname(real) if os.path.isfile(real) else real
@@ -245,12 +248,16 @@ class _Search:
         self._queue.follow(jobs)
 
     def _chart(self, candidate: Candidate, tree: Tree) -> tuple[Tree, Job] | None:
-        """A chart that is named as an entry point is rendered with its own values, as an Application would have it."""
-        if [Path(file).name for file in candidate.files] != ["Chart.yaml"]:
+        """A chart that is named as an entry point is rendered as an Application would have it.
+
+        So is a file of values beside a Chart.yaml, which comes before it among the candidate's files.
+        """
+        if [Path(file).name for file in candidate.files][-1:] != ["Chart.yaml"]:
             return None
         source = {
             "repoURL": next(iter(self._site.repository.remotes), "."),
             "path": os.path.relpath(candidate.folder, self._site.repository.root),
+            "helm": {"valueFiles": [Path(file).name for file in candidate.files[:-1]]},
         }
         metadata = {"name": Path(candidate.folder).name}
         obj = {
@@ -265,7 +272,7 @@ class _Search:
 
     def _build(self, candidate: Candidate, tree: Tree) -> list[Manifest]:
         if candidate.kustomization:
-            return self._site.builder.build(candidate.kustomization, self._site.bounds, tree)
+            return self._site.build(candidate.kustomization, tree)
         read = Tree()
         for real in candidate.files:
             file = self._survey.known.shown(real)

@@ -103,19 +103,27 @@ class Mirror:
     def folder_of(self, kustomization: Kustomization) -> Path:
         return self._mirrored(Path(kustomization.folder))
 
-    def write(self, kustomization: Kustomization, fields: Object) -> None:
-        """Raises `Refused` or `UnreadableBase`."""
+    def write(self, kustomization: Kustomization, fields: Object, added: Sequence[str] = ()) -> None:
+        """`added` are paths from `add_object`. Raises `Refused` or `UnreadableBase`."""
         folder = self.folder_of(kustomization)
         folder.mkdir(parents=True, exist_ok=True)
         content = self._with_copies(kustomization, {field: each for field, each in fields.items() if each is not None})
         for field in (*MEMBERS, *PLUGINS):
             if isinstance(entries := content.get(field), list):
                 content[field] = [new for entry in entries for new in self._entries(kustomization, field, entry)]
+        if added and isinstance(resources := content.get("resources", []), list):
+            content["resources"] = [*resources, *added]
         content["buildmetadata"] = [*(each for each, _ in kustomization.entries("buildmetadata")), "originAnnotations"]
         uses_charts = External.HELM in self._allowed and content.keys() & {*externals.CHARTS, "generators"}
         if uses_charts and os.path.isdir(os.path.join(kustomization.folder, _CHART_HOME)):
             self._copy_charts(kustomization, _CHART_HOME, folder / _CHART_HOME)
         _write(folder / (NAMES[0] if kustomization.at else Path(kustomization.document.file).name), [content])
+
+    def add_object(self, kustomization: Kustomization, obj: Object) -> str:
+        """Writes an object that is in no file of the repository, and gives the path to list it by."""
+        path = self._place(kustomization, "rendered.yaml", os.path.realpath(kustomization.document.file))
+        _write(path, [obj])
+        return _reference_to(path)
 
     def link_the_rest(self, kustomizations: Iterable[Kustomization]) -> None:
         """Links the files that were not copied, since a plugin may read any file around it."""
@@ -202,7 +210,7 @@ class Mirror:
     def _place(self, kustomization: Kustomization, text: str, real: str) -> Path:
         """The file keeps its name, which a generator takes for the key."""
         folder = self.folder_of(kustomization) / f"{self._scratch.name}-{len(self._copies)}"
-        folder.mkdir()
+        folder.mkdir(parents=True)
         self._copies[folder.name] = _Copy(folder / Path(kustomization.joined(text)).name, text, real)
         return self._copies[folder.name].path
 

@@ -20,12 +20,14 @@ class BuiltFrom:
     built: Object
     read_file: Callable[[str], Tree]
     rewrites: Callable[[], Rewrites]
+    # For an object of a chart: the folder of the kustomization that lists the chart.
+    folder: str = ""
 
     def locate(self, path: Path) -> tuple[str, int]:
         source = self._source
         written = value_at(source.object, path) if source else ABSENT
         if source and path and path not in (NAME, NAMESPACE) and written != value_at(self.built, path):
-            for rewrite in self.rewrites().of(self.file, source.object):
+            for rewrite in self.rewrites().of(self.folder or self.file, source.object):
                 adds_it = written is ABSENT and rewrite.path[: len(path)] == path
                 if rewrite.path and (rewrite.covers(path) or adds_it):
                     return rewrite.locate(path)

@@ -61,6 +61,6 @@ def _hides_more(now: Tree, before: Tree) -> bool:
 
 def _is_marked_for_any_tool(obj: Object) -> bool:
     """Nothing says which tool applies an entry point, so each tool's mark is taken at its word."""
-    from webhook.repo.renderers import RENDERERS
+    from webhook.repo.renderers.registry import RENDERERS
 
     return any(each.delivery({}).never_prunes(obj) for each in RENDERERS)

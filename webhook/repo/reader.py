@@ -171,6 +171,10 @@ def read_tree(
             tree.skipped.append(Skipped(file, "Helm template"))
         else:
             add_file(tree, shown(file), text, named=files[file] or _is_broken_kustomization(file, known))
+    if STDIN in files:
+        from webhook.repo.helm.piped import traced
+
+        tree.manifests = list(traced(tree.manifests))
     if kustomizations := [*flux.kustomizations_among(tree.manifests, known), *kustomizations]:
         tree.rewrites = Rewrites(known, kustomizations)
     return tree

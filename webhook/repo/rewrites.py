@@ -62,7 +62,7 @@ class Rewrites:
             components = filter(None, map(known.at, kustomization.local(kustomization.references("components"))))
             acting = [kustomization, *(each for each in known.closure(components) if each.is_component)]
             if rewrites := [rewrite for each in acting for rewrite in _rewrites(each)]:
-                for file in {file for each in known.closure([kustomization]) for file in each.members}:
+                for file in {file for each in known.closure([kustomization]) for file in (*each.members, each.folder)}:
                     self._by_file[file] += rewrites
 
     def of(self, file: str, obj: Object) -> list[Rewrite]:

@@ -16,6 +16,7 @@ from webhook.engine.model import Object, Path, Ref
 from webhook.repo import confinement, folders
 from webhook.repo.builds import Builder
 from webhook.repo.documents import Document, ReadError
+from webhook.repo.helm import inflation
 from webhook.repo.kustomizations import Kustomization, folded
 from webhook.repo.manifests import Manifest
 from webhook.repo.mirror import Bounds
@@ -39,6 +40,17 @@ class Site(NamedTuple):
     bounds: Bounds
     variables: Mapping[str, str]
     is_excluded: Callable[[str], bool]
+
+    def build(self, top: Kustomization, tree: Tree, written: Sequence[Kustomization] = ()) -> list[Manifest]:
+        """As `Builder.build`, with the repository's own charts rendered."""
+
+        def inflate(kustomization: Kustomization, at: Path) -> list[Manifest] | None:
+            holder = Manifest({"kind": "kustomization"}, kustomization.document)
+            return inflation.render(
+                kustomization, at, self.bounds, ConfinedWorkshop(self, holder, tree, lambda _: None)
+            )
+
+        return self.builder.build(top, self.bounds, tree, written, inflate)
 
 
 class _AsWritten(Document):
@@ -126,10 +138,10 @@ class ConfinedWorkshop:
         edits = {field: value for field, value in folded(edits).items() if value}
         stated = Kustomization(_AsWritten(self.deployer), folder, edits, at or ("spec",))
         if own is None:
-            return builder.build(stated, self.site.bounds, self.tree)
+            return self.site.build(stated, self.tree)
         merged = Kustomization(own.document, folder, _merged(own.fields, edits))
         around = Kustomization(stated.document, folder, edits | {"resources": ["."]}, stated.at)
-        return builder.build(merged, self.site.bounds, self.tree, written=[around])
+        return self.site.build(merged, self.tree, written=[around])
 
     def patch(self, manifests: Sequence[Manifest], edits: Object, at: Path) -> list[Manifest]:
         if not manifests:
