@@ -11,6 +11,7 @@ from webhook.engine.errors import InputError
 from webhook.engine.settings import Settings
 from webhook.reports import Format
 from webhook.runtime.engines import build_engine
+from webhook.syntax.text import printable
 
 Kubeconfig = Annotated[
     str, typer.Option(metavar="FILE", help="Reach the cluster with this file. By default, as kubectl would.")
@@ -20,7 +21,7 @@ Kubeconfig = Annotated[
 def snapshot(kubeconfig: Kubeconfig = "") -> None:
     """Print what `check --facts` needs to know of a cluster.
 
-    Exits with 2 when a kind may not be listed, after printing the rest.
+    Exits with 2 when a kind could not be listed, after printing the rest.
     """
     import asyncio
 
@@ -30,8 +31,8 @@ def snapshot(kubeconfig: Kubeconfig = "") -> None:
     taken = asyncio.run(Snapshot.take(kubeconfig, build_engine(Settings())))
     terminal.write(sys.stdout, taken.as_json())
     terminal.write(sys.stderr, "".join(f"gatehouse: {note}\n" for note in dict.fromkeys(taken.notes)))
-    if taken.forbidden:
-        raise InputError(f"the snapshot is incomplete: this account may not list {', '.join(taken.forbidden)}")
+    if taken.gaps:
+        raise InputError(f"the snapshot is incomplete: {printable('; '.join(taken.gaps))}")
 
 
 def audit(

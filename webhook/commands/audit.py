@@ -37,7 +37,7 @@ async def audit(engine: Engine, kubeconfig: str, namespace: str, progress: Progr
         needed = (each.resource for each in engine.sources_for(survey.objects) if not each.only_in_files)
         await survey.read(await survey.installed(each for each in needed if each not in judged), hold=False)
     remedy = "its objects were not judged, nor was anything that depends on them"
-    gaps = [*(f"this account may not list {name}" for name in lister.forbidden), *survey.failures]
+    gaps = [*(f"this account may not list {name}" for name in lister.forbidden), *lister.failures, *survey.failures]
     lines = [ReportLine(Severity.UNEVALUATED, UNREADABLE, printable(gap), remedy) for gap in sorted(gaps)]
     return Run(survey.outcomes(), lines, 0, (), engine.active_rules, strict, kinds=len(survey.objects))
 
@@ -71,7 +71,7 @@ class _Survey:
                 except _NoSuchNamespace:
                     raise
                 except InputError as error:
-                    # One operator's broken conversion webhook must not hide what is wrong elsewhere.
+                    # One kind that takes too long to list must not hide what is wrong elsewhere.
                     self.failures.append(str(error))
 
         await asyncio.gather(*(work() for _ in range(_LISTS_AT_ONCE)))
@@ -92,7 +92,7 @@ class _Survey:
             if hold:
                 self.objects[resource].append(msgspec.json.encode(obj))
         for store in stores:
-            store.complete = self._lister.was_allowed(resource) and not store.source.only_in_files
+            store.complete = self._lister.read_all(resource.group, resource.kind) and not store.source.only_in_files
 
     async def _listed(self, resource: Resource, *, metadata_only: bool) -> AsyncIterator[Object]:
         if resource != NAMESPACE or not self._namespace:
@@ -102,7 +102,7 @@ class _Survey:
         # A team's own Role can let it get its Namespace, but never list them.
         elif found := await self._lister.get(NAMESPACE, self._namespace):
             yield found
-        elif self._lister.was_allowed(NAMESPACE):
+        elif self._lister.read_all(NAMESPACE.group, NAMESPACE.kind):
             raise _NoSuchNamespace(f"namespace {quote(self._namespace)} was not found")
 
     def _outcome(self, obj: Object, watch: Watch) -> Outcome:

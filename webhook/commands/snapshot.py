@@ -43,8 +43,10 @@ class Snapshot:
         return snapshot
 
     @property
-    def forbidden(self) -> list[str]:
-        return sorted(set(self.lister.forbidden))
+    def gaps(self) -> list[str]:
+        """Why it is not complete, in a clause each."""
+        forbidden = ", ".join(sorted(self.lister.forbidden))
+        return [*([f"this account may not list {forbidden}"] if forbidden else []), *sorted(self.lister.failures)]
 
     def as_json(self) -> str:
         """JSON, since it is read many times faster than YAML. An object a line, in order, keeps a diff short."""

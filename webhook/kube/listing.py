@@ -11,29 +11,43 @@ from webhook.kube.client import ApiError, Client
 from webhook.kube.credentials import Credentials
 
 _TIMEOUT = 30
+_MAX_RESTARTS = 5
+# No answer came, or the cluster does not know who is asking. Any other call would end the same way.
+_NO_CLUSTER = (0, 401)
 
 
 class Lister:
-    """Goes on past a kind that it may not list, and notes it in `forbidden`. Any other failure is an `InputError`."""
+    """Goes on past what the cluster will not or cannot list, and notes it. With no answer, it raises `InputError`."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._discovered: dict[str, Object] = {}
-        self._refused: set[Resource] = set()
-        self.forbidden: list[str] = []
+        self._discovered: dict[str, Object | ApiError] = {}
+        self._incomplete: set[tuple[str, str]] = set()
+        # The kinds that this account may not list, and a sentence about each other failure.
+        self.forbidden: set[str] = set()
+        self.failures: set[str] = set()
 
     async def objects(
         self, resource: Resource, namespace: str = "", query: Mapping[str, str] = {}, *, metadata_only: bool = False
     ) -> AsyncIterator[Object]:
         """In the version that is asked for, or else in one that is served. Nothing for a kind that is not installed."""
-        try:
-            if served := await self.find(resource.group, resource.version, resource.kind):
+        if not (served := await self.find(resource.group, resource.version, resource.kind)):
+            return
+        given: set[Key] = set()
+        for restarts_left in range(_MAX_RESTARTS, -1, -1):
+            try:
                 async with aclosing(self._client.pages(served, namespace, query, metadata_only=metadata_only)) as pages:
                     async for page, _ in pages:
                         for obj in page:
-                            yield obj
-        except ApiError as error:
-            self._note(error, resource, namespace)
+                            if (key := Key.of(obj)) not in given:
+                                given.add(key)
+                                yield obj
+            except ApiError as error:
+                # The place in the list has expired, as it does when etcd is compacted between two pages.
+                if error.status == 410 and restarts_left:
+                    continue
+                self._note(error, resource, namespace)
+            return
 
     async def get(self, resource: Resource, name: str) -> Object | None:
         """One cluster-scoped object, for an account that may have no right to list them."""
@@ -43,38 +57,47 @@ class Lister:
             self._note(error, resource, "")
             return None
 
-    def was_allowed(self, resource: Resource) -> bool:
-        return resource not in self._refused
+    def read_all(self, group: str, kind: str) -> bool:
+        """Whether every call for this kind has succeeded."""
+        return (group, kind) not in self._incomplete
 
     def _note(self, error: ApiError, resource: Resource, namespace: str) -> None:
         name = f"{resource.plural}.{resource.group}".rstrip(".") + (f" in {namespace}" if namespace else "")
-        if error.status != 403:
+        self._incomplete.add((resource.group, resource.kind))
+        if error.status in _NO_CLUSTER:
             raise InputError(f"cannot list {name}: {error}") from error
-        self.forbidden.append(name)
-        self._refused.add(resource)
+        if error.status == 403:
+            self.forbidden.add(name)
+        else:
+            self.failures.add(f"cannot list {name}: {error}")
 
     async def find(self, group: str, version: str, kind: str) -> Resource | None:
         """Where the cluster serves a kind, in this version if it can."""
-        if found := await self._in_version(group, version, kind):
-            return found
-        for other in (await self._discover(f"/apis/{group}")).get("versions", ()) if group else ():
-            if found := await self._in_version(group, other["version"], kind):
-                return found
+        versions, broken = [version], []
+        if group and isinstance(listed := await self._discover(f"/apis/{group}"), dict):
+            versions += (each["version"] for each in listed.get("versions", ()))
+        for name in dict.fromkeys(versions):
+            listed = await self._discover(f"/apis/{group}/{name}" if group else f"/api/{name}")
+            if isinstance(listed, ApiError):
+                broken.append(f"the API {f'{group}/{name}'.lstrip('/')} is not available: {listed}")
+                continue
+            for each in listed.get("resources", ()):
+                if each["kind"] == kind and "/" not in each["name"]:
+                    return Resource(group, name, kind, each["name"], each["namespaced"])
+        if broken:
+            self._incomplete.add((group, kind))
+            self.failures.update(broken)
         return None
 
-    async def _in_version(self, group: str, version: str, kind: str) -> Resource | None:
-        listed = await self._discover(f"/apis/{group}/{version}" if group else f"/api/{version}")
-        for each in listed.get("resources", ()):
-            if each["kind"] == kind and "/" not in each["name"]:
-                return Resource(group, version, kind, each["name"], each["namespaced"])
-        return None
-
-    async def _discover(self, path: str) -> Object:
+    async def _discover(self, path: str) -> Object | ApiError:
+        """An error stands for one broken API, such as an APIService whose pods are down."""
         if path not in self._discovered:
             try:
                 self._discovered[path] = await self._client.get_path(path) or {}
             except ApiError as error:
-                raise InputError(f"cannot ask the cluster what it serves: {error}") from error
+                if error.status in _NO_CLUSTER:
+                    raise InputError(f"cannot ask the cluster what it serves: {error}") from error
+                self._discovered[path] = error
         return self._discovered[path]
 
 

@@ -3,7 +3,13 @@
 from typing import TYPE_CHECKING
 
 from webhook.engine.model import Key
-from webhook.packs.kubernetes.apiserver.contents import ALL_PARAMETERS, BINDING, POLICY
+from webhook.packs.kubernetes.apiserver.contents import (
+    ALL_PARAMETERS,
+    BINDING,
+    MUTATING_BINDING,
+    MUTATING_POLICY,
+    POLICY,
+)
 from webhook.packs.pack import Snapshotting
 from webhook.repo.snapshots import identity_of, labelled, marked
 from webhook.syntax.text import quote
@@ -32,15 +38,26 @@ async def add_policies(snapshot: Snapshotting) -> None:
             elif await _add_parameters(snapshot, kind, spec.param_ref):
                 binding = marked(binding, ALL_PARAMETERS)
         snapshot.add(binding)
+    await _add_mutating_policies(snapshot)
+
+
+async def _add_mutating_policies(snapshot: Snapshotting) -> None:
+    """They are never run, so their parameters are not needed. A cluster ignores a binding without a policy."""
+    names = set()
+    async for policy in snapshot.lister.objects(MUTATING_POLICY):
+        snapshot.add({**identity_of(policy), "spec": policy["spec"]})
+        names.add(Key.of(policy).name)
+    async for binding in snapshot.lister.objects(MUTATING_BINDING):
+        if binding["spec"]["policyName"] in names:
+            snapshot.add({**identity_of(binding), "spec": binding["spec"]})
 
 
 async def _add_parameters(snapshot: Snapshotting, kind: "ParamKind", ref: "ParamRef") -> bool:
     """Whether they could all be read."""
     lister = snapshot.lister
-    refusals = len(lister.forbidden)
     if resource := await lister.find(kind.group, kind.api_version.rpartition("/")[2], kind.kind):
         query = {"fieldSelector": f"metadata.name={ref.name}"} if ref.name else {}
         async for obj in lister.objects(resource, ref.namespace, query):
             if ref.selects(obj):
                 snapshot.add(obj | labelled(obj))
-    return len(lister.forbidden) == refusals
+    return lister.read_all(kind.group, kind.kind)

@@ -14,6 +14,8 @@ POLICY = Resource(_ADMISSION, "v1", "ValidatingAdmissionPolicy", "validatingadmi
 BINDING = Resource(
     _ADMISSION, "v1", "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", namespaced=False
 )
+MUTATING_POLICY = POLICY._replace(kind="MutatingAdmissionPolicy", plural="mutatingadmissionpolicies")
+MUTATING_BINDING = POLICY._replace(kind="MutatingAdmissionPolicyBinding", plural="mutatingadmissionpolicybindings")
 
 # A snapshot puts this annotation on a binding when it holds every parameter that the binding selects.
 ALL_PARAMETERS = f"{DOMAIN}/all-parameters"
@@ -21,10 +23,10 @@ ALL_PARAMETERS = f"{DOMAIN}/all-parameters"
 
 class Contents:
     def __init__(self, holdings: Holdings, definitions: Definitions) -> None:
-        objects, self.complete, self._secret_fields = holdings
+        self.complete, self._secret_fields = holdings.complete, holdings.secret_fields
         self._compiled = definitions
         self._by_kind: dict[tuple[str, str], list[Object]] = defaultdict(list)
-        for obj in objects:
+        for obj in holdings.objects:
             group, _, kind = type_of(obj)
             self._by_kind[group, kind].append(obj)
         self._crds = {named: crd for crd in self._by_kind[CRD.group, CRD.kind] if (named := defined_kind(crd))}
