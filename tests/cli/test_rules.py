@@ -42,6 +42,7 @@ def test_no_glob_reaches_the_rules_for_files():
         "cloud-deletion": "warn",
         "schema": "enforce",
         "policy": "enforce",
+        "misspelt-kind": "enforce",
         "missing-namespace": "enforce",
         "duplicate-object": "enforce",
         "missing-reference": "warn",

@@ -75,6 +75,8 @@ class Holdings(NamedTuple):
     # Whether there are no others.
     complete: bool = False
     secret_fields: tuple[SecretFields, ...] = BUILT_IN
+    # The group and the name of each kind that a pack has rules for.
+    judged_kinds: Collection[tuple[str, str]] = ()
 
 
 class World(ABC):

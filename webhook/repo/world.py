@@ -72,7 +72,8 @@ class FileWorld(StoredWorld):
             usable = (
                 each.object for each in self._entries if each.ref not in self.withheld or each.ref[:2] == _CRD_KIND
             )
-            self._derived[make] = make(Holdings(usable, self._census is not None, self._engine.secret_fields))
+            engine, complete = self._engine, self._census is not None
+            self._derived[make] = make(Holdings(usable, complete, engine.secret_fields, engine.plans.kinds))
         made: T = self._derived[make]
         return made
 

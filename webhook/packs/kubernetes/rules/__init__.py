@@ -6,7 +6,14 @@ from webhook.engine.rule import RuleSet
 from webhook.engine.settings import Settings
 from webhook.packs.kubernetes.apiserver import ApiServer
 from webhook.packs.kubernetes.apiserver.definitions import Definitions
-from webhook.packs.kubernetes.rules import duplicate_object, missing_namespace, missing_reference, policy, schema
+from webhook.packs.kubernetes.rules import (
+    duplicate_object,
+    missing_namespace,
+    missing_reference,
+    misspelt_kind,
+    policy,
+    schema,
+)
 
 
 def rule_set(_: Settings) -> RuleSet:
@@ -15,6 +22,7 @@ def rule_set(_: Settings) -> RuleSet:
     rules = (
         schema.rule(api_server),
         policy.rule(api_server),
+        misspelt_kind.RULE,
         missing_namespace.RULE,
         duplicate_object.RULE,
         missing_reference.RULE,
