@@ -14,7 +14,6 @@ from tools.processes import wait_for
 from webhook.engine.model import Change
 from webhook.engine.world import Holdings
 from webhook.packs.kubernetes.apiserver import ApiServer
-from webhook.packs.kubernetes.apiserver.built_ins import with_built_in_defaults
 
 TRUE_EXPRESSIONS = Path(ROOT, "tests/support/true_expressions.txt").read_text().splitlines()[1:]
 SCHEMA = schema_of(WIDGET_CRD, WIDGET)
@@ -227,39 +226,19 @@ def test_random_policies_on_random_writes(cluster, world):
     assert min(verdicts[each] for each in ("admitted", "warned", "denied")) >= 15
 
 
-@pytest.mark.parametrize("image", ["app", "app:latest", "registry:5000/app", "app:1", f"app@sha256:{'0' * 64}"])
-def test_defaults_of_built_in_kinds_are_the_clusters(cluster, image):
-    labels, container = {"app": "a"}, {"name": "a", "image": image, "ports": [{"containerPort": 80}], "resources": None}
-    pod = {"metadata": {"labels": labels}, "spec": {"containers": [container]}}
-    workload = {"selector": {"matchLabels": labels}, "template": pod}
-    for obj in (
-        manifest("apps/v1", "Deployment", "a", spec=workload),
-        manifest("v1", "Service", "a", spec={"ports": [{"port": 80}]}),
-        manifest("v1", "Secret", "a"),
-    ):
-        root = "apis" if "/" in obj["apiVersion"] else "api"
-        path = f"/{root}/{obj['apiVersion']}/namespaces/default/{obj['kind'].lower()}s"
-        ours = with_built_in_defaults(obj)
-        assert ours != obj
-        assert dict(leaves(ours)).items() <= dict(leaves(try_write(cluster, path, obj).json())).items()
-
-
-def leaves(value, path=()):
-    if value and isinstance(value, dict | list):
-        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves(each, (*path, key))
-    else:
-        yield path, value
-
-
 def test_kubernetes_functions_give_the_same_values(cluster, world):
     match = {"objectSelector": {"matchLabels": {"policy": "functions"}}}
-    checks = [{"expression": each, "message": f"line {line}"} for line, each in enumerate(TRUE_EXPRESSIONS, 2)]
+    written = [each.removeprefix("fails: ") for each in TRUE_EXPRESSIONS]
+    failing = [each for each in written if each not in TRUE_EXPRESSIONS]
     last = {"expression": "false", "message": "the end"}
-    made = [policy("functions", *checks, last), binding("functions", "Warn", matchResources=match)]
+    made = [policy("functions", *written, last), binding("functions", "Warn", matchResources=match)]
     enforce(cluster, made)
     obj = labelled(manifest("v1", "ConfigMap", "probe", "default", data={"size": "5Gi"}), {"policy": "functions"})
-    theirs = try_write(cluster, path_of(obj), obj).headers.get_list("warning")
-    assert [each.rpartition("'functions': ")[2] for each in theirs] == ['the end"']
-    ours = ApiServer(Holdings([*world, *made])).policies(Change.of(obj))
-    assert [each.message for each in ours] == ['policy "functions": the end']
+    *theirs, end = try_write(cluster, path_of(obj), obj).headers.get_list("warning")
+    assert [each for each in theirs if "resulted in error" not in each] == []
+    assert len(theirs) == len(failing) and all(map(str.__contains__, theirs, failing)) and "the end" in end
+    *ours, end = [each.message for each in ApiServer(Holdings([*world, *made])).policies(Change.of(obj))]
+    assert [each.partition(" fails on this object")[0] for each in ours] == [
+        f'policy "functions": "{each}"' for each in failing
+    ]
+    assert end == 'policy "functions": the end'

@@ -6,12 +6,18 @@ The schema and CEL libraries are loaded by the first object that needs them.
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from webhook.engine.model import Change, Finding
+import msgspec
+
+from webhook.engine.model import Change, Finding, Object
+from webhook.engine.resources import NAMESPACE
 from webhook.engine.world import Holdings
-from webhook.packs.kubernetes.apiserver.contents import BINDING, POLICY, Contents
+from webhook.packs.kubernetes.apiserver.contents import BINDING, MUTATING_BINDING, POLICY, Contents
 from webhook.packs.kubernetes.apiserver.definitions import Definitions
+from webhook.packs.kubernetes.apiserver.wording import ASK_THE_CLUSTER, NotEvaluated
 
 if TYPE_CHECKING:
+    from webhook.packs.kubernetes.apiserver.matching import Request
+    from webhook.packs.kubernetes.apiserver.mutators import Mutators
     from webhook.packs.kubernetes.apiserver.policies import Policies
 
 
@@ -21,10 +27,42 @@ class ApiServer:
         self.definition = self._contents.definition
 
     def policies(self, change: Change) -> list[Finding]:
-        return self._policies.judge(change) if self._contents.holds(BINDING) or change.kind == POLICY.kind else []
+        if not self._contents.holds(BINDING) and change.kind != POLICY.kind:
+            return []
+        return self._policies.judge(self._request(change))
+
+    def after_mutation(self, change: Change, findings: list[Finding]) -> list[Finding]:
+        """A fault in a field that a MutatingAdmissionPolicy may write may be gone when the schema is asked."""
+        if not findings or not self._contents.holds(MUTATING_BINDING):
+            return findings
+        request = self._request(change)
+        return [_unsure(each, request.writer_of(*(each.grounds or [each.path]))) for each in findings]
+
+    def _request(self, change: Change) -> "Request":
+        from webhook.packs.kubernetes.apiserver.matching import Request
+
+        request = Request(change, self.definition(change.group, change.kind), self._namespaces)
+        return request.after(self._mutators.writers(request))
+
+    @cached_property
+    def _namespaces(self) -> dict[str, Object]:
+        return self._contents.by_name(NAMESPACE)
+
+    @cached_property
+    def _mutators(self) -> "Mutators":
+        from webhook.packs.kubernetes.apiserver.mutators import Mutators
+
+        return Mutators(self._contents)
 
     @cached_property
     def _policies(self) -> "Policies":
         from webhook.packs.kubernetes.apiserver.policies import Policies
 
         return Policies(self._contents)
+
+
+def _unsure(finding: Finding, writer: str | None) -> Finding:
+    if not writer or finding.advisory or finding.error:
+        return finding
+    message = f"{finding.message}, but {writer} may change that"
+    return msgspec.structs.replace(finding, message=message, remedy=ASK_THE_CLUSTER, error=NotEvaluated(message))

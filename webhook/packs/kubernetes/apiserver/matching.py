@@ -1,27 +1,22 @@
 """Which writes a policy or a binding is about."""
 
 from collections.abc import Mapping
+from copy import copy
 from functools import cached_property
 from typing import Any
 
 import msgspec
 
 from webhook.engine.fields import Field
-from webhook.engine.model import Change, Object, metadata_map
+from webhook.engine.model import Change, Object, Path, metadata_map
 from webhook.engine.namespaces import NAME_LABEL, NAMESPACES
 from webhook.engine.world import FactMissing
+from webhook.packs.kubernetes.apiserver.cel.reads import overlap
 from webhook.packs.kubernetes.apiserver.definitions import Definition
 from webhook.packs.kubernetes.apiserver.wording import NotEvaluated
+from webhook.packs.kubernetes.kinds import BUILT_IN_KINDS
 from webhook.syntax.selectors import Selector
 from webhook.syntax.text import quote
-
-# Kubernetes' own kinds that have no namespace and that people keep in files.
-_CLUSTER_SCOPED = {
-    *("APIService", "CSIDriver", "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition", "DeviceClass"),
-    *("FlowSchema", "IngressClass", "MutatingWebhookConfiguration", "Namespace", "Node", "PersistentVolume"),
-    *("PriorityClass", "PriorityLevelConfiguration", "RuntimeClass", "ServiceCIDR", "StorageClass"),
-    *("ValidatingWebhookConfiguration", "VolumeAttributesClass"),
-}
 
 
 class Request:
@@ -32,12 +27,30 @@ class Request:
         self.definition = definition
         self.operation = "CREATE" if change.old is None else "UPDATE"
         self.is_namespace = (change.group, change.kind) == ("", "Namespace")
-        self.namespaced = is_namespaced(change.kind, definition)
+        self.namespaced = is_namespaced(change.group, change.kind, definition)
         self.namespace = change.namespace if self.namespaced else ""
         # A request about a Namespace counts as one in that namespace.
         self.stated_namespace = change.name if self.is_namespace else self.namespace
         self.plurals = [definition.plural] if definition else _plurals(change.kind.lower())
         self._namespaces = namespaces
+        # The fields that a MutatingAdmissionPolicy may still write, each with the policy's name.
+        self.writers: Mapping[Path, str] = {}
+
+    def after(self, writers: Mapping[Path, str]) -> "Request":
+        request = copy(self)
+        request.writers = writers
+        return request
+
+    def writer_of(self, *paths: Path) -> str | None:
+        return next((name for each, name in self.writers.items() if any(overlap(each, path) for path in paths)), None)
+
+    def label_writer(self, key: str) -> str | None:
+        return self.writer_of(("metadata", "labels", key))
+
+    def may_select(self, selector: Selector, obj: Object) -> bool:
+        """A label that may still be written rules nothing out."""
+        settled = tuple(each for each in selector.requirements if self.label_writer(each.key) is None)
+        return selects(Selector(settled), with_name_label(obj) if self.is_namespace else obj)
 
     @cached_property
     def namespace_object(self) -> Object | None:
@@ -48,9 +61,10 @@ class Request:
     def namespace_matches(self, selector: Selector) -> bool:
         if not selector.requirements or not (self.namespaced or self.is_namespace):
             return True
-        namespace = with_name_label(self.change.new) if self.is_namespace else self.namespace_object
-        if namespace:
-            return selects(selector, namespace)
+        if self.is_namespace:
+            return self.may_select(selector, self.change.new)
+        if self.namespace_object:
+            return selects(selector, self.namespace_object)
         # Every namespace has its name as a label, and that is all that most selectors ask about.
         by_name = Selector(tuple(each for each in selector.requirements if each.key == NAME_LABEL))
         if self.namespace and not by_name.matches({NAME_LABEL: self.namespace}):
@@ -97,10 +111,10 @@ class Match(msgspec.Struct, rename="camel", dict=True):
         if self._version_in(self.exclude_resource_rules, request):
             return None
         version = self._version_in(self.resource_rules, request) if self.resource_rules else change.version
-        versions = (
-            with_name_label(each) if request.is_namespace else each for each in (change.new, change.old) if each
+        is_selected = version and any(
+            request.may_select(self.objects, each) for each in (change.new, change.old) if each
         )
-        return version if version and any(selects(self.objects, each) for each in versions) else None
+        return version if is_selected else None
 
     def _version_in(self, rules: list[ResourceRule], request: Request) -> str | None:
         versions = [version for rule in rules if rule.covers(request) for version in rule.api_versions]
@@ -111,8 +125,18 @@ class Match(msgspec.Struct, rename="camel", dict=True):
         return next((each for each in versions if not request.definition or each in request.definition.served), None)
 
 
-def is_namespaced(kind: str, definition: Definition | None) -> bool:
-    return definition.namespaced if definition else kind not in _CLUSTER_SCOPED and not kind.startswith("Cluster")
+def version_for(request: Request, policy: Match, binding: Match) -> str | None:
+    """The version in which a policy judges the object through this binding, or None if it does not."""
+    version = policy.version_for(request)
+    if not version or not binding.version_for(request):
+        return None
+    # One selector, so that a namespace which either of them rules out by name need not be known.
+    selector = Selector(policy.namespaces.requirements + binding.namespaces.requirements)
+    return version if request.namespace_matches(selector) else None
+
+
+def is_namespaced(group: str, kind: str, definition: Definition | None) -> bool:
+    return definition.namespaced if definition else BUILT_IN_KINDS.get((group, kind), not kind.startswith("Cluster"))
 
 
 def selects(selector: Selector, obj: Object) -> bool:

@@ -1,11 +1,13 @@
-"""What a ValidatingAdmissionPolicy and its binding say."""
+"""What admission policies and their bindings say."""
 
+from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 import msgspec
 
 from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Key, Object
+from webhook.packs.kubernetes.apiserver.cel.programs import Program
 from webhook.packs.kubernetes.apiserver.matching import Match, selects
 from webhook.packs.kubernetes.apiserver.wording import NotEvaluated, sentence
 from webhook.syntax.text import format_path
@@ -33,13 +35,45 @@ class ParamKind(msgspec.Struct, rename="camel"):
         return self.api_version.rpartition("/")[0]
 
 
-class PolicySpec(msgspec.Struct, rename="camel"):
+class _AnyPolicy(msgspec.Struct, rename="camel", dict=True):
     match_constraints: Match
     match_conditions: list[Named] = []
     variables: list[Named] = []
-    validations: list[Check] = []
     param_kind: ParamKind | None = None
+
+    @cached_property
+    def conditions(self) -> list[Program]:
+        return [self.program(each.expression) for each in self.match_conditions]
+
+    def program(self, expression: str) -> Program:
+        return Program(expression, ((f"variables_{each.name}", each.expression) for each in self.variables))
+
+
+class PolicySpec(_AnyPolicy):
+    validations: list[Check] = []
     failure_policy: Literal["Fail", "Ignore"] = "Fail"
+
+    @cached_property
+    def checks(self) -> list[tuple[Check, Program, Program]]:
+        """Each with its expression and its message's."""
+        return [
+            (each, self.program(each.expression), self.program(each.message_expression or "''"))
+            for each in self.validations
+        ]
+
+
+class Mutation(msgspec.Struct, rename="camel"):
+    apply_configuration: Check | None = None
+    json_patch: Check | None = None
+
+
+class MutatingSpec(_AnyPolicy):
+    mutations: list[Mutation] = []
+
+
+class MutatingBindingSpec(msgspec.Struct, rename="camel"):
+    policy_name: str
+    match_resources: Match = msgspec.field(default_factory=Match)
 
 
 class ParamRef(msgspec.Struct, rename="camel", dict=True):

@@ -10,11 +10,12 @@ from typing import Any
 from webhook.engine.model import Finding, Path
 from webhook.engine.secret_fields import Redactor
 from webhook.packs.kubernetes.apiserver import formats
-from webhook.packs.kubernetes.apiserver.cel.programs import Failed, Program
-from webhook.packs.kubernetes.apiserver.cel.tokens import Tokens, bind, values_at
+from webhook.packs.kubernetes.apiserver.cel.programs import ExpressionFailed, Program
+from webhook.packs.kubernetes.apiserver.cel.reads import values_at
+from webhook.packs.kubernetes.apiserver.cel.trees import Node, bind, parse
 from webhook.packs.kubernetes.apiserver.schemas import Schema, Validation
 from webhook.packs.kubernetes.apiserver.updates import Update, in_key_order
-from webhook.packs.kubernetes.apiserver.wording import NotEvaluated, sentence
+from webhook.packs.kubernetes.apiserver.wording import ASK_THE_CLUSTER, NotEvaluated, sentence
 from webhook.syntax.text import quote
 
 _FIELD_PATH_STEP = re.compile(r"\.([^.\[]+)|\['((?:[^'\\]|\\.)*)'\]")
@@ -50,30 +51,31 @@ class _Rule:
         self.written = written
         self._redactor = redactor
         self._schema = schema
-        self._tokens = Tokens(written.rule, escaped_fields=True)
-        self.is_transition = "oldSelf" in self._tokens.names
-        self._program = self._compile(self._tokens)
+        self._program = self._compile(written.rule)
+        self._wording = self._compile(written.message_expression or "''")
+        self.is_transition = bool(self._program.reads.named("oldSelf"))
 
     def findings(self, path: Path, value: Any, data: dict[str, Any], update: Update | None) -> Iterator[Finding]:
         try:
             if self._program.holds(data):
                 return
-        except Failed as failure:
-            reason = failure.reason(self._program, self._masked(path, data))
+        except ExpressionFailed as failure:
+            reason = self._program.explain(failure, self._masked(path, data))
             message = f"the CRD's rule {self._quoted} fails on this value: {reason}"
             yield Finding(path, self._read(value), message, "give the rule what it reads")
             return
         except NotEvaluated as error:
             message = f"the CRD's rule {self._quoted} was not evaluated: {error}"
-            yield Finding(path, self._read(value), message, "try it with kubectl apply --dry-run=server", error=error)
+            yield Finding(path, self._read(value), message, ASK_THE_CLUSTER, error=error)
             return
         steps = (dotted or quoted for dotted, quoted in _FIELD_PATH_STEP.findall(self.written.field_path))
-        message = self._message(path, data) or f"breaks the CRD's rule {self._quoted}"
+        said = self._wording.message(data, self._masked(path, data)) or sentence(self.written.message)
+        message = said or f"breaks the CRD's rule {self._quoted}"
         if not isinstance(value, dict | list):
             message = f"{quote(value)} is refused: {message}"
         remedy = "keep the old value, or create a new object" if self.is_transition else "change it to meet this rule"
         inherited = update is not None and update.is_unchanged(path)
-        grounds = tuple((*path, *field) for field in self._tokens.paths("self"))
+        grounds = tuple((*path, *field) for field in self._program.reads.named("self"))
         yield Finding((*path, *steps), self._read(value), message, remedy, advisory=inherited, grounds=grounds)
 
     @property
@@ -81,26 +83,44 @@ class _Rule:
         return quote(sentence(self.written.rule))
 
     def _read(self, value: Any) -> list[Any]:
-        return [each for _, each in values_at(value, self._tokens.paths("self"))]
-
-    def _message(self, path: Path, data: dict[str, Any]) -> str:
-        if self.written.message_expression:
-            program = self._compile(Tokens(self.written.message_expression, escaped_fields=True))
-            if (text := program.text(data)) and text == program.text(self._masked(path, data)):
-                return sentence(text)
-        return sentence(self.written.message)
+        return values_at(value, self._program.reads.named("self"))
 
     def _masked(self, path: Path, data: dict[str, Any]) -> dict[str, Any]:
         return {name: self._redactor.masked(value, path) for name, value in data.items()}
 
-    def _compile(self, tokens: Tokens) -> Program:
-        text = tokens.text
-        for name in tokens.names & {"self", "oldSelf"}:
-            converted = _with_times(name, self._schema, tokens.fields)
+    def _compile(self, expression: str) -> Program:
+        program = Program(expression, escaped_fields=True)
+        nodes = list(program.tree.walk())
+        program.unordered = {node for node in nodes if self._ignores_order(node, program)}
+        fields = frozenset(node.text for node in nodes if node.form == "field")
+        for name in filter(program.reads.named, ("self", "oldSelf")):
+            converted = _with_times(name, self._schema, fields)
             if name == "oldSelf" and self.written.optional_old_self:
                 converted = f"oldSelf == null ? optional.none() : optional.of({converted})"
-            text = text if converted == name else bind(name, converted, text)
-        return Program.of(text)
+            if converted != name:
+                program.tree = bind(name, parse(converted), program.tree)
+        return program
+
+    def _ignores_order(self, node: Node, program: Program) -> bool:
+        """The left side decides. A set or a list with keys equals any list of the same items, and sets add to a set."""
+        if node.form != "operator" or node.text not in ("==", "!=", "+"):
+            return False
+        left = node.parts[0]
+        while left.form == "group" or (left.form, left.text) == ("operator", "+"):
+            left = left.parts[0]
+        # What `filter` and the like give is a plain list, and an optional is no list at all.
+        is_plain = left.form not in ("name", "field", "index") or any(each.optional for each in left.walk())
+        is_optional = left.text == "oldSelf" and self.written.optional_old_self
+        if (is_plain and left.text not in ("value", "orValue")) or is_optional:
+            return False
+        list_types = {self._list_type(path) for path in program.reads.origins[left]}
+        return bool(list_types) and list_types <= ({"set"} if node.text == "+" else {"set", "map"})
+
+    def _list_type(self, path: Path) -> str:
+        schema: Schema | None = self._schema
+        for step in path[1:]:
+            schema = schema and ((isinstance(step, int) and schema.items) or schema.member(str(step)))
+        return schema.list_type if schema else ""
 
 
 def _as_cel(value: Any, schema: Schema | None) -> Any:

@@ -2,6 +2,7 @@
 
 from webhook.syntax.text import printable, quote, shorten, without_passwords
 
+ASK_THE_CLUSTER = "try it with kubectl apply --dry-run=server"
 _MAX_SENTENCE = 400
 
 

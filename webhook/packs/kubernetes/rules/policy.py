@@ -1,7 +1,7 @@
 """A company's own rules are ValidatingAdmissionPolicies. The API server enforces them, and this evaluates them too.
 
 It follows match constraints and conditions, selectors, variables, parameters, `namespaceObject`, `failurePolicy`, and
-`Deny` or `Warn`.
+`Deny` or `Warn`. A policy with a syntax error is refused, even if no object meets it.
 
 An expression that cannot be evaluated is reported as such. Under a binding that only warns, that is a warning. A policy
 or a parameter that the files lack is unknown, unless they come from a snapshot or you pass `--complete`.

@@ -2,7 +2,8 @@
 
 An object whose CRD is among the files or the facts is held to it as by `kubectl apply --validate=strict`: unknown
 fields, types, nulls, defaults, required fields, enums, patterns, formats, list types, served versions, metadata and
-`x-kubernetes-validations`. The other rules then see the object with the CRD's defaults.
+`x-kubernetes-validations`. The other rules then see the object with the CRD's defaults. The summary counts the objects
+that had a schema.
 
 Rules that use `oldSelf` need `--old`. As in a cluster, an update may keep a fault that it does not touch.
 """
@@ -19,12 +20,13 @@ from webhook.packs.kubernetes.apiserver import ApiServer
 
 def rule(api_server_of: Callable[[Holdings], ApiServer]) -> Rule:
     def check(change: Change, world: World) -> Iterator[Finding | Change]:
-        if definition := world.derived(api_server_of).definition(change.group, change.kind):
+        api_server = world.derived(api_server_of)
+        if definition := api_server.definition(change.group, change.kind):
             stored, findings = definition.judge(change)
             # The old object has the CRD's defaults too, or each of them would look like a change.
             old = change.old and definition.judge(change.as_stored(change.old))[0]
             yield msgspec.structs.replace(change.with_object(stored), old=old)
-            yield from findings
+            yield from api_server.after_mutation(change.with_object(stored), findings)
 
     return Rule(
         id="schema",

@@ -1,7 +1,7 @@
 """The functions that Kubernetes adds to CEL.
 
-The library lets Python define no type. So an address, a CIDR, a URL, a quantity or a version is a string here, in one
-spelling for each value. That lets through some expressions that a cluster would have refused to store.
+The library lets Python define no type. So an address, a CIDR, a URL or a version is a string here, in one spelling for
+each value, and a quantity is a list. That lets through some expressions that a cluster would not store.
 """
 
 import re
@@ -16,7 +16,7 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 from cel_expr_python import cel
 
 from webhook.packs.kubernetes.apiserver import formats
-from webhook.packs.kubernetes.apiserver.cel import addresses, amounts
+from webhook.packs.kubernetes.apiserver.cel import addresses, amounts, conversions
 from webhook.syntax.labels import label_key_fault, name_fault
 from webhook.syntax.names import is_dns_label, is_dns_subdomain
 
@@ -27,10 +27,13 @@ _TYPES = {
     "int": [cel.Type.INT],
     "bool": [cel.Type.BOOL],
     "list": [cel.Type.LIST],
+    "duration": [cel.Type.DURATION],
+    "timestamp": [cel.Type.TIMESTAMP],
+    "scalar": [cel.Type.INT, cel.Type.UINT, cel.Type.DOUBLE, cel.Type.BOOL],
     # At run time the library matches no argument to a parameter of type dyn.
     "any": [cel.Type.STRING, cel.Type.INT, cel.Type.DOUBLE, cel.Type.BOOL, cel.Type.MAP, cel.Type.LIST],
 }
-_SIGNATURE = re.compile(r"(?:(string|list)\.)?([\w.]+)\((.*)\)")
+_SIGNATURE = re.compile(r"(?:(string|list|duration|timestamp)\.)?([\w.]+)\((.*)\)")
 
 _NAME_FORMATS: dict[str, Callable[[str], bool]] = {
     "dns1123Label": is_dns_label,
@@ -75,6 +78,8 @@ def _functions() -> Iterator[tuple[str, Callable[..., Any]]]:
     """Each signature, with its receiver in front if it has one."""
     functions: dict[str, Callable[..., Any]] = {
         "list.isSorted()": lambda items: all(first <= second for first, second in pairwise(items)),
+        "sameItems(list, list)": lambda first, second: len(first) == len(second) and all(x in first for x in second),
+        "union(list, list)": lambda first, second: first + [item for item in second if item not in first],
         "list.sum()": _sum,
         "list.min()": min,
         "list.max()": max,
@@ -102,6 +107,7 @@ def _functions() -> Iterator[tuple[str, Callable[..., Any]]]:
     yield from ((f"format.{name}()", name.__str__) for name in _NAMED_FORMATS)
     yield from addresses.FUNCTIONS.items()
     yield from amounts.FUNCTIONS.items()
+    yield from conversions.FUNCTIONS.items()
 
 
 def _sum(items: list[Any]) -> Any:
