@@ -178,6 +178,21 @@ def test_a_chart_and_its_values_can_be_an_entry_point():
         assert check("-k", ".", "--entry", entry).findings == [("error", "eso.durations", file, 1)]
 
 
+def test_a_chart_that_is_an_entry_point_is_released_into_the_given_namespace():
+    chart()
+    assert "--entry" in gatehouse("check", "-k", ".").err
+    result = gatehouse("mutate", "-k", ".", "--entry", "kit", "-n", "shop", "-o", "json")
+    assert [each["data"]["namespace"] for each in result.json["items"]] == ["shop"]
+
+
+def test_a_patch_on_what_helm_charts_gave_is_reported_at_the_patch():
+    chart("live/charts/kit", SECRET, {"every": "1h"})
+    write("live/slow.yaml", "- op: replace\n  path: /spec/refreshInterval\n  value: 1d\n")
+    patch = {"path": "slow.yaml", "target": {"kind": "ExternalSecret"}}
+    kustomization("live", helmCharts=[{"name": "kit"}], patches=[patch])
+    assert places() == [("live/slow.yaml", "value: 1d")]
+
+
 def test_piped_output_is_traced_by_its_source_lines(monkeypatch):
     chart("charts/folder", SECRET, {"every": "1d"}, name="kit")
 
@@ -197,6 +212,10 @@ def test_a_dependency_in_the_repository_is_rendered_and_traced():
     chart(dependencies=[{"name": "sub", "alias": "other", "version": "1.0.0", "repository": "file://../library/sub"}])
     deploy(helm_release())
     assert places() == [("library/sub/templates/main.yaml", "refreshInterval: 1d")]
+    chart("library/sub", SECRET, {"every": "1d"})
+    assert places() == [("library/sub/values.yaml", "every: 1d")]
+    write("kit/values.yaml", {"other": {"every": "1d"}})
+    assert places() == [("kit/values.yaml", "every: 1d")]
 
 
 def test_what_a_release_no_longer_renders_is_deleted_unless_it_is_kept():

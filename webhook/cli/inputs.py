@@ -98,6 +98,7 @@ class Inputs:
             entries,
             options.variables,
             terminal.build_progress,
+            self.namespace or "",
         )
         trees = sources.read(self._paths(), self.kustomize or [], self.facts or [], self.old or [])
         return evaluate(engine, trees, options)

@@ -138,6 +138,8 @@ class Request(NamedTuple):
     progress: Progress
     # As `--entry` names them, but relative to the folder that was named.
     entries: Sequence[str] = ()
+    # Where a chart that is an entry point is released.
+    namespace: str = ""
 
 
 def deploy(survey: Survey, repository: Repository, request: Request, past: Past) -> Deployed:
@@ -264,7 +266,11 @@ class _Search:
             "apiVersion": "argoproj.io/v1alpha1",
             "kind": "Application",
             "metadata": metadata,
-            "spec": {"source": source, "syncPolicy": {"automated": {"prune": True}}},
+            "spec": {
+                "source": source,
+                "destination": {"namespace": self._request.namespace},
+                "syncPolicy": {"automated": {"prune": True}},
+            },
         }
         deployer = Manifest(obj, Document(self._survey.known.shown(candidate.files[0]), 1, "{}", obj))
         renderer = renderer_of(obj)

@@ -28,6 +28,7 @@ class Sources(NamedTuple):
     entries: Sequence[str] = ()
     variables: Mapping[str, str] = {}
     build_progress: Progress = iter
+    namespace: str = ""
 
     def read(self, paths: list[str], kustomized: list[str], facts: list[str], old: list[str]) -> Trees:
         if not kustomized:
@@ -40,7 +41,8 @@ class Sources(NamedTuple):
                 raise InputError(f"--entry: {path} does not exist; name a folder or a file, from the current folder")
         inputs, before = self._built(paths, kustomized, facts, old)
         if not any(tree.build or tree.errors for tree in inputs):
-            raise InputError(f"-k: there is no kustomization to build in {', '.join(kustomized)}; leave out -k")
+            remedy = "leave out -k, or name a chart or a file of its values with --entry"
+            raise InputError(f"-k: there is no kustomization to build in {', '.join(kustomized)}; {remedy}")
         # An old tree with nothing to build, such as an export, is read as it is.
         before = before if any(tree.build for tree in before) else [self._files(old)]
         return Trees(inputs, as_facts(self._files(facts), facts), before)
@@ -57,7 +59,11 @@ class Sources(NamedTuple):
         repository = survey.repository()
         options = BuildOptions([External(each) for each in self.allowed], self.local_only)
         entries = [os.path.relpath(os.path.realpath(each), survey.start) for each in self.entries]
-        request, past, before = Request(options, self.variables, self.build_progress, entries), Past(), []
+        request, past, before = (
+            Request(options, self.variables, self.build_progress, entries, self.namespace),
+            Past(),
+            [],
+        )
         if folders := list(filter(os.path.isdir, old)):
             earlier = Survey(folders, self.leave_out, facts)
             inside = survey.start.removeprefix(repository.root)

@@ -52,6 +52,15 @@ class Chart:
     # A packed subchart may hold a schema that refers to anything.
     has_archives: bool = False
 
+    def defaults(self, folder: Path, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+        """Each values.yaml at or below a folder of the copy, with the keys that lead to it. A parent's comes last."""
+        for inner in sorted(filter(Path.is_dir, (folder / "charts").glob("*"))):
+            name = metadata_of(str(inner)).get("name")
+            alias = next((each.get("alias") for each in _dependencies(str(folder)) if each.get("name") == name), None)
+            yield from self.defaults(inner, (*keys, str(alias or name)))
+        if (folder / "values.yaml").is_file():
+            yield keys, self.files[folder / "values.yaml"]
+
     def original(self, source: str) -> str | None:
         """The file that Helm calls `source`. It names a subchart by its name or alias, and not by its folder."""
         folder, steps = self.copy, source.split("/")[1:]

@@ -84,8 +84,12 @@ def render(release: Release, workshop: Workshop) -> list[Manifest]:
 
 
 def _given(release: Release, chart: Chart, workshop: Workshop) -> Given:
-    defaults = chart.files.get(chart.copy / "values.yaml") if release.has_defaults else None
-    layers = [*(values.from_file(workshop.shown(defaults)) if defaults else ()), *release.layers]
+    defaults = (
+        values.below(keys, layer)
+        for keys, real in chart.defaults(chart.copy)
+        for layer in values.from_file(workshop.shown(real))
+    )
+    layers = [*defaults, *release.layers]
     return Given(layers, release.settings, [real for real in chart.files.values() if real.endswith(".tpl")])
 
 

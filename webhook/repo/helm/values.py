@@ -1,6 +1,6 @@
 """The values of a release: layers of which the last wins, each of which knows where it is written."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from webhook.engine.model import Object, Path
@@ -66,6 +66,14 @@ def from_text(text: str, holder: Manifest, at: Path) -> list[Layer]:
 
 def from_field(values: Object, holder: Manifest, at: Path) -> Layer:
     return Layer(values, lambda path: holder.locate((*at, *path)))
+
+
+def below(keys: Sequence[str], layer: Layer) -> Layer:
+    """A subchart's values as its parent sees them."""
+    nested = layer.values
+    for key in reversed(keys):
+        nested = {key: nested}
+    return Layer(nested, lambda path: layer.locate(path[len(keys) :]))
 
 
 def _layer(document: Document | ReadError, locate: Callable[[Document, Path], Place]) -> Layer:
