@@ -35,6 +35,10 @@ def among_the_cases(monkeypatch):
         ),
         ("generator-input", 0, []),
         ("rename/new --old rename/old", 0, [("warning", "cloud-deletion", "rename/old/b.yaml", 1)]),
+        ("-k parked", 0, [("warning", "unreadable-input", "parked/parked/kustomization.yaml", 1)]),
+        ("-k build-error", 2, [("unevaluated", "unreadable-input", "build-error/secret.yaml", 9)]),
+        ("-k helm-release", 0, []),
+        ("posix-class.yaml", 0, []),
     ],
 )
 def test_check(arguments, code, findings):
@@ -59,3 +63,15 @@ def test_explain_without_a_build_names_no_project():
 def test_explain_credits_nothing_in_an_export_to_the_author():
     parents = [each["parent"] for each in gatehouse("explain", "exported.yaml", "-o", "json").json["resources"]]
     assert [(each["id"], each["source"]) for each in parents] == [("otter-pay-prod", "stored object")] * 2
+
+
+def test_a_failed_build_gives_the_whole_cause():
+    assert "kustomize cannot build this: " in messages(check("-k", "build-error"))[0]
+
+
+def test_the_summary_counts_what_was_not_rendered():
+    assert "Not rendered: 1 HelmRelease (remote chart)." in gatehouse("check", "-k", "helm-release").out
+
+
+def test_a_placeholder_hides_no_fault_beside_it():
+    assert check("placeholder-beside-fault.yaml").code == 1

@@ -35,6 +35,13 @@ def kustomization(folder, *resources, **fields):
     return write(f"{folder}/kustomization.yaml", {"resources": list(resources), **fields})
 
 
+def flux_kustomization(name, path, **spec):
+    """`path` is on line 7."""
+    source = {"kind": "GitRepository", "name": "flux-system"}
+    spec = {"path": path, "interval": "1h", "prune": True, "sourceRef": source, **spec}
+    return manifest("kustomize.toolkit.fluxcd.io/v1", "Kustomization", name, "flux-system", spec=spec)
+
+
 def external_secret(name="app", namespace=None, interval="1h", **spec):
     """`refreshInterval` is on line 6 without a namespace, and on line 7 with one."""
     data = [{"secretKey": "password", "remoteRef": {"key": "app"}}]

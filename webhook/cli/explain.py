@@ -21,7 +21,7 @@ def explain(*, inputs: Inputs, output: Annotated[Literal["text", "json"], OUTPUT
     run = inputs.evaluate(settings)
     found = [
         (outcome, placement if inputs.old else placement._replace(action=""))
-        for outcome in (*run.outcomes, *run.removed)
+        for outcome in (*run.deployed, *run.removed)
         for pack in PACKS
         if (placement := pack.explain(settings, outcome.verdict))
     ]

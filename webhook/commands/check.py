@@ -98,9 +98,8 @@ class _Evaluation:
             outcome = self._outcome(entry, world, watch)
             if not inventory.tree.is_deployed:
                 # It lacks what a deployer would give it, such as a namespace, and that is no fault.
-                outcome = replace(
-                    outcome, lines=[each for each in outcome.lines if each.severity is not Severity.UNEVALUATED]
-                )
+                lines = [each for each in outcome.lines if each.severity is not Severity.UNEVALUATED]
+                outcome = replace(outcome, lines=lines, is_deployed=False)
             yield outcome
 
     def faults_in_facts(self) -> Iterator[ReportLine]:

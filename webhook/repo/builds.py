@@ -116,8 +116,9 @@ class Builder:
             left_out = [omission for omissions in omitted.values() for omission in omissions]
             if left_out and _LACKS_AN_OBJECT.search(str(failure)):
                 raise CannotRender(f"needs its {_OMITTED[left_out[0].what][0]}") from failure
-            sources = filter(os.path.isfile, (file for each in closure for file in _written_for(each)))
-            tree.unbuilt += [each for file in sources for each in self.read_file(self.known.shown(file)).manifests]
+            files = filter(os.path.isfile, (file for each in closure for file in _written_for(each)))
+            sources = [self.read_file(self.known.shown(file)) for file in files]
+            tree.unbuilt += [manifest for source in sources for manifest in source.manifests]
             raise Failed(self._explained(failure, top, mirror)) from failure
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
@@ -190,13 +191,15 @@ class Builder:
         entry = mirror.unmirrored(failure.member)
         member = next((each for each in culprit.references(*MEMBERS) if each.text == entry), None)
         cause = f"kustomize cannot build this: {mirror.unmirrored(str(failure))}"
+        # kustomize names no file for some faults in YAML, such as an unquoted `{{`. Our reader finds them too.
+        suspects = [file for each in self.known.closure([top]) for file in each.members] if "yaml: " in cause else []
         if member and not member.is_remote:
             if not os.path.lexists(file := culprit.resolve(member)):
                 return culprit.error(member.at, f"kustomize cannot build this: {quote(member.text)} does not exist")
-            if os.path.isfile(file):
-                errors = self.read_file(self.known.shown(file)).errors
-                if errors:
-                    return errors[0]._replace(message=f"{errors[0].message} ({cause})")
+            suspects = [file]
+        for file in filter(os.path.isfile, suspects):
+            for error in self.read_file(self.known.shown(file)).errors:
+                return error._replace(message=f"{error.message} ({cause})")
         return culprit.error(member.at if member and not culprit.at else (), cause)
 
     def _report(self, kustomization: Kustomization, omission: Omission, tree: Tree) -> None:

@@ -113,7 +113,8 @@ class Survey:
         stated = Kustomization(
             document, folder, {"resources": [os.path.relpath(each, folder) for each in members]}, ("spec",)
         )
-        is_plain = all(map(os.path.isfile, members))
+        # A build applies the bounds to a link, so only files that are really in the folder are read directly.
+        is_plain = all(os.path.isfile(each) and Path(each).is_relative_to(folder) for each in members)
         return Candidate(folder, tuple(members), None if is_plain else stated)
 
     def _scan(self) -> None:
@@ -180,11 +181,12 @@ class _Search:
         for error in survey.broken:
             if os.path.realpath(error.file) not in used:
                 trees.append(Tree(errors=[error], is_deployed=not (self._has_deployers() or self._request.entries)))
-        entries = {self._relative(file) for each in self._started.values() for file in each.files}
-        reached = {self._relative(file) for tree in trees if tree.is_deployed for file in tree.used}
-        listed = {self._relative(file) for tree in trees if tree.deployer for file in tree.used}
+        deployed = [tree for tree in trees if tree.is_deployed]
+        kept = (self._started[entry] for entry in {tree.entry for tree in deployed} & self._started.keys())
+        entries = {self._relative(file) for each in kept for file in each.files}
+        reached = {self._relative(file) for tree in deployed for file in tree.used}
         unused = [file for file in survey.files if os.path.realpath(file) not in used]
-        now = Past((entries & reached) - listed, reached, self._has_deployers())
+        now = Past(entries, reached, self._has_deployers())
         return Deployed(trees, survey.rest, used, unused, now)
 
     def _infer(self, candidates: list[Candidate]) -> None:

@@ -77,7 +77,7 @@ def plugin_inputs(kustomization: Kustomization, known: Kustomizations) -> Iterat
 
 
 def _needs(entry: str, kustomization: Kustomization, known: Kustomizations) -> Iterator[External]:
-    # A kustomization that changes the configurations in it can make anything of them.
+    # A folder of configurations that patches them could turn a built-in plugin into any other.
     folder = known.at(kustomization.resolve(Reference(entry, ())))
     if folder and not all(map(_only_lists_paths, known.closure([folder]))):
         yield External.PLUGINS
@@ -121,7 +121,7 @@ def sources_of(entry: str, kustomization: Kustomization, known: Kustomizations) 
 
 
 def configurations_in(source: str) -> list[Object]:
-    """An empty one stands for what cannot be read."""
+    """A document that cannot be read gives an empty configuration, which counts as a plugin that is not built in."""
     if is_inline(source):
         documents: Iterable[Document | ReadError] = read_documents("", source)
     else:

@@ -3,9 +3,11 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import permutations
 from pathlib import Path
 
 from webhook.engine.model import Ref
+from webhook.engine.resources import CRD, NAMESPACE
 from webhook.repo.inventory import Entry
 
 
@@ -18,6 +20,7 @@ class History:
         self.gone: list[Entry] = []
         before = _by_ref(old)
         after = _by_ref(new) if before else {}
+        self._apart = _different_clusters(after.values())
         for ref, olds in before.items():
             self._pair(after.get(ref, []), olds)
         # An object whose namespace or name is unknown on one side may be the same one.
@@ -32,6 +35,9 @@ class History:
         ]
 
     def _pair(self, news: list[Entry], olds: list[Entry]) -> None:
+        left = [old for old in olds if news and all((old.tree.entry, new.tree.entry) in self._apart for new in news)]
+        self.gone += {each.tree.entry: each for each in left}.values()
+        olds = [each for each in olds if each not in left]
         one_cluster = all(each.placed and not each.build for each in olds)
         if len(olds) == 1 and (one_cluster or len(news) == 1) and news:
             self.earlier |= dict.fromkeys(news, olds)
@@ -62,6 +68,16 @@ def _by_ref(entries: Iterable[Entry]) -> dict[tuple[str, Ref], list[Entry]]:
         if entry.ref.name:
             groups[entry.tree.cluster, entry.ref].append(entry)
     return groups
+
+
+def _different_clusters(namesakes: Iterable[list[Entry]]) -> set[tuple[str, str]]:
+    """The pairs of entry points that define one object. Apps of one cluster may share only a Namespace or a CRD."""
+    sharing = {
+        frozenset(each.tree.entry for each in group)
+        for group in namesakes
+        if group[0].ref.kind not in (NAMESPACE.kind, CRD.kind)
+    }
+    return {pair for entries in sharing for pair in permutations(entries, 2)}
 
 
 def _home(entry: Entry) -> tuple[str, ...]:

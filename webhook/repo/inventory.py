@@ -98,7 +98,7 @@ class Inventory:
             if entry.rewrite_of(NAMESPACE):
                 entry.ref = ref._replace(namespace="")
             entry.placed = not entry.rewrite_of(NAME) and not entry.rewrite_of(NAMESPACE)
-        # One build is applied to one namespace, whichever that is.
+        # Loose files with no namespace may go to different ones. The objects of one build all go to the same.
         if namespaced and not namespace and not self.tree.build:
             entry.placed = False
         return entry

@@ -27,6 +27,7 @@ _QUOTING = {
 }
 # In these errors a long dump of Go values stands before the cause.
 _DUMPS = {
+    re.compile(r"map\[string\]interface \{\}\(nil\): (yaml: invalid map key).*"): r"\1",
     re.compile(r'&\{.*?\}: id resid.ResId\{.*? Kind:"(\w*)".*? Name:("[^"]*").*?\}'): r"for \1 \2:",
     re.compile(r"map\[string\]interface \{\}\(nil\): (yaml: cannot decode \S+) `.*`"): r"\1",
 }

@@ -55,8 +55,7 @@ def inhabitants(deleted: Iterable[Entry], old: Iterable[Entry]) -> list[Entry]:
 
 def _hides_more(now: Tree, before: Tree) -> bool:
     """What could not be rendered may still hold the object."""
-    failed = any(each.is_certain for each in now.faults)
-    return failed or len(now.unrendered) > len(before.unrendered)
+    return bool(now.deployer and not now.is_rendered) or len(now.unrendered) > len(before.unrendered)
 
 
 def _is_marked_for_any_tool(obj: Object) -> bool:

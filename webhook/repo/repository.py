@@ -29,7 +29,7 @@ class Repository(NamedTuple):
         """An existing path that is spelt almost like one that is missing, from the top. Empty if there is none."""
         found = Path(self.root)
         for part in Path(missing).relative_to(self.root).parts:
-            names = os.listdir(found) if self.holds(str(found)) and found.is_dir() else []
+            names = os.listdir(found) if self.holds(str(found)) and found.is_dir() and os.access(found, os.R_OK) else []
             if not (close := get_close_matches(part[:255], names, n=1)):
                 return ""
             found /= close[0]

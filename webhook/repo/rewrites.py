@@ -30,7 +30,7 @@ class Rewrite(NamedTuple):
     at: Path
     # The new value, where it is plain text.
     value: str | None = None
-    # The lines above a document that is written inside another.
+    # For a patch that is written inside a kustomization: how many lines of that file come before it.
     offset: int = 0
     # Regular expressions for the objects that it applies to.
     kind: str = ""
@@ -48,7 +48,7 @@ class Rewrite(NamedTuple):
         return "{}:{}".format(*self.locate())
 
     def applies_to(self, obj: Object) -> bool:
-        # A kustomization further in may have added to the name.
+        # The target may name the object with a prefix or a suffix that an inner kustomization has given it.
         name = metadata_text(obj, "name")
         named = name in self.name or _matches(self.name, name)
         return obj["kind"] != self.spares and _matches(self.kind, obj["kind"]) and named
@@ -58,7 +58,7 @@ class Rewrites:
     def __init__(self, known: Kustomizations, tops: Iterable[Kustomization]) -> None:
         self._by_file: dict[str, list[Rewrite]] = defaultdict(list)
         for kustomization in known.closure(tops):
-            # A component changes all that its host holds.
+            # A component changes every object of the kustomization that lists it, and not only its own.
             components = filter(None, map(known.at, kustomization.local(kustomization.references("components"))))
             acting = [kustomization, *(each for each in known.closure(components) if each.is_component)]
             if rewrites := [rewrite for each in acting for rewrite in _rewrites(each)]:
@@ -66,7 +66,7 @@ class Rewrites:
                     self._by_file[file] += rewrites
 
     def of(self, file: str, obj: Object) -> list[Rewrite]:
-        """The one that acts last comes first."""
+        """The rewrites that apply to an object of a file. The one that acts last comes first."""
         candidates = self._by_file.get(os.path.realpath(file), ()) if self._by_file else ()
         return [each for each in candidates if each.applies_to(obj)]
 
@@ -168,7 +168,7 @@ def _listed(value: object) -> list[object]:
 
 
 def _as_path(steps: Iterable[str]) -> Path:
-    """It ends where it picks list items in a way that only the build can resolve."""
+    """The path is cut short at a step such as `[name=app]`, since only a build can tell which item that picks."""
     path: list[str | int] = []
     for step in steps:
         if step in ("-", "*") or "=" in step:

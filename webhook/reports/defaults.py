@@ -14,17 +14,17 @@ from webhook.syntax.text import format_path, printable
 
 
 def objects_as_yaml(run: Run) -> str:
-    return as_yaml(outcome.verdict.defaulted.new for outcome in run.outcomes)
+    return as_yaml(outcome.verdict.defaulted.new for outcome in run.deployed)
 
 
 def objects_as_json(run: Run) -> str:
     return as_json(
-        {"apiVersion": "v1", "kind": "List", "items": [outcome.verdict.defaulted.new for outcome in run.outcomes]}
+        {"apiVersion": "v1", "kind": "List", "items": [outcome.verdict.defaulted.new for outcome in run.deployed]}
     )
 
 
 def diff_as_text(run: Run, paint: Paint) -> str:
-    return "\n".join(as_lines(list(_diff(outcome, paint))) for outcome in run.outcomes if outcome.verdict.edits)
+    return "\n".join(as_lines(list(_diff(outcome, paint))) for outcome in run.deployed if outcome.verdict.edits)
 
 
 def diff_as_json(run: Run) -> str:
@@ -34,7 +34,7 @@ def diff_as_json(run: Run) -> str:
             "object": reference(outcome.subject),
             "patch": patch.operations(outcome.verdict.change.new, outcome.verdict.edits),
         }
-        for outcome in run.outcomes
+        for outcome in run.deployed
         if outcome.verdict.edits
     ]
     return as_json({"version": VERSION, "changes": changes})

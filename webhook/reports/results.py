@@ -91,6 +91,7 @@ class Outcome(msgspec.Struct, frozen=True, gc=False):
     # Some defaults or checks were left out, whether or not a line says so.
     lacks_namespace: bool = False
     build: str = ""
+    is_deployed: bool = True
 
     @property
     def file(self) -> str:
@@ -132,6 +133,10 @@ class Run:
     local_objects: int = 0
     # For the objects of a cluster, which are in no file: how many kinds they are of.
     kinds: int | None = None
+
+    @cached_property
+    def deployed(self) -> list[Outcome]:
+        return [each for each in self.outcomes if each.is_deployed]
 
     @cached_property
     def judged(self) -> int:

@@ -31,11 +31,12 @@ class FluxKustomization:
     def delivery(self, deployer: Object) -> Delivery:
         prunes = value_at(deployer, ("spec", "prune")) is True
         policy = _text(deployer, ("spec", "deletionPolicy"))
+        deletes = policy in ("Delete", "WaitForTermination") or (prunes and policy != "Orphan")
         remote = (_text(deployer, ("spec", "kubeConfig", field, "name")) for field in ("secretRef", "configMapRef"))
         return Delivery(
             cluster="".join(remote),
             prunes=prunes,
-            cascades=policy in ("Delete", "WaitForTermination") or (prunes and policy != "Orphan"),
+            cascades=deletes and value_at(deployer, ("spec", "suspend")) is not True,
             never_prunes=_is_kept,
             never_cascades_to=_is_kept,
         )
