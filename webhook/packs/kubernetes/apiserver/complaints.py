@@ -48,7 +48,7 @@ def _wording(subject: str, keyword: str, schema: Object, value: Any) -> tuple[st
         return f"must be {expected}, not {subject}", "remove it" if value is None else f"write it as {expected}"
     if keyword == "enum":
         return f"{quote(value)} is not allowed", f"use {_choices(wanted, value)}"
-    if keyword == "pattern":
+    if keyword == "goPattern":
         return f"{subject} does not match the pattern {quote(wanted)}", "write a value that does"
     if keyword == "format":
         return f"{subject} does not have the format {quote(wanted)}", formats.remedy(wanted)
@@ -109,7 +109,7 @@ def _demand(schema: Object) -> str:
         parts.append(f"be {either([_TYPES.get(each, each) for each in schema['type']])}")
     if "enum" in schema:
         parts.append(f"be {_choices(schema['enum'])}")
-    parts += [f"match {quote(schema['pattern'])}"] if "pattern" in schema else []
+    parts += [f"match {quote(schema['goPattern'])}"] if "goPattern" in schema else []
     parts += [f"have the format {quote(schema['format'])}"] if "format" in schema else []
     for keyword in schema:
         if keyword.startswith(("min", "max")):

@@ -15,7 +15,7 @@ from webhook.packs.kubernetes.apiserver.complaints import complaint
 from webhook.packs.kubernetes.apiserver.wording import NotEvaluated
 
 _AS_IN_DRAFT_4 = {
-    *("required", "enum", "pattern", "format", "multipleOf", "minimum", "maximum"),
+    *("required", "enum", "format", "multipleOf", "minimum", "maximum"),
     *("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"),
 }
 _NUMBER = re.compile(r"\+?[0-9]{1,999}")
@@ -34,7 +34,7 @@ class Keywords:
     def __init__(self, schema: Object) -> None:
         try:
             self._schema = _as_draft_4(schema)
-            ours: dict[str, Any] = {"pattern": _Pattern, "format": _Format}
+            ours: dict[str, Any] = {"goPattern": _Pattern, "format": _Format}
             self._validator = jsonschema_rs.Draft4Validator(self._schema, keywords=ours)
         except (ValueError, TypeError, AttributeError) as error:
             raise NotEvaluated(getattr(error, "message", "a keyword has a value of the wrong type")) from error
@@ -76,6 +76,9 @@ def _as_draft_4(schema: Object) -> Object:
     result = {keyword: value for keyword, value in schema.items() if keyword in _AS_IN_DRAFT_4 and value != []}
     for keyword in result.keys() & {"required", "enum"}:
         result[keyword] = list({repr(each): each for each in result[keyword]}.values())
+    if "pattern" in schema:
+        # Under its own name the library would check it as JavaScript's, which has no `[[:alpha:]]`.
+        result["goPattern"] = schema["pattern"]
     types = ["integer", "string"] if schema.get("x-kubernetes-int-or-string") else [schema.get("type")]
     if types[0]:
         result["type"] = [*types, "null"] if schema.get("nullable") else types

@@ -17,6 +17,7 @@ from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.tailscale.resources import CONNECTOR
 from webhook.packs.tailscale.rules.tags import tag_findings
+from webhook.syntax.placeholders import PLACEHOLDER, holds_placeholder
 from webhook.syntax.text import quote
 
 
@@ -47,7 +48,11 @@ def _replicas(spec: Field) -> Iterator[Finding]:
         yield replicas.finding(f"{quote(replicas.value)} is negative", "use 0 or more")
     elif replicas.integer() > 1 and hostname.text():
         message = f"{quote(replicas.value)} replicas cannot share the hostname {quote(hostname.value)}"
-        yield Finding(hostname.path, (hostname.value, replicas.value), message, "use hostnamePrefix instead")
+        if holds_placeholder(hostname.text()) and PLACEHOLDER.sub("", hostname.text()):
+            # Whatever fills the placeholder, there will be a hostname, so the finding must not rest on its value.
+            yield replicas.finding(message, "use hostnamePrefix instead of hostname")
+        else:
+            yield Finding(hostname.path, (hostname.value, replicas.value), message, "use hostnamePrefix instead")
     elif replicas.integer() > 1 and not prefix.text():
         message = f"all {quote(replicas.value)} replicas will ask for the same hostname"
         yield replicas.finding(message, "set hostnamePrefix to number them", advisory=True)
