@@ -41,6 +41,7 @@ def test_json(mixed):
         "summary": {"files": 3, "skipped": 1, "objects": 3, "errors": 1, "warnings": 1, "unevaluated": 1}
         | {"judged": 3, "judgedBySchema": 0, "changedByKustomize": 0, "localConfig": 0, "builds": 0},
         "skipped": [{"file": "my app/values.yaml", "reason": "no manifest"}],
+        "notRendered": [],
     }
 
 

@@ -28,8 +28,6 @@ from webhook.syntax.text import quote
 
 # Marks each object that is patched, so that it can be found again whatever the patches do to its name.
 _POSITION = "gatehouse.internal/position"
-# Links between folders can make a small repository look endless.
-_MAX_COPIED = 100_000
 
 
 class Site(NamedTuple):
@@ -161,22 +159,6 @@ class ConfinedWorkshop:
             patched.append(replace(built, origin=source))
         return patched
 
-    def copy(self, real: str) -> FilePath:
-        copy = FilePath(tempfile.mkdtemp(dir=self.scratch), FilePath(real).name)
-        pending: list[tuple[str, FilePath, tuple[str, ...]]] = [(real, copy, ())]
-        for count, (path, target, above) in enumerate(pending):
-            if count > _MAX_COPIED:
-                raise Failed(ReadError(self.shown(real), None, f"it holds more than {_MAX_COPIED:,} files"))
-            source = self._admit(path)
-            if os.path.isfile(source):
-                self.tree.used.add(source)
-                target.write_bytes(_content(source, self.shown(path)))
-            elif os.path.isdir(source) and source not in above:
-                target.mkdir()
-                names = (name for name in os.listdir(source) if name.casefold() != ".git")
-                pending += [(os.path.join(path, name), target / name, (*above, source)) for name in names]
-        return copy
-
     def run(self, program: str, arguments: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
         if not (found := confinement.find(program)):
             raise CannotRender(f"{program} is not installed")
@@ -210,13 +192,6 @@ def _sound(tree: Tree) -> list[Manifest]:
     if tree.errors:
         raise Failed(tree.errors[0])
     return list(tree.manifests)
-
-
-def _content(real: str, shown: str) -> bytes:
-    try:
-        return FilePath(real).read_bytes()
-    except OSError as error:
-        raise Failed(ReadError(shown, None, f"cannot read it: {error.strerror}")) from error
 
 
 def _marked(obj: Object, position: int) -> Object:

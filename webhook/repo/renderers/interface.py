@@ -110,9 +110,6 @@ class Workshop(Protocol):
     def patch(self, manifests: Sequence[Manifest], edits: Object, at: Path) -> list[Manifest]:
         """As `kustomize`, on objects that are already rendered. They keep their places."""
 
-    def copy(self, real: str) -> FilePath:
-        """Copies a file or a folder into `scratch`, and counts it as deployed. Links may not leave the repository."""
-
     def run(self, program: str, arguments: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
         """Runs a program confined to `scratch`, with no network. Raises `CannotRender` if it is not on the PATH."""
 
