@@ -39,7 +39,8 @@ def test_json(mixed):
         "version": 1,
         "exitCode": 2,
         "summary": {"files": 3, "skipped": 1, "objects": 3, "errors": 1, "warnings": 1, "unevaluated": 1}
-        | {"judged": 3, "judgedBySchema": 0, "changedByKustomize": 0, "localConfig": 0, "builds": 0},
+        | {"judged": 3, "judgedBySchema": 0, "changedByKustomize": 0, "localConfig": 0, "builds": 0}
+        | {"notDeployed": 0, "notRendered": {}},
         "skipped": [{"file": "my app/values.yaml", "reason": "no manifest"}],
         "notRendered": [],
     }
