@@ -22,7 +22,7 @@ from webhook.syntax.text import printable, quote
 
 _LISTS_AT_ONCE = 8
 
-# Is given the kinds that are about to be listed, and takes the next one each time that another is begun.
+# Wraps the kinds that are about to be listed, as a progress bar does.
 Progress = Callable[[Sequence[Resource]], Iterable[Resource]]
 
 
@@ -33,11 +33,11 @@ async def audit(engine: Engine, kubeconfig: str, namespace: str, progress: Progr
         # A namespace holds no cluster-scoped object, but its owners will want to know of faults in the Namespace.
         judged = [each for each in judged if not namespace or each.namespaced or each == NAMESPACE]
         await survey.read(progress(judged), hold=True)
-        # Only what the objects that were found need, so that no access is missed that would have made no difference.
+        # Only the facts that the objects found need are read, so that a right which is not needed is not asked for.
         needed = (each.resource for each in engine.sources_for(survey.objects) if not each.only_in_files)
         await survey.read(await survey.installed(each for each in needed if each not in judged), hold=False)
     remedy = "its objects were not judged, nor was anything that depends on them"
-    gaps = [*(f"this account may not list {name}" for name in lister.forbidden), *lister.failures, *survey.failures]
+    gaps = [*(f"this account may not list {name}" for name in lister.forbidden), *lister.failures]
     lines = [ReportLine(Severity.UNEVALUATED, UNREADABLE, printable(gap), remedy) for gap in sorted(gaps)]
     return Run(survey.outcomes(), lines, 0, (), engine.active_rules, strict, kinds=len(survey.objects))
 
@@ -53,9 +53,8 @@ class _Survey:
         self._stores: dict[Resource, list[Store[Any]]] = defaultdict(list)
         for source, store in self._world.stores.items():
             self._stores[source.resource].append(store)
-        # As JSON, which takes a small part of the memory. None can be judged before all facts are in.
+        # No object can be judged before all facts are in. Until then each is held as JSON, which takes less memory.
         self.objects: dict[Resource, list[bytes]] = defaultdict(list)
-        self.failures: list[str] = []
 
     async def installed(self, resources: Iterable[Resource]) -> list[Resource]:
         find = self._lister.find
@@ -66,13 +65,7 @@ class _Survey:
 
         async def work() -> None:
             for resource in pending:
-                try:
-                    await self._read(resource, hold=hold)
-                except _NoSuchNamespace:
-                    raise
-                except InputError as error:
-                    # One kind that takes too long to list must not hide what is wrong elsewhere.
-                    self.failures.append(str(error))
+                await self._read(resource, hold=hold)
 
         await asyncio.gather(*(work() for _ in range(_LISTS_AT_ONCE)))
 
@@ -103,16 +96,12 @@ class _Survey:
         elif found := await self._lister.get(NAMESPACE, self._namespace):
             yield found
         elif self._lister.read_all(NAMESPACE.group, NAMESPACE.kind):
-            raise _NoSuchNamespace(f"namespace {quote(self._namespace)} was not found")
+            raise InputError(f"namespace {quote(self._namespace)} was not found")
 
     def _outcome(self, obj: Object, watch: Watch) -> Outcome:
         change = Change.at_rest(obj)
         subject = Subject(obj["apiVersion"], change.kind, change.namespace, self._engine.display_name(obj))
         findings = judge_within_limits(self._engine, change, self._world, CHECKS, watch).findings
-        # Without the object, which would be kept in memory to the end.
+        # The verdict leaves out the object, which would otherwise stay in memory until the report is written.
         verdict = Verdict(change.with_object({}), by_rule=True)
         return Outcome(None, subject, verdict, [ReportLine.of(each, subject) for each in findings])
-
-
-class _NoSuchNamespace(InputError):
-    pass

@@ -49,7 +49,7 @@ class Snapshot:
         return [*([f"this account may not list {forbidden}"] if forbidden else []), *sorted(self.lister.failures)]
 
     def as_json(self) -> str:
-        """JSON, since it is read many times faster than YAML. An object a line, in order, keeps a diff short."""
+        """JSON is read many times faster than YAML. With an object a line, in order, a diff stays short."""
         items = ",\n".join(_encoded(self._objects[key]) for key in sorted(self._objects))
         head = f'"apiVersion":"v1","kind":"List","metadata":{_encoded(LIST_METADATA)}'
         return f'{{{head},"items":[\n{items}\n],"{END_MARK}":true}}\n'

@@ -31,7 +31,7 @@ def read_by(sources: list[Source[Any]], obj: Object) -> Object | None:
     if (wanted := kept(obj)) is None:
         return None
     least = deepcopy(obj)
-    # They come last, so the fields that they stand for are tried first, and are not missed.
+    # Keys are tried in order. With the digests last, the fields that they stand for go first, and the digests stay.
     for source in sources:
         least |= source.digests(obj)
     _cut_maps([least], lambda: kept(least) == wanted)
@@ -55,7 +55,7 @@ def _cut_maps(maps: list[Object], is_enough: Callable[[], bool]) -> None:
             # What is kept may depend on the order of the keys.
             each.update([(name, each.pop(name)) for name in order[id(each)] if name in each])
         _cut_members([(each, key) for each in holding], is_enough)
-        # So many keys that matter are those of a map that is read whole, such as a selector's labels.
+        # A map with this many keys that matter is read whole, as a selector's labels are, so trying on is useless.
         if (missed := missed + 1) == _MANY:
             return
 
@@ -74,7 +74,7 @@ def _cut_lists(lists: list[list[Any]], is_enough: Callable[[], bool]) -> None:
 def _cut_members(slots: Sequence[tuple[Any, str | int]], is_enough: Callable[[], bool]) -> None:
     """`slots` are the places of one field, each as a map or a list and the key or index in it."""
     if texts := [(parent, key, parent[key]) for parent, key in slots if isinstance(parent[key], str)]:
-        # It may only matter that the field is there.
+        # A rule may only ask whether the field is there, and then its text can go.
         for parent, key, _ in texts:
             parent[key] = ""
         if not is_enough():

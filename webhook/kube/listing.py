@@ -17,7 +17,7 @@ _NO_CLUSTER = (0, 401)
 
 
 class Lister:
-    """Goes on past what the cluster will not or cannot list, and notes it. With no answer, it raises `InputError`."""
+    """Goes on past what the cluster will not list, and notes it. Without a cluster, it raises `InputError`."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -64,8 +64,6 @@ class Lister:
     def _note(self, error: ApiError, resource: Resource, namespace: str) -> None:
         name = f"{resource.plural}.{resource.group}".rstrip(".") + (f" in {namespace}" if namespace else "")
         self._incomplete.add((resource.group, resource.kind))
-        if error.status in _NO_CLUSTER:
-            raise InputError(f"cannot list {name}: {error}") from error
         if error.status == 403:
             self.forbidden.add(name)
         else:

@@ -31,7 +31,7 @@ async def add_policies(snapshot: Snapshotting) -> None:
             snapshot.notes.append(f"left out the binding {quote(Key.of(binding).name)}, whose policy was not found")
             continue
         if (kind := kinds[spec.policy_name]) and spec.param_ref:
-            # A parameter is kept whole.
+            # A policy may read any field of its parameter, so that is kept whole or not at all.
             if snapshot.may_hold_credentials(kind.group, kind.kind):
                 whose = f"policy {quote(spec.policy_name)}"
                 snapshot.notes.append(f"left out the parameters of {whose}, since a {kind.kind} may hold a secret")
@@ -53,7 +53,7 @@ async def _add_mutating_policies(snapshot: Snapshotting) -> None:
 
 
 async def _add_parameters(snapshot: Snapshotting, kind: "ParamKind", ref: "ParamRef") -> bool:
-    """Whether they could all be read."""
+    """Returns whether they could all be read."""
     lister = snapshot.lister
     if resource := await lister.find(kind.group, kind.api_version.rpartition("/")[2], kind.kind):
         query = {"fieldSelector": f"metadata.name={ref.name}"} if ref.name else {}

@@ -1,6 +1,6 @@
 """What the API server itself would say of a write: the verdict of the kind's CRD, and of the admission policies.
 
-The schema and CEL libraries are loaded by the first object that needs them.
+Most of this package, and its libraries, are loaded by the first object that needs them, so that commands start sooner.
 """
 
 from functools import cached_property
@@ -17,7 +17,7 @@ from webhook.packs.kubernetes.apiserver.wording import ASK_THE_CLUSTER, NotEvalu
 
 if TYPE_CHECKING:
     from webhook.packs.kubernetes.apiserver.matching import Request
-    from webhook.packs.kubernetes.apiserver.mutators import Mutators
+    from webhook.packs.kubernetes.apiserver.mutations import Mutators
     from webhook.packs.kubernetes.apiserver.policies import Policies
 
 
@@ -50,7 +50,7 @@ class ApiServer:
 
     @cached_property
     def _mutators(self) -> "Mutators":
-        from webhook.packs.kubernetes.apiserver.mutators import Mutators
+        from webhook.packs.kubernetes.apiserver.mutations import Mutators
 
         return Mutators(self._contents)
 

@@ -1,9 +1,8 @@
 """Says in a sentence why a value fails one of OpenAPI's keywords."""
 
-import re
 from collections.abc import Sized
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
 from jsonschema_rs import ValidationError
 
@@ -22,9 +21,16 @@ _TYPES = {
 }
 _UNITS = {"Length": "character", "Items": "item", "Properties": "field"}
 _MAX_CHOICES = 12
-_THIRD_PERSON = {"be": "is", "have": "has", "match": "matches"}
-_THIRD_PERSON |= {"not be": "is not", "not have": "lacks", "not match": "fails"}
-_QUOTED_OR_VERB = re.compile(r'"(?:[^"\\]|\\.)*"|\b(?:not )?(?:be|have|match)\b')
+
+
+class _Verbs(NamedTuple):
+    be: str
+    have: str
+    match: str
+
+
+_AFTER_MUST, _AFTER_THAT = _Verbs("be", "have", "match"), _Verbs("is", "has", "matches")
+_NEGATED = {_AFTER_MUST: _Verbs("not be", "not have", "not match"), _AFTER_THAT: _Verbs("is not", "lacks", "fails")}
 
 
 def complaint(path: Path, keyword: str, schema: Object, error: ValidationError) -> Finding:
@@ -35,7 +41,7 @@ def complaint(path: Path, keyword: str, schema: Object, error: ValidationError) 
     if keyword in ("oneOf", "anyOf", "not"):
         return _combination(path, keyword, schema, value)
     message, remedy = _wording(quote(value), keyword, schema, value)
-    # A placeholder inside a map or a list does not make it any less of one, or any shorter.
+    # A finding whose value holds a placeholder is dropped. No placeholder inside changes a type or a length.
     return Finding(path, len(value) if isinstance(value, dict | list) else value, message, remedy)
 
 
@@ -96,32 +102,31 @@ def _combination(path: Path, keyword: str, schema: Object, value: Any) -> Findin
     return Finding(path, read, found, remedy, grounds=tuple((*path, key) for key in named))
 
 
-def _demand(schema: Object) -> str:
-    """What a schema asks for, as a phrase that can follow "must"."""
-    parts = []
-    if "required" in schema:
-        parts.append(f"have {_all_of([quote(name) for name in schema['required']])}")
-    for name, member in schema.get("properties", {}).items():
-        if member:
-            demand = _QUOTED_OR_VERB.sub(lambda found: _THIRD_PERSON.get(found[0], found[0]), _demand(member))
-            parts.append(f"have a {quote(name)} that {demand}")
+def _demand(schema: Object, verbs: _Verbs = _AFTER_MUST) -> str:
+    """What a schema asks for, as a phrase that can follow "must" or "that"."""
+    parts = [f"{verbs.have} {_all_of([quote(name) for name in schema['required']])}"] if "required" in schema else []
+    members = {name: member for name, member in schema.get("properties", {}).items() if member}
+    parts += (f"{verbs.have} a {quote(name)} that {_demand(member, _AFTER_THAT)}" for name, member in members.items())
     if "type" in schema:
-        parts.append(f"be {either([_TYPES.get(each, each) for each in schema['type']])}")
-    if "enum" in schema:
-        parts.append(f"be {_choices(schema['enum'])}")
-    parts += [f"match {quote(schema['goPattern'])}"] if "goPattern" in schema else []
-    parts += [f"have the format {quote(schema['format'])}"] if "format" in schema else []
+        parts.append(f"{verbs.be} {either([_TYPES.get(each, each) for each in schema['type']])}")
+    parts += [f"{verbs.be} {_choices(schema['enum'])}"] if "enum" in schema else []
+    parts += [f"{verbs.match} {quote(schema['goPattern'])}"] if "goPattern" in schema else []
+    parts += [f"{verbs.have} the format {quote(schema['format'])}"] if "format" in schema else []
     for keyword in schema:
         if keyword.startswith(("min", "max")):
-            parts.append(f"{'have' if keyword[3:] in _UNITS else 'be'} {_limit(keyword, schema)}")
-    parts += map(_demand, schema.get("allOf", ()))
-    parts += [" or ".join(map(_demand, schema[keyword])) for keyword in ("anyOf", "oneOf") if keyword in schema]
-    if "not" in schema:
-        excluded = _demand(schema["not"]).replace(" or have ", " or ")
-        if parts and excluded.startswith("have "):
-            return f"{' and '.join(parts)} without {excluded.removeprefix('have ')}"
-        parts.append(f"not {excluded}")
-    return " and ".join(parts) or "be anything else"
+            parts.append(f"{verbs.have if keyword[3:] in _UNITS else verbs.be} {_limit(keyword, schema)}")
+    parts += (_demand(each, verbs) for each in schema.get("allOf", ()))
+    parts += (" or ".join(_demand(each, verbs) for each in schema[key]) for key in ("anyOf", "oneOf") if key in schema)
+    if (excluded := schema.get("not")) is not None:
+        branches = excluded["anyOf"] if excluded.keys() == {"anyOf"} else [excluded]
+        if parts and all(each.keys() == {"required"} for each in branches):
+            fields = " or ".join(_all_of([quote(name) for name in each["required"]]) for each in branches)
+            return f"{' and '.join(parts)} without {fields}"
+        if verbs in _NEGATED and all(len(each) == 1 for each in branches):
+            parts += (_demand(each, _NEGATED[verbs]) for each in branches)
+        else:
+            parts.append(f"{verbs.be} such that it does not ({_demand(excluded)})")
+    return " and ".join(parts) or f"{verbs.be} anything else"
 
 
 def _fields_named(schema: Object) -> dict[str, bool]:

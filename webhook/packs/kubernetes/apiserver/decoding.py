@@ -90,7 +90,8 @@ class Decoding:
 
 
 def _type_is_checked(path: Path) -> bool:
-    """Then a value of the wrong type is one fault, and not one for each of its fields. A status may be only decoded."""
+    """Where it is, a map of the wrong type is one fault, and its fields are not also reported as unknown."""
+    # The API server may drop the status before it checks any type.
     return path[:1] != ("status",)
 
 

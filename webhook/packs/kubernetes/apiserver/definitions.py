@@ -85,7 +85,7 @@ class Definitions:
     def of(self, crd: Object, redactor: Redactor) -> Definition:
         known = self._by_name[metadata_text(crd, "name")]
         for definition in known:
-            if definition.redactor == redactor and (definition.spec is crd["spec"] or definition.spec == crd["spec"]):
+            if (definition.redactor, definition.spec) == (redactor, crd["spec"]):
                 return definition
         known.append(Definition(crd, redactor))
         return known[-1]

@@ -13,9 +13,6 @@ import re2
 from webhook.syntax.durations import parse_duration
 from webhook.syntax.text import quote
 
-_RE2_OPTIONS = re2.Options()
-_RE2_OPTIONS.log_errors = False
-
 _HEX = "[0-9a-fA-F]"
 _LETTER = r"a-zA-Z0-9$+<=>^`|~\x80-\U0010ffff"
 _TIME = re.compile(r"(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:.[0-9]+)?(?:z|[+-][0-9]{2}:[0-9]{2})")
@@ -41,8 +38,10 @@ _NOT_IN_A_URL = re.compile(r"[\x00-\x1f\x7f]|^(?:[^:/]*+:)?/[^?]*%(?![0-9a-fA-F]
 @cache
 def go_regex(pattern: str) -> Any:
     """Unlike a pattern in a tenant's object, one in a CRD or a policy may be as large as Go allows."""
+    options = re2.Options()
+    options.log_errors = False
     try:
-        return re2.compile(pattern, _RE2_OPTIONS)
+        return re2.compile(pattern, options)
     except re2.error as error:
         raise ValueError(f"{quote(pattern)} is not a regular expression") from error
 

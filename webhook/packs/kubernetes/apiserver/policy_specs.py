@@ -55,7 +55,7 @@ class PolicySpec(_AnyPolicy):
 
     @cached_property
     def checks(self) -> list[tuple[Check, Program, Program]]:
-        """Each with its expression and its message's."""
+        """Each check, with the programs of its expression and of its message."""
         return [
             (each, self.program(each.expression), self.program(each.message_expression or "''"))
             for each in self.validations
@@ -86,7 +86,7 @@ class ParamRef(msgspec.Struct, rename="camel", dict=True):
         self._selector = Field(self.selector, ("selector",)).selector()
 
     def selects(self, obj: Object) -> bool:
-        """In whatever namespace."""
+        """The object's namespace is left aside."""
         return Key.of(obj).name == self.name if self.name else selects(self._selector, obj)
 
 

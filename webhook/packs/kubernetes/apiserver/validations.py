@@ -13,8 +13,7 @@ from webhook.packs.kubernetes.apiserver import formats
 from webhook.packs.kubernetes.apiserver.cel.programs import ExpressionFailed, Program
 from webhook.packs.kubernetes.apiserver.cel.reads import values_at
 from webhook.packs.kubernetes.apiserver.cel.trees import Node, bind, parse
-from webhook.packs.kubernetes.apiserver.schemas import Schema, Validation
-from webhook.packs.kubernetes.apiserver.updates import Update, in_key_order
+from webhook.packs.kubernetes.apiserver.schemas import Schema, Update, Validation, in_key_order
 from webhook.packs.kubernetes.apiserver.wording import ASK_THE_CLUSTER, NotEvaluated, sentence
 from webhook.syntax.text import quote
 

@@ -1,23 +1,19 @@
 """One served version of a CRD."""
 
 from collections.abc import Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
-from webhook.engine.model import Finding, Object, Path
+from webhook.engine.model import Finding, Object, Path, value_at
 from webhook.engine.secret_fields import Redactor
 from webhook.packs.kubernetes.apiserver.decoding import Decoding
 from webhook.packs.kubernetes.apiserver.keywords import Keywords
 from webhook.packs.kubernetes.apiserver.object_meta import resource_findings
-from webhook.packs.kubernetes.apiserver.schemas import Schema
-from webhook.packs.kubernetes.apiserver.updates import Update
+from webhook.packs.kubernetes.apiserver.schemas import Schema, Update
+from webhook.packs.kubernetes.apiserver.validations import Validations
 from webhook.packs.kubernetes.apiserver.wording import NotEvaluated, field_with_value
 from webhook.syntax.text import quote
-
-if TYPE_CHECKING:
-    from webhook.packs.kubernetes.apiserver.validations import Validations
 
 _MAX_REPLICAS = 2**31 - 1
 
@@ -35,7 +31,7 @@ class Version:
     """Raises `NotEvaluated` or msgspec's `ValidationError` for a version that no cluster would take."""
 
     def __init__(self, version: Object, redactor: Redactor) -> None:
-        self._redactor = redactor
+        self._validations = Validations(redactor)
         match version:
             case {"schema": {"openAPIV3Schema": dict(written)}}:
                 written = _without_nulls(written)
@@ -83,12 +79,6 @@ class Version:
             if path not in unsound:
                 yield from self._validations.findings(path, schema, value, update)
 
-    @cached_property
-    def _validations(self) -> "Validations":
-        from webhook.packs.kubernetes.apiserver.validations import Validations
-
-        return Validations(self._redactor)
-
 
 def _without_nulls(schema: Any) -> Any:
     """To Go, a keyword that is null is absent."""
@@ -117,8 +107,6 @@ def _duplicates(decoding: Decoding) -> Iterator[Finding]:
 
 
 def _replicas(obj: Object, path: tuple[str, ...]) -> Iterator[Finding]:
-    value: Any = obj
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
+    value = value_at(obj, path)
     if type(value) is int and not 0 <= value <= _MAX_REPLICAS:
         yield Finding(path, value, f"{value} is no number of replicas", f"use 0 to {_MAX_REPLICAS}")

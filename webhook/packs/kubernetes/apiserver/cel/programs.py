@@ -39,8 +39,9 @@ class Program:
 
     def __init__(self, written: str, named: Iterable[tuple[str, str]] = (), *, escaped_fields: bool = False) -> None:
         self.written = written
-        # The limit that it has met, and the text that could not be parsed.
+        # Set once it has met a limit of time or memory.
         self._limit = ""
+        # The expression, or the named one before it, that could not be parsed.
         self._unparsed: str | None = None
         # The comparisons and sums in which the order of the left list means nothing.
         self.unordered: Container[Node] = ()
