@@ -136,3 +136,31 @@ def test_a_message_may_quote_a_config_map_but_no_secret():
     refused = check(SETTINGS | {"kind": "Secret"}, *made)
     assert refused.code == 1
     assert "debug" not in refused.out
+
+
+def mutating(expression):
+    mutation = {"patchType": "ApplyConfiguration", "applyConfiguration": {"expression": expression}}
+    made = [policy("m", mutations=[mutation]), binding("m")]
+    return [each | {"kind": each["kind"].replace("Validating", "Mutating")} for each in made]
+
+
+def test_a_label_that_may_still_be_written_decides_no_selector():
+    adds_tier = mutating("Object{metadata: Object.metadata{labels: {'tier': 'gold'}}}")
+    for label, expression, code in (("tier", "false", 2), ("tier", "true", 0), ("team", "false", 0)):
+        bound = binding("p", matchResources={"objectSelector": {"matchLabels": {label: "gold"}}})
+        assert check(SETTINGS, policy("p", expression), bound, *adds_tier).code == code
+
+
+def test_a_mutating_policy_that_the_files_lack_may_write_all_but_the_name():
+    _, bound = mutating("Object{}")
+    by_level, by_name = policy("p", "object.data.level == 'info'"), policy("p", "object.metadata.name == 'other'")
+    assert check(SETTINGS, by_level, binding("p"), bound).code == 2
+    assert check(SETTINGS, by_name, binding("p"), bound).code == 1
+    assert check(SETTINGS, by_level, binding("p"), bound, arguments=["--complete"]).code == 1
+
+
+def test_a_limit_range_may_give_a_pod_its_limits():
+    pod = manifest("v1", "Pod", "web", "shop", spec={"containers": [{"name": "a", "image": "app"}]})
+    made = [policy("p", "object.spec.containers.all(c, has(c.resources.limits))"), binding("p")]
+    assert check(pod, *made).code == 1
+    assert check(pod, *made, manifest("v1", "LimitRange", "usual", "shop")).code == 2
