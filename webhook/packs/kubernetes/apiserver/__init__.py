@@ -16,7 +16,7 @@ from webhook.packs.kubernetes.apiserver.definitions import Definitions
 from webhook.packs.kubernetes.apiserver.wording import ASK_THE_CLUSTER, NotEvaluated
 
 if TYPE_CHECKING:
-    from webhook.packs.kubernetes.apiserver.matching import Request
+    from webhook.packs.kubernetes.apiserver.matching import WriteRequest
     from webhook.packs.kubernetes.apiserver.mutations import Mutators
     from webhook.packs.kubernetes.apiserver.policies import Policies
 
@@ -38,10 +38,10 @@ class ApiServer:
         request = self._request(change)
         return [_unsure(each, request.writer_of(*(each.grounds or [each.path]))) for each in findings]
 
-    def _request(self, change: Change) -> "Request":
-        from webhook.packs.kubernetes.apiserver.matching import Request
+    def _request(self, change: Change) -> "WriteRequest":
+        from webhook.packs.kubernetes.apiserver.matching import WriteRequest
 
-        request = Request(change, self.definition(change.group, change.kind), self._namespaces)
+        request = WriteRequest(change, self.definition(change.group, change.kind), self._namespaces)
         return request.after(self._mutators.writers(request))
 
     @cached_property

@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"\+?[0-9]{1,999}")
 _STOP_RULES = {"type", "required", "enum", "maxLength", "maxItems", "maxProperties", "format"}
 
 
-class Fault(NamedTuple):
+class KeywordFault(NamedTuple):
     """`path` leads to the value that was judged, which for a missing field is the map that lacks it."""
 
     path: Path
@@ -39,7 +39,7 @@ class Keywords:
         except (ValueError, TypeError, AttributeError) as error:
             raise NotEvaluated(getattr(error, "message", "a keyword has a value of the wrong type")) from error
 
-    def faults(self, obj: Object) -> Iterator[Fault]:
+    def faults(self, obj: Object) -> Iterator[KeywordFault]:
         errors = list(self._validator.iter_errors(obj))
         mistyped = {tuple(error.instance_path) for error in errors if error.schema_path[-1] == "type"}
         seen = set()
@@ -55,7 +55,7 @@ class Keywords:
             finding = complaint(path, keyword, schema, error)
             if (finding.path, finding.message) not in seen:
                 seen.add((finding.path, finding.message))
-                yield Fault(path, finding, keyword in _STOP_RULES)
+                yield KeywordFault(path, finding, keyword in _STOP_RULES)
 
 
 def _places(value: Any, steps: list[str | int], path: Path = ()) -> Iterator[tuple[Path, Any]]:

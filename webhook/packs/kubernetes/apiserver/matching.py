@@ -19,7 +19,7 @@ from webhook.syntax.selectors import Selector
 from webhook.syntax.text import quote
 
 
-class Request:
+class WriteRequest:
     """A write, with what the API server would know about it."""
 
     def __init__(self, change: Change, definition: Definition | None, namespaces: Mapping[str, Object]) -> None:
@@ -36,7 +36,7 @@ class Request:
         # The fields that a MutatingAdmissionPolicy may still write, each with the policy's name.
         self.writers: Mapping[Path, str] = {}
 
-    def after(self, writers: Mapping[Path, str]) -> "Request":
+    def after(self, writers: Mapping[Path, str]) -> "WriteRequest":
         request = copy(self)
         request.writers = writers
         return request
@@ -82,7 +82,7 @@ class ResourceRule(msgspec.Struct, rename="camel"):
     resource_names: list[str] = []
     scope: str = "*"
 
-    def covers(self, request: Request) -> bool:
+    def covers(self, request: WriteRequest) -> bool:
         """In any version."""
         resources = (each.removesuffix("/*") for each in self.resources)
         return (
@@ -105,7 +105,7 @@ class Match(msgspec.Struct, rename="camel", dict=True):
         self.namespaces = Field(self.namespace_selector, ("namespaceSelector",)).selector()
         self.objects = Field(self.object_selector, ("objectSelector",)).selector()
 
-    def version_for(self, request: Request) -> str | None:
+    def version_for(self, request: WriteRequest) -> str | None:
         """The version in which the object is to be judged, or None if it is not to be. The namespace is left aside."""
         change = request.change
         if self._version_in(self.exclude_resource_rules, request):
@@ -116,7 +116,7 @@ class Match(msgspec.Struct, rename="camel", dict=True):
         )
         return version if is_selected else None
 
-    def _version_in(self, rules: list[ResourceRule], request: Request) -> str | None:
+    def _version_in(self, rules: list[ResourceRule], request: WriteRequest) -> str | None:
         versions = [version for rule in rules if rule.covers(request) for version in rule.api_versions]
         if _names(versions, request.change.version):
             return request.change.version
@@ -125,7 +125,7 @@ class Match(msgspec.Struct, rename="camel", dict=True):
         return next((each for each in versions if not request.definition or each in request.definition.served), None)
 
 
-def version_for(request: Request, policy: Match, binding: Match) -> str | None:
+def version_for(request: WriteRequest, policy: Match, binding: Match) -> str | None:
     """The version in which a policy judges the object through this binding, or None if it does not."""
     version = policy.version_for(request)
     if not version or not binding.version_for(request):

@@ -9,7 +9,7 @@ from webhook.engine.world import FactMissing
 from webhook.packs.kubernetes.apiserver.cel.reads import EACH
 from webhook.packs.kubernetes.apiserver.cel.trees import Node
 from webhook.packs.kubernetes.apiserver.contents import MUTATING_BINDING, MUTATING_POLICY, Contents
-from webhook.packs.kubernetes.apiserver.matching import Match, Request, version_for
+from webhook.packs.kubernetes.apiserver.matching import Match, WriteRequest, version_for
 from webhook.packs.kubernetes.apiserver.policy_inputs import PolicyInputs
 from webhook.packs.kubernetes.apiserver.policy_specs import MutatingBindingSpec, MutatingSpec, spec_of
 from webhook.packs.kubernetes.apiserver.wording import NotEvaluated
@@ -37,7 +37,7 @@ class Mutators:
                 pass
             self._bound.append(_Mutator(policy, binding))
 
-    def writers(self, request: Request) -> dict[Path, str]:
+    def writers(self, request: WriteRequest) -> dict[Path, str]:
         """The fields that may be written, each with the name of a policy that may write it."""
         # Each of them sees what the others have written, so none can be ruled out by such a field.
         anything: dict[Path, str] = {(): ""}
@@ -61,7 +61,7 @@ class _Mutator:
     def fields(self) -> list[Path]:
         return list(self._fields()) if self._is_known else [()]
 
-    def may_apply(self, request: Request, contents: Contents | None) -> bool:
+    def may_apply(self, request: WriteRequest, contents: Contents | None) -> bool:
         """The policy's conditions count only when `contents` is given."""
         policy = self._policy
         try:

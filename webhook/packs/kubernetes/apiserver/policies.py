@@ -12,7 +12,7 @@ from webhook.engine.world import FactMissing
 from webhook.packs.kubernetes.apiserver.cel.programs import ExpressionFailed, Program, syntax_error
 from webhook.packs.kubernetes.apiserver.cel.reads import values_at
 from webhook.packs.kubernetes.apiserver.contents import ALL_PARAMETERS, BINDING, POLICY, Contents
-from webhook.packs.kubernetes.apiserver.matching import Request, version_for
+from webhook.packs.kubernetes.apiserver.matching import WriteRequest, version_for
 from webhook.packs.kubernetes.apiserver.policy_inputs import Misconfigured, PolicyInputs, parameters
 from webhook.packs.kubernetes.apiserver.policy_specs import BindingSpec, PolicySpec, spec_of
 from webhook.packs.kubernetes.apiserver.wording import ASK_THE_CLUSTER, NotEvaluated, sentence
@@ -48,7 +48,7 @@ class Policies:
             knows_all = contents.complete or ALL_PARAMETERS in metadata_map(binding, "annotations")
             self._bound.append(_BoundPolicy(policy, spec, contents, knows_all_parameters=knows_all))
 
-    def judge(self, request: Request) -> list[Finding]:
+    def judge(self, request: WriteRequest) -> list[Finding]:
         change = request.change
         if (change.group, change.kind) in _EXEMPT:
             fault = self._faults.get((change.kind, change.name))
@@ -70,7 +70,7 @@ class _BoundPolicy:
         self._knows_all_parameters = knows_all_parameters
         self._named = f"policy {quote(binding.policy_name)}"
 
-    def findings(self, request: Request, inputs_in: Callable[[str], PolicyInputs]) -> Iterator[Finding]:
+    def findings(self, request: WriteRequest, inputs_in: Callable[[str], PolicyInputs]) -> Iterator[Finding]:
         try:
             yield from self._as_bound(self._evaluate(request, inputs_in))
         except Misconfigured as fault:
@@ -95,7 +95,7 @@ class _BoundPolicy:
             elif "Warn" in actions:
                 yield msgspec.structs.replace(finding, advisory=True)
 
-    def _evaluate(self, request: Request, inputs_in: Callable[[str], PolicyInputs]) -> Iterator[Finding]:
+    def _evaluate(self, request: WriteRequest, inputs_in: Callable[[str], PolicyInputs]) -> Iterator[Finding]:
         if not (version := version_for(request, self._policy.match_constraints, self._binding.match_resources)):
             return
         kind, ref = self._policy.param_kind, self._binding.param_ref
@@ -112,7 +112,7 @@ class _BoundPolicy:
         for params in found:
             yield from self._validate(request, inputs_in(version).with_object("params", params))
 
-    def _validate(self, request: Request, inputs: PolicyInputs) -> Iterator[Finding]:
+    def _validate(self, request: WriteRequest, inputs: PolicyInputs) -> Iterator[Finding]:
         # One condition that is false settles it, even if another ends in an error.
         conditions = [(each, inputs.outcome(each)) for each in self._policy.conditions]
         if any(outcome is False for _, outcome in conditions):
@@ -138,13 +138,15 @@ class _BoundPolicy:
                 message = f"{self._named}: {said or f'{quote(sentence(check.expression))} is false'}"
                 yield Finding(*_place(request, program), message, "change the object to meet this policy")
 
-    def _writer_of_selected_label(self, request: Request) -> str | None:
+    def _writer_of_selected_label(self, request: WriteRequest) -> str | None:
         matches = (self._policy.match_constraints, self._binding.match_resources)
         selectors = [each.objects for each in matches] + [each.namespaces for each in matches if request.is_namespace]
         writers = (request.label_writer(each.key) for selector in selectors for each in selector.requirements)
         return next(filter(None, writers), None)
 
-    def _error_finding(self, request: Request, inputs: PolicyInputs, program: Program, error: Exception) -> Finding:
+    def _error_finding(
+        self, request: WriteRequest, inputs: PolicyInputs, program: Program, error: Exception
+    ) -> Finding:
         if isinstance(error, FactMissing):
             raise error
         subject = f"{self._named}: {quote(sentence(program.written))}"
@@ -170,7 +172,7 @@ def _syntax_findings(policy: Object) -> Iterator[Finding]:
         yield Finding((), None, f"its expressions were not evaluated: {error}", ASK_THE_CLUSTER, error=error)
 
 
-def _place(request: Request, program: Program) -> tuple[Path, list[Any]]:
+def _place(request: WriteRequest, program: Program) -> tuple[Path, list[Any]]:
     """The field that the expression is most likely about, and the values of all that it reads."""
     paths = program.reads.named("object")
     values = values_at(request.change.new, paths)

@@ -11,7 +11,7 @@ from webhook.packs.kubernetes.apiserver.built_ins import UNKNOWN, decoded, has_k
 from webhook.packs.kubernetes.apiserver.cel.programs import ExpressionFailed, Program
 from webhook.packs.kubernetes.apiserver.cel.reads import EACH, Read, overlap, reached
 from webhook.packs.kubernetes.apiserver.contents import Contents
-from webhook.packs.kubernetes.apiserver.matching import Request, is_namespaced, with_name_label
+from webhook.packs.kubernetes.apiserver.matching import WriteRequest, is_namespaced, with_name_label
 from webhook.packs.kubernetes.apiserver.policy_specs import ParamKind, ParamRef
 from webhook.packs.kubernetes.apiserver.wording import NotEvaluated
 from webhook.packs.kubernetes.kinds import BUILT_IN_KINDS
@@ -43,7 +43,7 @@ class PolicyInputs:
     undefined: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, request: Request, version: str, contents: Contents) -> "PolicyInputs":
+    def of(cls, request: WriteRequest, version: str, contents: Contents) -> "PolicyInputs":
         change, definition = request.change, request.definition
         if version != change.version and (definition is None or definition.converts_by_webhook):
             raise NotEvaluated(f"it judges version {quote(version)}, and only a cluster can convert the object to that")
@@ -130,7 +130,7 @@ class PolicyInputs:
         return {key: self._without_unknown(each, (*path, key)) for key, each in value.items() if each is not UNKNOWN}
 
 
-def parameters(contents: Contents, kind: ParamKind, ref: ParamRef, request: Request) -> list[Object]:
+def parameters(contents: Contents, kind: ParamKind, ref: ParamRef, request: WriteRequest) -> list[Object]:
     definition = contents.definition(kind.group, kind.kind)
     held = contents.of_kind(kind.group, kind.kind)
     # Without a CRD, only the objects themselves can show that a custom kind has no namespaces.
@@ -158,7 +158,7 @@ def _filled_in(path: Path) -> NotEvaluated:
     return NotEvaluated(f"it reads {format_path(path)}, and a cluster may fill that in or change it")
 
 
-def _attributes(request: Request, version: str) -> Object:
+def _attributes(request: WriteRequest, version: str) -> Object:
     change = request.change
     kind = {"group": change.group, "version": change.version, "kind": change.kind}
     resource = {"group": change.group, "version": change.version, "resource": request.plurals[0]}
@@ -175,7 +175,7 @@ def _attributes(request: Request, version: str) -> Object:
     return {key: value for key, value in attributes.items() if value != ""}
 
 
-def _as_sent(obj: Object, request: Request, version: str) -> Object:
+def _as_sent(obj: Object, request: WriteRequest, version: str) -> Object:
     """In the request's namespace and the policy's version."""
     obj = request.definition.stored(obj) if request.definition else obj
     obj = with_name_label(obj) if request.is_namespace else obj
