@@ -210,6 +210,19 @@ def test_what_goes_with_an_element_of_a_set(policy, names):
     assert deleted() == names
 
 
+def test_folders_that_such_a_generator_may_choose_count_as_deployed():
+    for folder in ("apps/live/east", "apps/parked/east"):
+        write(f"{folder}/a.yaml", bucket(folder.replace("/", "-")), config_map("stays"))
+        kustomization(folder, "a.yaml")
+    write("other/a.yaml", config_map("a"))
+    clusters = application_set({"clusters": {"values": {"stage": "live"}}}, path="apps/{{values.stage}}/{{name}}")
+    deploy(namespace(), application(source("other")), clusters)
+    keep_as_old()
+    for folder in ("apps/live/east", "apps/parked/east"):
+        write(f"{folder}/a.yaml", config_map("stays"))
+    assert deleted() == ["apps-live-east"]
+
+
 def test_nothing_is_deleted_by_a_generator_that_cannot_be_run():
     write("app/a.yaml", bucket("logs", None))
     deploy(namespace(), application_set(elements({"name": "a"})))

@@ -174,6 +174,7 @@ class _Search:
             self._follow(map(survey.candidate_at, filter(os.path.exists, named)), is_deployed=True)
         else:
             self._infer([each for each in candidates if not self._is_orphan(each)])
+        self._follow(self._maybe_generated(self._unreached(candidates)), is_deployed=True)
         self._follow(self._unreached(each for each in candidates if self._deployers_in(each)), is_deployed=False)
         self._follow(self._unreached(candidates), is_deployed=False)
         trees = self._without_repeats()
@@ -202,6 +203,28 @@ class _Search:
         if self._has_deployers():
             rest = [each for each in rest if any(self._relative(file) in self._past.entries for file in each.files)]
         self._follow(rest, is_deployed=True)
+
+    def _maybe_generated(self, candidates: list[Candidate]) -> list[Candidate]:
+        """Those that fit the paths of an ApplicationSet whose generator cannot be run here.
+
+        They stand in for its Applications. Otherwise an object could be taken out of one unnoticed.
+        """
+        sets = (
+            tree.deployer.object for tree in self._queue.trees if tree.is_deployed and tree.unrendered and tree.deployer
+        )
+        globs = {
+            os.path.normpath(path)
+            for obj in sets
+            if obj["kind"] == "ApplicationSet" and (renderer := renderer_of(obj))
+            for path in renderer.paths(obj)
+        }
+
+        def fits(candidate: Candidate) -> bool:
+            folder = os.path.relpath(candidate.folder, self._site.repository.root)
+            # The last parameter of a path may be empty.
+            return any(fnmatchcase(folder, glob) or fnmatchcase(f"{folder}/", glob) for glob in globs)
+
+        return [each for each in candidates if fits(each) and not self._is_orphan(each)]
 
     def _has_deployers(self) -> bool:
         """Whether Flux or Argo CD says what is deployed from this repository."""

@@ -59,11 +59,8 @@ class Sources(NamedTuple):
         repository = survey.repository()
         options = BuildOptions([External(each) for each in self.allowed], self.local_only)
         entries = [os.path.relpath(os.path.realpath(each), survey.start) for each in self.entries]
-        request, past, before = (
-            Request(options, self.variables, self.build_progress, entries, self.namespace),
-            Past(),
-            [],
-        )
+        request = Request(options, self.variables, self.build_progress, entries, self.namespace)
+        past, before = Past(), []
         if folders := list(filter(os.path.isdir, old)):
             earlier = Survey(folders, self.leave_out, facts)
             inside = survey.start.removeprefix(repository.root)

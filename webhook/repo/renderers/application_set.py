@@ -18,22 +18,28 @@ from webhook.repo.renderers.fields import Within, list_at, malformed_as_mistake,
 from webhook.repo.renderers.interface import ANOTHER_REPOSITORY, CannotRender, Delivery, Mistake, Workshop
 from webhook.syntax.text import quote
 
-_ACTION = re.compile(r"\{\{.*?\}\}")
+_ACTION = re.compile(r"\{\{(.*?)\}\}")
 
 
 class ApplicationSet:
     group, kind = GROUP, "ApplicationSet"
 
     def paths(self, deployer: Object) -> Iterable[str]:
+        """A parameter stands for anything, unless it is one of `values` and all generators give it the same text."""
+        maps = list(_maps_in(list_at(deployer, "spec", "generators")))
+
+        def guess(action: re.Match[str]) -> str:
+            name = action[1].strip().removeprefix(".")
+            texts = {text_at(each, *path) for each in maps for path in ([name], name.split("."))} - {""}
+            return texts.pop() if name.startswith("values.") and len(texts) == 1 else "*"
+
         template = value_at(deployer, ("spec", "template"))
-        written = [
-            _ACTION.sub("*", path) for path in Application().paths(template if isinstance(template, dict) else {})
-        ]
-        gits = (value_at(each, ("git",)) for each in list_at(deployer, "spec", "generators"))
-        folders = [
-            text_at(each, "path") for git in gits if isinstance(git, dict) for each in list_at(git, "directories")
-        ]
-        return [path for path in (*written, *folders) if path.strip("*/")]
+        written = Application().paths(template) if isinstance(template, dict) else ()
+        folders = (
+            each for git in maps for each in list_at(git, "directories") if value_at(each, ("exclude",)) is not True
+        )
+        paths = [*(_ACTION.sub(guess, path) for path in written), *(text_at(each, "path") for each in folders)]
+        return [path for path in paths if path.strip("*/")]
 
     def delivery(self, deployer: Object) -> Delivery:
         """Its Applications go with their owner, unless a finalizer gives Argo CD time to disown them."""
@@ -67,6 +73,13 @@ class ApplicationSet:
                     applications[name] = application
         origin = Within(deployer, spec["template"].path)
         return [replace(deployer, object=each, origin=origin) for each in applications.values()]
+
+
+def _maps_in(value: object) -> Iterator[Object]:
+    if isinstance(value, dict):
+        yield value
+    for member in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _maps_in(member)
 
 
 def _generated(generator: Field, spec: Field, workshop: Workshop) -> Iterator[Object]:
