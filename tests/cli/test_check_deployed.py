@@ -236,3 +236,12 @@ def test_many_builds_show_a_bar_on_a_terminal(monkeypatch):
         write(f"app{index}/a.yaml", settings())
         kustomization(f"app{index}", "a.yaml")
     assert "Building" in gatehouse("check", "-k", ".", terminal=True).err
+
+
+def test_an_export_is_compared_with_every_build_whatever_its_cluster():
+    write("root.yaml", flux_kustomization("app", "./app", kubeConfig={"secretRef": {"name": "far"}}))
+    write("app/a.yaml", namespace(), topic("remote"))
+    write("manual/a.yaml", topic("manual"))
+    kustomization("manual", "a.yaml")
+    export = write(".export.yaml", namespace(), topic("remote"), topic("manual"), topic("gone"))
+    assert deleted(check("-k", ".", "--old", export)) == ["gone"]

@@ -77,10 +77,12 @@ class _Evaluation:
         is_complete = options.complete and self._is_whole and not trees.facts.errors
         self._census = Census([*self._facts.entries, *self._entries], engine.links()) if is_complete else None
         stored = list(filter(self._can_be_stored, old_entries))
-        self._deployed = [each for each in self._entries if each.tree.is_deployed]
+        # Only builds of the old tree can show that something was dropped. Against an export, every object counts.
+        was_built = any(tree.build for tree in trees.old)
+        self._deployed = [each for each in self._entries if each.tree.is_deployed or not was_built]
         self._deployed_before = [each for each in stored if each.tree.is_deployed]
         self._history = History(self._deployed, self._deployed_before)
-        if parked := [each for each in self._entries if not each.tree.is_deployed]:
+        if parked := [each for each in self._entries if was_built and not each.tree.is_deployed]:
             # These are in no cluster, but a fault that they already had is still not this change's.
             self._history.earlier |= History(parked, [each for each in stored if not each.tree.is_deployed]).earlier
         self._pruning = Pruning(trees.inputs, trees.old)

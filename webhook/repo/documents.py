@@ -21,12 +21,12 @@ _JSON_START = re.compile(r'\s*+\{\s*+"')
 _JSON_NUMBER = re.compile(r"NaN|-?Infinity|-?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-# One of these stands before each key and each value, in YAML as in JSON.
+# One of these stands before each key and each value, so counting them bounds the values without parsing.
 _PUNCTUATION = (",", ":", "[", "{", "- ", "-\n", "-\r", "? ", "?\n", "?\r")
 _LIST_ITEMS = 2
-# A longer document may have many findings, and is outlined once for them all.
+# Up to this length a key is found by searching the text. A longer document is outlined once, for all its findings.
 _SEARCHED_LENGTH = 16 * 1024
-# What is often behind a syntax error, by its sign on that line or just above.
+# A remedy for a syntax error, by a pattern that shows its likely cause on that line or just above.
 _HINTS = {
     r"\{\{": "if this is a template, render it first",
     r"^%": "kubectl takes no % directive, so remove it",
@@ -136,7 +136,7 @@ def _yaml_documents(file: str, text: str, line: int) -> Iterator[Document | Read
 
 def _parts(text: str) -> Iterator[tuple[str, str]]:
     """The text between lines of `---`, each with the rest of the line that ended it."""
-    # kubectl ends the last line too, which a block scalar there keeps.
+    # kubectl adds a missing final line break, which changes the value of a block scalar at the end.
     text = text if text.endswith("\n") else text + "\n"
     start = 0
     for separator in _SEPARATOR.finditer(text):

@@ -61,6 +61,7 @@ class Survey:
     """What the files below some folders say as they are written, before anything is built."""
 
     def __init__(self, paths: Sequence[str], leave_out: Filter, facts: Collection[str] = ()) -> None:
+        """`facts` are files that describe a cluster. They are not deployed, whatever they lie beside."""
         self.named = [os.path.realpath(path) for path in paths]
         self.start = os.path.commonpath(self.named)
         self.leave_out = leave_out

@@ -56,7 +56,7 @@ def exclusion(globs: Sequence[str], top: str) -> Callable[[str], bool]:
     if not globs:
         return lambda _: False
     matches = path_matcher(f"**/{glob.strip('/')}" for glob in globs if glob.strip("/"))
-    # A glob also matches all that is below a folder. One at or above `top` was asked for, so only the rest counts.
+    # If a glob matches `top`, it matches all below too. But `top` was asked for, so only the path inside it is tested.
     return (lambda path: matches(os.path.relpath(path, top))) if matches(top) else matches
 
 
@@ -132,7 +132,7 @@ def _ignored_by_git(folder: str) -> set[str]:
         listed = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=False)
     except OSError as error:
         raise InputError(f"cannot ask git what it ignores: {error.strerror}") from error
-    # It fails inside a folder that is itself ignored. That one was asked for by name, so it is read.
+    # git fails inside a folder that is itself ignored. The user named that folder, so nothing in it is left out.
     return {os.path.normpath(Path(folder, os.fsdecode(name))) for name in listed.stdout.split(b"\0") if name}
 
 

@@ -14,12 +14,14 @@ from webhook.repo.inventory import Entry
 class History:
     """Several builds or apps may each hold an object of one name. Those are paired by where they are written."""
 
-    def __init__(self, new: Sequence[Entry], old: Iterable[Entry]) -> None:
+    def __init__(self, new: Sequence[Entry], old: Sequence[Entry]) -> None:
         # An object has more than one earlier self where it cannot be told which is the right one.
         self.earlier: dict[Entry, list[Entry]] = {}
         self.gone: list[Entry] = []
-        before = _by_ref(old)
-        after = _by_ref(new) if before else {}
+        # An old tree that was not built, such as an export, does not say which cluster it is.
+        by_cluster = any(each.build for each in old)
+        before = _by_ref(old, by_cluster)
+        after = _by_ref(new, by_cluster) if before else {}
         self._apart = _different_clusters(after.values())
         for ref, olds in before.items():
             self._pair(after.get(ref, []), olds)
@@ -61,12 +63,11 @@ class History:
             self.gone += olds[:1]
 
 
-def _by_ref(entries: Iterable[Entry]) -> dict[tuple[str, Ref], list[Entry]]:
-    """By cluster and name."""
+def _by_ref(entries: Iterable[Entry], by_cluster: bool) -> dict[tuple[str, Ref], list[Entry]]:
     groups: dict[tuple[str, Ref], list[Entry]] = defaultdict(list)
     for entry in entries:
         if entry.ref.name:
-            groups[entry.tree.cluster, entry.ref].append(entry)
+            groups[entry.tree.cluster if by_cluster else "", entry.ref].append(entry)
     return groups
 
 

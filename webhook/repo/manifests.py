@@ -76,7 +76,7 @@ def is_too_slight_to_tell(text: str) -> bool:
 
 
 def is_meant_as_manifest(value: object) -> bool:
-    """True also for a manifest that lacks a part. A Chart.yaml or a values file has too few of them."""
+    """A manifest that lacks its apiVersion or its kind still counts. A Chart.yaml or a values file does not."""
     if isinstance(value, list):
         return any(isinstance(item, dict) and {"apiVersion", "kind", "metadata"} <= item.keys() for item in value)
     if not isinstance(value, dict) or type_of(value)[0] == KUSTOMIZE_GROUP:

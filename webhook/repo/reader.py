@@ -116,7 +116,7 @@ def read_facts(paths: Sequence[str], engine: Engine) -> list[Object]:
 
 
 def as_facts(tree: Tree, paths: Sequence[str]) -> Tree:
-    """Adds an error for what a failed export leaves behind. Taken as facts, it would switch checks off unnoticed."""
+    """Adds an error for an empty or cut-off export. Taken as facts, it would switch checks off unnoticed."""
     lacking = list(tree.empty)
     for path in paths:
         if not any(Path(file).is_relative_to(path) for file in tree.files):

@@ -9,14 +9,14 @@ from webhook.syntax.text import quote
 
 _VERSION_KEY = f"{DOMAIN}/snapshot-version"
 _VERSION = "2"
-# It has no end mark and no digests.
+# Snapshots of the first version have no end mark and no digests.
 _FIRST_VERSION = "1"
 
 LIST_METADATA = {"annotations": {_VERSION_KEY: _VERSION}}
 END_MARK = "endOfSnapshot"
 # The annotation on an object of which a snapshot holds only the fields that rules read.
 ABRIDGED = f"{DOMAIN}/abridged"
-# It repeats the whole object, with whatever was cut.
+# This annotation is dropped, since it repeats the whole object, including the fields that a snapshot leaves out.
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
@@ -51,6 +51,6 @@ def annotations_of(obj: Object) -> Object:
 
 
 def merged(first: Object, second: Object) -> Object:
-    """Maps are joined. Of other values the second counts."""
+    """Maps are merged key by key. Where both have any other value, that of `second` is taken."""
     maps = (key for key, value in second.items() if isinstance(value, dict) and isinstance(first.get(key), dict))
     return first | second | {key: merged(first[key], second[key]) for key in maps}

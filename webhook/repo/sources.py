@@ -55,7 +55,7 @@ class Sources(NamedTuple):
         from webhook.repo.entries import Past, Request, Survey, deploy
         from webhook.repo.externals import External
 
-        survey = Survey(kustomized, self.leave_out, facts)
+        survey = Survey(kustomized, self.leave_out, [*facts, *old])
         repository = survey.repository()
         options = BuildOptions([External(each) for each in self.allowed], self.local_only)
         entries = [os.path.relpath(os.path.realpath(each), survey.start) for each in self.entries]

@@ -24,7 +24,7 @@ _CRD_KIND = (CRD.group, CRD.kind)
 
 
 class Withheld(NamedTuple):
-    """An object on which nothing may rest, and the place that shows why."""
+    """An object that rules must not read, such as a Namespace with two definitions, and the place that shows why."""
 
     entry: Entry
     why: Why

@@ -16,7 +16,7 @@ from webhook.repo import scalars
 from webhook.repo.limits import TOO_DEEP, ParseError
 from webhook.syntax.nesting import MAX_DEPTH
 
-# Only protects the stack, and leaves room for a List around an object. Objects meet the exact limit later.
+# This limit only protects the stack, with room for a List around an object. The exact one is applied later.
 _DEPTH_GUARD = MAX_DEPTH + 4
 # What a value counts for beside its text, when an alias repeats it.
 _VALUE_SIZE = 8
@@ -33,7 +33,7 @@ class Builder:
         self._next_event: Any = yaml.CBaseLoader(text).get_event
         self._in_flow = False
         self._anchors: dict[str, Any] = {}
-        # By id. Each entry holds its value, so that the id is not used again.
+        # The key is a value's id. Each entry keeps its value alive, so that Python cannot give that id to another.
         self._measured: dict[int, tuple[int, int, object]] = {}
 
     def build(self) -> Any:
@@ -106,7 +106,7 @@ class Builder:
             raise
 
     def _refuse_newer_syntax(self, scalar: Any) -> None:
-        """libyaml has learnt these from YAML 1.2 since kubectl's parser was ported from it."""
+        """Refuses the YAML 1.2 that libyaml now takes, but did not when kubectl's parser was ported from it."""
         if self._in_flow and not scalar.style and "?" in scalar.value:
             raise ParseError("kubectl takes no unquoted ? inside [] or {}; quote the value")
         if scalar.style == '"' and "/" in scalar.value:
