@@ -88,6 +88,13 @@ def test_a_helm_releases_values_win_in_fluxs_order():
     assert given() == {"a": "file", "b": "map", "c": "inline", "d": {"e": "7"}}
 
 
+def test_values_that_just_fill_helms_buffer_are_not_lost():
+    chart()
+    values = {"a": "x" * (4096 - len(json.dumps({"a": ""})))}
+    deploy(helm_release(values=values))
+    assert given() == values
+
+
 def test_a_helm_release_is_named_and_post_rendered_as_flux_does():
     chart()
     patch = {"target": {"kind": "ConfigMap"}, "patch": "- {op: add, path: /data/patched, value: sure}"}
@@ -236,6 +243,8 @@ def test_a_failure_gives_helms_message_at_the_template():
     result = check("-k", ".")
     assert (result.code, result.findings[0][2:]) == (2, ("kit/templates/main.yaml", 8))
     assert "say who owns it" in messages(result)[0]
+    chart(template=ECHO + "  need: {{ upper .Values.owner }}\n")
+    assert check("-k", ".").findings[0][2:] == ("kit/templates/main.yaml", 8)
 
 
 def test_values_are_held_to_the_charts_schema():

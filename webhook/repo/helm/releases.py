@@ -64,7 +64,8 @@ def render(release: Release, workshop: Workshop) -> list[Manifest]:
             (chart.copy / "values.yaml").unlink(missing_ok=True)
         text = json.dumps(values.merged(release.layers), ensure_ascii=False)
         escaped = _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-        (folder / "values.json").write_text(escaped, encoding="utf-8", errors="replace")
+        # Helm drops a last line that has no line break, if its length is a multiple of 4096.
+        (folder / "values.json").write_text(f"{escaped}\n", encoding="utf-8", errors="replace")
     except OSError as error:
         cause = f"{workshop.shown(error.filename)}: {error.strerror}" if error.filename else error.strerror
         raise Failed(ReadError(chart_file, None, f"cannot copy this chart: {cause}")) from error
@@ -133,7 +134,7 @@ def _explained(stderr: str, release: Release, chart: Chart, workshop: Workshop) 
     cause = " ".join(_NOISE.sub("", stderr).split()).replace(str(chart.copy), workshop.shown(release.chart))
     shown = printable(without_passwords(cause)) or "it gave no reason"
     message = f"Helm cannot render the release {quote(release.name)}: {shown}"
-    for source, line in reversed(_TEMPLATE.findall(cause)):
+    for source, line in sorted(reversed(_TEMPLATE.findall(cause)), key=lambda named: not named[1]):
         if real := chart.original(source):
             return ReadError(workshop.shown(real), int(line or 1), message)
     return ReadError(*release.place, message)
