@@ -134,7 +134,8 @@ def _explained(stderr: str, release: Release, chart: Chart, workshop: Workshop) 
     cause = " ".join(_NOISE.sub("", stderr).split()).replace(str(chart.copy), workshop.shown(release.chart))
     shown = printable(without_passwords(cause)) or "it gave no reason"
     message = f"Helm cannot render the release {quote(release.name)}: {shown}"
-    for source, line in sorted(reversed(_TEMPLATE.findall(cause)), key=lambda named: not named[1]):
+    # Helm also names a template with no line, which says less.
+    for source, line in sorted(_TEMPLATE.findall(cause), key=lambda named: bool(named[1]))[::-1]:
         if real := chart.original(source):
             return ReadError(workshop.shown(real), int(line or 1), message)
     return ReadError(*release.place, message)
