@@ -17,7 +17,7 @@ from webhook.engine.verdict import Severity, Verdict
 from webhook.engine.world import Store, StoredWorld
 from webhook.isolation.budget import Watch
 from webhook.kube.listing import Lister, connect
-from webhook.reports.results import UNREADABLE, Outcome, ReportLine, Run, Subject
+from webhook.reports.results import UNREADABLE, ObjectOutcome, ReportLine, Run, Subject
 from webhook.syntax.text import printable, quote
 
 _LISTS_AT_ONCE = 8
@@ -69,7 +69,7 @@ class _Survey:
 
         await asyncio.gather(*(work() for _ in range(_LISTS_AT_ONCE)))
 
-    def outcomes(self) -> list[Outcome]:
+    def outcomes(self) -> list[ObjectOutcome]:
         objects = (msgspec.json.decode(each) for held in self.objects.values() for each in held)
         with Watch() as watch:
             outcomes = [self._outcome(obj, watch) for obj in objects]
@@ -98,10 +98,10 @@ class _Survey:
         elif self._lister.read_all(NAMESPACE.group, NAMESPACE.kind):
             raise InputError(f"namespace {quote(self._namespace)} was not found")
 
-    def _outcome(self, obj: Object, watch: Watch) -> Outcome:
+    def _outcome(self, obj: Object, watch: Watch) -> ObjectOutcome:
         change = Change.at_rest(obj)
         subject = Subject(obj["apiVersion"], change.kind, change.namespace, self._engine.display_name(obj))
         findings = judge_within_limits(self._engine, change, self._world, CHECKS, watch).findings
         # The verdict leaves out the object, which would otherwise stay in memory until the report is written.
         verdict = Verdict(change.with_object({}), by_rule=True)
-        return Outcome(None, subject, verdict, [ReportLine.of(each, subject) for each in findings])
+        return ObjectOutcome(None, subject, verdict, [ReportLine.of(each, subject) for each in findings])

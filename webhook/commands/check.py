@@ -22,7 +22,7 @@ from webhook.repo.pruning import Pruning, inhabitants
 from webhook.repo.reader import Tree
 from webhook.repo.sources import Trees
 from webhook.repo.world import NAMESPACE_KIND, Borrowed, FileWorld
-from webhook.reports.results import NO_OBJECTS, Outcome, ReportLine, Run
+from webhook.reports.results import NO_OBJECTS, ObjectOutcome, ReportLine, Run
 
 _DEFAULTS, _DEFINITIONS = frozenset({Stage.DEFAULT}), frozenset({Stage.DEFINITIONS})
 
@@ -89,7 +89,7 @@ class _Evaluation:
         self._old_worlds = self._worlds_of_old(old) if old_entries else {}
         self._malformed_facts: dict[Entry, None] = {}
 
-    def outcomes(self, inventory: Inventory, watch: Watch) -> Iterator[Outcome]:
+    def outcomes(self, inventory: Inventory, watch: Watch) -> Iterator[ObjectOutcome]:
         if not inventory.entries:
             return
         world = FileWorld(self._engine, (self._borrowed.by(inventory.tree) | inventory.by_ref).values(), self._census)
@@ -109,7 +109,7 @@ class _Evaluation:
             for line in self._lines.of(entry, self._engine.undecodable(entry.change())):
                 yield replace(line, severity=Severity.UNEVALUATED)
 
-    def removed(self) -> Iterator[Outcome]:
+    def removed(self) -> Iterator[ObjectOutcome]:
         """A deletion is judged against all that stays. The facts are no part of that, since they still hold it."""
         if not (self._is_whole and self._history.gone):
             return
@@ -128,11 +128,11 @@ class _Evaluation:
             verdict = self._engine.judge(change, staying, IN_FILES)
             if verdict.findings or stored.by_rule:
                 verdict = replace(verdict, change=replace(stored.change, op=Op.DELETE), edits=stored.edits)
-                yield Outcome(
+                yield ObjectOutcome(
                     entry.manifest, self._lines.subject(entry), verdict, self._lines.of(entry, verdict.findings)
                 )
 
-    def _outcome(self, entry: Entry, world: FileWorld, watch: Watch) -> Outcome:
+    def _outcome(self, entry: Entry, world: FileWorld, watch: Watch) -> ObjectOutcome:
         change, lines, old_is_known = entry.change(), [], True
         match self._history.earlier.get(entry):
             case [old]:
@@ -149,7 +149,7 @@ class _Evaluation:
         if verdict.findings or verdict.lacks:
             lines += self._lines_of(entry, verdict, world)
         lacks_namespace = verdict.lacks is not None or not old_is_known
-        return Outcome(entry.manifest, self._lines.subject(entry), verdict, lines, lacks_namespace, entry.build)
+        return ObjectOutcome(entry.manifest, self._lines.subject(entry), verdict, lines, lacks_namespace, entry.build)
 
     def _lines_of(self, entry: Entry, verdict: Verdict, world: FileWorld) -> list[ReportLine]:
         """Where the Namespace is at fault, it has a line of its own, which stands for those of its objects."""

@@ -11,7 +11,7 @@ from webhook.engine.model import ABSENT, Path, value_at
 from webhook.repo import limits, scalars
 from webhook.repo.limits import ParseError
 from webhook.repo.outlines import Outline, json_outline, json_tokens, yaml_outline
-from webhook.repo.yaml_values import Builder
+from webhook.repo.yaml_values import ValueBuilder
 
 _SEPARATOR = re.compile(r"^---(.*)\n", re.MULTILINE)
 _SPACE = re.compile(r"[ \t\r\n]*+")
@@ -122,7 +122,7 @@ def _yaml_documents(file: str, text: str, line: int) -> Iterator[Document | Read
             if len(part) > limits.MAX_DOCUMENT_LENGTH and not _LIST_KEY.search(part):
                 raise ParseError(f"the document is larger than {limits.MAX_DOCUMENT_LENGTH // limits.MIB} MiB")
             if part.strip(" \r\n"):
-                builder = Builder(part, alias_budget)
+                builder = ValueBuilder(part, alias_budget)
                 if (value := builder.build()) is not None:
                     yield Document(file, line, part, value)
                 alias_budget = builder.alias_budget

@@ -24,7 +24,7 @@ _UNFINISHED = object()
 _LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 
 
-class Builder:
+class ValueBuilder:
     """`alias_budget` is how many characters aliases may still add."""
 
     def __init__(self, text: str, alias_budget: int) -> None:

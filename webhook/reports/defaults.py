@@ -8,7 +8,7 @@ from webhook.engine import patch
 from webhook.reports import Paint
 from webhook.reports.escaping import as_json, as_lines
 from webhook.reports.json import VERSION, place, reference
-from webhook.reports.results import Outcome, Run
+from webhook.reports.results import ObjectOutcome, Run
 from webhook.reports.writer import as_yaml
 from webhook.syntax.text import format_path, printable
 
@@ -40,7 +40,7 @@ def diff_as_json(run: Run) -> str:
     return as_json({"version": VERSION, "changes": changes})
 
 
-def _diff(outcome: Outcome, paint: Paint) -> Iterator[str]:
+def _diff(outcome: ObjectOutcome, paint: Paint) -> Iterator[str]:
     yield f"{printable(outcome.manifest.place())}: {outcome.subject}" if outcome.manifest else str(outcome.subject)
     for edit in outcome.verdict.edits:
         before: Any = outcome.verdict.change.new

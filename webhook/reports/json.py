@@ -6,7 +6,7 @@ from webhook.engine.model import Object
 from webhook.engine.verdict import Severity
 from webhook.reports import Paint
 from webhook.reports.escaping import as_json
-from webhook.reports.results import Outcome, ReportLine, Run, Subject
+from webhook.reports.results import ObjectOutcome, ReportLine, Run, Subject
 from webhook.syntax.text import printable
 
 # Of every JSON shape that the commands print. A new field does not raise it.
@@ -59,7 +59,7 @@ def finding(line: ReportLine) -> Object:
     }
 
 
-def place(outcome: Outcome) -> Object:
+def place(outcome: ObjectOutcome) -> Object:
     return {"file": outcome.file or None, "line": outcome.manifest.line_of() if outcome.manifest else None}
 
 

@@ -6,13 +6,13 @@ from webhook.engine.model import Object
 from webhook.packs.pack import Placement
 from webhook.reports.escaping import as_json
 from webhook.reports.json import VERSION, finding, place, reference
-from webhook.reports.results import Outcome, Run
+from webhook.reports.results import ObjectOutcome, Run
 from webhook.reports.text import table
 from webhook.syntax.text import MAX_QUOTED, printable, shorten
 
 _HEADINGS = ("NAMESPACE", "KIND", "NAME", "PARENT", "PARENT FROM", "CONFLICT POLICY", "POLICY FROM")
 
-Placed = Sequence[tuple[Outcome, Placement]]
+Placed = Sequence[tuple[ObjectOutcome, Placement]]
 
 
 def as_table(placed: Placed) -> str:
@@ -33,7 +33,7 @@ def as_json_report(placed: Placed, run: Run) -> str:
     return as_json({"version": VERSION, "exitCode": run.exit_code, "resources": resources, "findings": findings})
 
 
-def _row(outcome: Outcome, placement: Placement) -> list[str]:
+def _row(outcome: ObjectOutcome, placement: Placement) -> list[str]:
     parent, policy, policy_source, _ = placement
     note = "" if outcome.status == "admitted" else f"({outcome.status})"
     if parent is not None:
@@ -48,7 +48,7 @@ def _row(outcome: Outcome, placement: Placement) -> list[str]:
     return [cell or "-" for cell in (subject.namespace, subject.kind, subject.name, *details)]
 
 
-def _resource(outcome: Outcome, placement: Placement) -> Object:
+def _resource(outcome: ObjectOutcome, placement: Placement) -> Object:
     parent, policy, policy_source, action = placement
     where = None
     if parent is not None:

@@ -80,7 +80,7 @@ class ReportLine(msgspec.Struct, frozen=True, gc=False):
         return prefix + (f"{self.subject}: " if self.subject else "") + self.detail
 
 
-class Outcome(msgspec.Struct, frozen=True, gc=False):
+class ObjectOutcome(msgspec.Struct, frozen=True, gc=False):
     """What became of one object."""
 
     # None for an object that is in no file.
@@ -116,7 +116,7 @@ class Outcome(msgspec.Struct, frozen=True, gc=False):
 
 @dataclass(frozen=True)
 class Run:
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[ObjectOutcome]
     # About the files, the facts and the old tree, and not about an object that was judged.
     input_lines: Sequence[ReportLine]
     files: int
@@ -125,7 +125,7 @@ class Run:
     rules: Sequence[Rule]
     strict: bool = False
     # The objects that only the old tree holds, if a rule is about them.
-    removed: Sequence[Outcome] = ()
+    removed: Sequence[ObjectOutcome] = ()
     builds: int = 0
     # How many of the builds nothing deploys.
     undeployed: int = 0
@@ -135,7 +135,7 @@ class Run:
     kinds: int | None = None
 
     @cached_property
-    def deployed(self) -> list[Outcome]:
+    def deployed(self) -> list[ObjectOutcome]:
         return [each for each in self.outcomes if each.is_deployed]
 
     @cached_property
@@ -168,7 +168,7 @@ class Run:
         return 1 if self.counts[Severity.ERROR] or (self.strict and self.counts[Severity.WARNING]) else 0
 
 
-def _one_for_each_cause(outcomes: Sequence[Outcome]) -> list[ReportLine]:
+def _one_for_each_cause(outcomes: Sequence[ObjectOutcome]) -> list[ReportLine]:
     """A fault in a base is one fault, too, however many overlays build it."""
     lines: list[ReportLine] = []
     by_cause: dict[object, list[ReportLine]] = {}

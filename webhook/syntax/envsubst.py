@@ -22,10 +22,10 @@ class BadSubstitution(ValueError):
 
 def substitute(text: str, lookup: Lookup) -> str:
     """An expression that needs an unknown variable becomes that variable's plain placeholder, `${NAME}`."""
-    return _Parser(text, lookup).whole()
+    return _EnvsubstParser(text, lookup).whole()
 
 
-class _Parser:
+class _EnvsubstParser:
     def __init__(self, text: str, lookup: Lookup) -> None:
         self._text, self._lookup, self._at = text, lookup, 0
         self._unknown = ""

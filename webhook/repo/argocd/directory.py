@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from webhook.repo.argocd import globs
-from webhook.repo.argocd.sources import Source
+from webhook.repo.argocd.sources import ApplicationSource
 from webhook.repo.documents import ReadError
 from webhook.repo.files import read_text
 from webhook.repo.manifests import Manifest
@@ -14,7 +14,7 @@ _SUFFIXES = (".yaml", ".yml", ".json", ".jsonnet")
 _SKIP_MARK = "+argocd:skip-file-rendering"
 
 
-def render(source: Source, workshop: Workshop) -> list[Manifest]:
+def render(source: ApplicationSource, workshop: Workshop) -> list[Manifest]:
     manifests: list[Manifest] = []
     for file in _selected(source):
         if not workshop.holds(file):
@@ -33,7 +33,7 @@ def render(source: Source, workshop: Workshop) -> list[Manifest]:
     return manifests
 
 
-def _selected(source: Source) -> Iterator[str]:
+def _selected(source: ApplicationSource) -> Iterator[str]:
     """Hidden files and folders count too. No link to a folder is followed."""
     options = source.fields["directory"]
     include, exclude = options["include"].text(), options["exclude"].text()

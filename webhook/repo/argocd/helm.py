@@ -8,13 +8,13 @@ from functools import partial
 from webhook.engine.fields import Field
 from webhook.engine.model import metadata_text
 from webhook.repo.argocd import globs
-from webhook.repo.argocd.sources import Source
+from webhook.repo.argocd.sources import ApplicationSource
 from webhook.repo.documents import ReadError
 from webhook.repo.files import read_text
 from webhook.repo.helm import releases, values
 from webhook.repo.helm.charts import chart_at
 from webhook.repo.helm.releases import Release
-from webhook.repo.helm.values import Layer, Setting
+from webhook.repo.helm.values import Layer, ValueSetting
 from webhook.repo.manifests import Manifest
 from webhook.repo.renderers.interface import ANOTHER_REPOSITORY, CannotRender, Failed, Mistake, Workshop
 from webhook.syntax.text import quote
@@ -23,7 +23,7 @@ _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _BARE_COMMA = re.compile(r"(?<!\\),")
 
 
-def render(source: Source, workshop: Workshop) -> list[Manifest]:
+def render(source: ApplicationSource, workshop: Workshop) -> list[Manifest]:
     application, options, path = source.application, source.fields["helm"], source.fields["path"]
     release = Release(
         chart_at(workshop, os.path.relpath(source.folder, workshop.root), path.path, ""),
@@ -40,7 +40,7 @@ def render(source: Source, workshop: Workshop) -> list[Manifest]:
     return releases.render(release, workshop)
 
 
-def _layers(source: Source, workshop: Workshop) -> Iterator[Layer]:
+def _layers(source: ApplicationSource, workshop: Workshop) -> Iterator[Layer]:
     options = source.fields["helm"]
     for file in _value_files(source, workshop):
         workshop.use(file)
@@ -51,7 +51,7 @@ def _layers(source: Source, workshop: Workshop) -> Iterator[Layer]:
         yield from values.from_text(options["values"].text(), source.application, options["values"].path)
 
 
-def _value_files(source: Source, workshop: Workshop) -> list[str]:
+def _value_files(source: ApplicationSource, workshop: Workshop) -> list[str]:
     """Each file counts once. One that is named keeps its own place, even if an earlier glob matches it."""
     options = source.fields["helm"]
     is_optional = options["ignoreMissingValueFiles"].flag()
@@ -72,7 +72,7 @@ def _value_files(source: Source, workshop: Workshop) -> list[str]:
     return list(dict.fromkeys(file for file, is_named in found if is_named or file not in named))
 
 
-def _start_of(entry: Field, source: Source, workshop: Workshop) -> tuple[str, str]:
+def _start_of(entry: Field, source: ApplicationSource, workshop: Workshop) -> tuple[str, str]:
     """The folder that a file's path starts from, and the rest of the path."""
     first, _, rest = entry.text().partition("/")
     for other in Field(source.application.object)["spec"]["sources"].items():
@@ -85,12 +85,12 @@ def _start_of(entry: Field, source: Source, workshop: Workshop) -> tuple[str, st
     return (workshop.root, text.lstrip("/")) if text.startswith("/") else (source.folder, text)
 
 
-def _settings(source: Source, workshop: Workshop) -> Iterator[Setting]:
+def _settings(source: ApplicationSource, workshop: Workshop) -> Iterator[ValueSetting]:
     options = source.fields["helm"]
     for parameter in options["parameters"].items():
         text = source.expanded(parameter["value"].text())
         is_list = text.startswith("{") and text.endswith("}")
-        yield Setting(
+        yield ValueSetting(
             parameter["name"].text(),
             text if is_list else _BARE_COMMA.sub(r"\\,", text),
             partial(source.application.locate, parameter["value"].path),
@@ -101,6 +101,6 @@ def _settings(source: Source, workshop: Workshop) -> Iterator[Setting]:
         content = read_text(workshop.shown(workshop.locate(text, parameter["path"].path, start=start)))
         if isinstance(content, ReadError):
             raise Failed(content)
-        yield Setting(
+        yield ValueSetting(
             parameter["name"].text(), content, partial(source.application.locate, parameter.path), "set-literal"
         )

@@ -4,7 +4,7 @@ import os
 
 from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Object
-from webhook.repo.argocd.sources import Source
+from webhook.repo.argocd.sources import ApplicationSource
 from webhook.repo.kustomizations import NAMES
 from webhook.repo.manifests import Manifest
 from webhook.repo.renderers.interface import Mistake, Workshop
@@ -14,7 +14,7 @@ def is_in(folder: str) -> bool:
     return any(os.path.isfile(os.path.join(folder, name)) for name in NAMES)
 
 
-def render(source: Source, workshop: Workshop) -> list[Manifest]:
+def render(source: ApplicationSource, workshop: Workshop) -> list[Manifest]:
     options = source.fields["kustomize"]
     if not is_in(source.folder):
         raise Mistake(options.path, "the source's path holds no kustomization", "add one, or remove this field")

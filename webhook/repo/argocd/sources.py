@@ -20,7 +20,7 @@ _VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|(\$|\w+))", re.ASCII)
 _REVISION = "f" * 40
 
 
-class Source(NamedTuple):
+class ApplicationSource(NamedTuple):
     # It locates a field of the source in the file that set it.
     application: Manifest
     fields: Field
@@ -29,7 +29,7 @@ class Source(NamedTuple):
     variables: Mapping[str, str]
 
     @classmethod
-    def of(cls, application: Manifest, written: Field, workshop: Workshop) -> "Source":
+    def of(cls, application: Manifest, written: Field, workshop: Workshop) -> "ApplicationSource":
         folder = workshop.locate(written["path"].text() or ".", written["path"].path, url=written["repoURL"].text())
         name, spec = metadata_text(application.object, "name"), Field(application.object)["spec"]
         files = (os.path.join(folder, each) for each in (".argocd-source.yaml", f".argocd-source-{name}.yaml"))

@@ -14,7 +14,7 @@ from typing import Any
 from webhook.engine.model import ABSENT, Object, Path, metadata_text, value_at
 from webhook.repo.documents import Document, read_documents
 from webhook.repo.files import read_text
-from webhook.repo.helm.values import Layer, Place, Setting, merged
+from webhook.repo.helm.values import Layer, Place, ValueSetting, merged
 
 _SOURCE = re.compile(r"\s*# Source: (\S[^\r\n]*)")
 _NAME = re.compile(r"\w[\w-]*")
@@ -31,7 +31,7 @@ class Given:
     """All that a release was given, the chart's own values first."""
 
     layers: Sequence[Layer] = ()
-    settings: Sequence[Setting] = ()
+    settings: Sequence[ValueSetting] = ()
     # The chart's helpers, which may use a value on behalf of a template.
     helpers: Sequence[str] = ()
 
@@ -148,7 +148,7 @@ def _nodes(value: object, path: Path) -> Iterator[tuple[Path, Any]]:
             yield from _nodes(member, (*path, step))
 
 
-def _nested(setting: Setting) -> Object:
+def _nested(setting: ValueSetting) -> Object:
     value: Any = setting.text
     for key in reversed(setting.name.split(".")):
         value = {key: value}

@@ -16,7 +16,7 @@ from webhook.repo.files import as_text, read_text
 from webhook.repo.helm import values
 from webhook.repo.helm.charts import CHART_FILE, Chart, copy_chart
 from webhook.repo.helm.origins import Given, RenderedFrom, source_of
-from webhook.repo.helm.values import Layer, Place, Setting
+from webhook.repo.helm.values import Layer, Place, ValueSetting
 from webhook.repo.manifests import Manifest
 from webhook.repo.renderers.interface import CannotRender, Failed, Workshop
 from webhook.syntax.text import printable, quote, without_passwords
@@ -39,7 +39,7 @@ class Release(NamedTuple):
     # Where the release is declared.
     place: Place
     layers: Sequence[Layer] = ()
-    settings: Sequence[Setting] = ()
+    settings: Sequence[ValueSetting] = ()
     crds: bool = True
     hooks: bool = True
     checks_schema: bool = True

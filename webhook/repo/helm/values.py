@@ -17,7 +17,7 @@ class Layer(NamedTuple):
     locate: Callable[[Path], Place]
 
 
-class Setting(NamedTuple):
+class ValueSetting(NamedTuple):
     """One value for Helm's `--set`, whose grammar for names and types is Helm's own business."""
 
     name: str

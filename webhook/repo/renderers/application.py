@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from webhook.engine.fields import Field
 from webhook.engine.model import Key, Object, metadata_map, metadata_text, type_of, value_at
 from webhook.repo.argocd import directory, helm, kustomize
-from webhook.repo.argocd.sources import Source
+from webhook.repo.argocd.sources import ApplicationSource
 from webhook.repo.helm import releases
 from webhook.repo.helm.charts import CHART_FILE, REMOTE_CHART
 from webhook.repo.manifests import Manifest
@@ -88,7 +88,7 @@ def _identity(default_namespace: str, manifest: Manifest) -> tuple[str, ...]:
 def _from_one(application: Manifest, written: Field, workshop: Workshop) -> list[Manifest]:
     if written["chart"].text() or written["repoURL"].text().startswith("oci://"):
         raise CannotRender(REMOTE_CHART)
-    source = Source.of(application, written, workshop)
+    source = ApplicationSource.of(application, written, workshop)
     if not os.path.isdir(source.folder):
         raise Mistake(written["path"].path, "this is a file, and Argo CD needs a folder", "name the folder")
     stated = [tool for tool in (*_TOOLS, "plugin") if source.fields[tool].present]

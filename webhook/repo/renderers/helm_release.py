@@ -10,7 +10,7 @@ from webhook.engine.model import Object, Ref, metadata_map, metadata_text, value
 from webhook.repo.helm import releases, values
 from webhook.repo.helm.charts import REMOTE_CHART, chart_at
 from webhook.repo.helm.releases import CLUSTER_VALUES, Release
-from webhook.repo.helm.values import Layer, Setting
+from webhook.repo.helm.values import Layer, ValueSetting
 from webhook.repo.manifests import Manifest
 from webhook.repo.renderers.fields import malformed_as_mistake, text_at
 from webhook.repo.renderers.interface import CannotRender, Delivery, Failed, Mistake, Workshop
@@ -114,9 +114,9 @@ def _name(obj: Object, spec: Field) -> str:
     return f"{name[: _MAX_NAME - _HASH_LENGTH - 1]}-{hashlib.sha256(name.encode()).hexdigest()[:_HASH_LENGTH]}"
 
 
-def _values(deployer: Manifest, spec: Field, workshop: Workshop) -> tuple[list[Layer], list[Setting]]:
+def _values(deployer: Manifest, spec: Field, workshop: Workshop) -> tuple[list[Layer], list[ValueSetting]]:
     layers: list[Layer] = []
-    settings: list[Setting] = []
+    settings: list[ValueSetting] = []
     for reference in spec["valuesFrom"].items():
         kind, key = reference["kind"].text(), reference["valuesKey"].text() or "values.yaml"
         holder = workshop.find(Ref("", kind, metadata_text(deployer.object, "namespace"), reference["name"].text()))
@@ -137,7 +137,7 @@ def _values(deployer: Manifest, spec: Field, workshop: Workshop) -> tuple[list[L
         elif target not in spec["values"].mapping():
             is_quoted = text[:1] in ("'", '"') and text.endswith(text[0])
             written, flag = (text.strip("'\""), "set-string") if is_quoted else (text, "set")
-            settings.append(Setting(target, written, partial(holder.locate, ("data", key)), flag))
+            settings.append(ValueSetting(target, written, partial(holder.locate, ("data", key)), flag))
     return [*layers, values.from_field(spec["values"].mapping(), deployer, spec["values"].path)], settings
 
 
