@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from webhook.cli import check, cluster, daemons, explain, mutate, registration, rules
+from webhook.cli import cluster, daemons, files, registration, rules
 from webhook.cli.options import go_style_booleans, with_settings
 from webhook.engine.errors import InputError
 from webhook.packs import PACKS
@@ -17,9 +17,9 @@ from webhook.syntax.text import printable
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(with_settings(daemons.serve, SERVE_SETTINGS))
 app.command()(with_settings(registration.registration, RULE_SETTINGS))
-app.command()(with_settings(check.check, FILE_SETTINGS))
-app.command()(with_settings(mutate.mutate, FILE_SETTINGS))
-app.command()(with_settings(explain.explain, FILE_SETTINGS))
+app.command()(with_settings(files.check, FILE_SETTINGS))
+app.command()(with_settings(files.mutate, FILE_SETTINGS))
+app.command()(with_settings(files.explain, FILE_SETTINGS))
 app.command()(with_settings(cluster.audit, RULE_SETTINGS))
 app.command()(with_settings(rules.rules, RULE_SETTINGS))
 app.command()(cluster.snapshot)

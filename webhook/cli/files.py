@@ -1,0 +1,79 @@
+"""The commands on files: `check`, `mutate` and `explain`."""
+
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from webhook.cli.inputs import OUTPUT, Inputs
+from webhook.engine.settings import Settings
+from webhook.packs import PACKS
+from webhook.reports import Format
+
+
+def check(
+    *,
+    inputs: Inputs,
+    output: Annotated[Format, OUTPUT] = "text",
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    settings: Settings,
+) -> None:
+    """Default and validate manifests, as the webhook would.
+
+    Exits with 0 when they are clean, 1 for violations, and 2 when something could not be evaluated.
+    """
+    from webhook.cli import terminal
+
+    run = inputs.evaluate(settings, strict=strict)
+    terminal.write_report(run, output)
+    raise typer.Exit(run.exit_code)
+
+
+def mutate(
+    *,
+    inputs: Inputs,
+    output: Annotated[Literal["yaml", "json"], OUTPUT] = "yaml",
+    diff: Annotated[bool, typer.Option("--diff", help="Print only what the defaults change.")] = False,
+    settings: Settings,
+) -> None:
+    """Print manifests with their defaults filled in.
+
+    Findings go to standard error. Unless every object is admitted, nothing is printed and the exit code is check's.
+    """
+    from webhook.cli import terminal
+    from webhook.reports import defaults
+
+    # What is printed may still go through Flux or envsubst, which may have a value for `${NAME:=x}`.
+    run = inputs.evaluate(settings, variable_defaults=False)
+    terminal.write_findings(run)
+    if run.exit_code:
+        raise typer.Exit(run.exit_code)
+    if output == "json":
+        report = defaults.diff_as_json(run) if diff else defaults.objects_as_json(run)
+    else:
+        report = defaults.diff_as_text(run, terminal.paint_for(sys.stdout)) if diff else defaults.objects_as_yaml(run)
+    terminal.write(sys.stdout, report)
+
+
+def explain(*, inputs: Inputs, output: Annotated[Literal["text", "json"], OUTPUT] = "text", settings: Settings) -> None:
+    """Show where each cloud resource will be created, and why. With --old, also what changes.
+
+    Findings go to standard error, and the exit code is check's.
+    """
+    from webhook.cli import terminal
+    from webhook.reports import placements
+
+    run = inputs.evaluate(settings)
+    found = [
+        (outcome, placement if inputs.old else placement._replace(action=""))
+        for outcome in (*run.deployed, *run.removed)
+        for pack in PACKS
+        if (placement := pack.explain(settings, outcome.verdict))
+    ]
+    terminal.write(
+        sys.stdout, placements.as_json_report(found, run) if output == "json" else placements.as_table(found)
+    )
+    if run.outcomes and not found:
+        terminal.write(sys.stderr, "None of the objects is a cloud resource that Gatehouse knows.\n")
+    terminal.write_findings(run)
+    raise typer.Exit(run.exit_code)
