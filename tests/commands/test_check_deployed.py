@@ -1,6 +1,7 @@
 """`-k`: what is deployed, what Flux substitutes, and what a change deletes."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -245,3 +246,79 @@ def test_an_export_is_compared_with_every_build_whatever_its_cluster():
     kustomization("manual", "a.yaml")
     export = write(".export.yaml", namespace(), topic("remote"), topic("manual"), topic("gone"))
     assert deleted(check("-k", ".", "--old", export)) == ["gone"]
+
+
+def application(name, path, url="https://git.example/acme/infra"):
+    spec = {"source": {"repoURL": url, "path": path}, "destination": {"namespace": "shop"}}
+    obj = manifest("argoproj.io/v1alpha1", "Application", name, "argocd", spec=spec)
+    obj["spec"]["syncPolicy"] = {"automated": {"prune": True}}
+    obj["metadata"]["finalizers"] = ["resources-finalizer.argocd.argoproj.io"]
+    return obj
+
+
+@pytest.mark.parametrize("tool", [flux_kustomization, application, None])
+def test_what_is_moved_to_an_archive_is_no_entry_point(tool):
+    for name in ("finch", "heron"):
+        if tool:
+            write(f"apps/{name}/app.yaml", tool(name, f"./teams/{name}"))
+        else:
+            kustomization(f"apps/{name}", "a.yaml")
+        write(f"{'teams' if tool else 'apps'}/{name}/a.yaml", topic(name))
+    write("root/a.yaml", namespace())
+    if tool:
+        write("root/a.yaml", namespace(), *(tool(f"{name}-app", f"./apps/{name}") for name in ("finch", "heron")))
+    kustomization("root", "a.yaml", *(() if tool else ("../apps/finch", "../apps/heron")))
+    keep_as_old()
+    shutil.move("apps/finch", "archive")
+    if tool:
+        write("root/a.yaml", namespace(), tool("heron-app", "./apps/heron"))
+    kustomization("root", "a.yaml", *(() if tool else ("../apps/heron",)))
+    assert change() == (0, ["finch"])
+
+
+def test_a_renamed_cluster_stays_an_entry_point():
+    cluster("prod", namespace(), flux_kustomization("app", "./app"))
+    write("app/a.yaml", topic())
+    keep_as_old()
+    shutil.move("clusters/prod", "clusters/live")
+    cluster("live", namespace(), flux_kustomization("app", "./app"))
+    assert change() == (0, [])
+
+
+@pytest.mark.parametrize(("prune", "home", "expected"), [(True, "a", ["orders"]), (False, "a", []), (True, "b", [])])
+def test_a_deployer_in_a_removed_namespace_takes_its_objects_with_it(prune, home, expected):
+    app = flux_kustomization("app", "./app", prune=prune)
+    write("app/a.yaml", topic())
+    app["metadata"]["namespace"] = "a"
+    cluster("prod", namespace(), namespace("a"), namespace("b"), app)
+    keep_as_old()
+    app["metadata"]["namespace"] = home
+    cluster("prod", namespace(), namespace("b"), app)
+    assert change() == (0, expected)
+
+
+def test_the_last_application_can_be_removed():
+    write("root.yaml", application("app", "app"))
+    write("app/a.yaml", namespace(), topic())
+    keep_as_old()
+    Path("root.yaml").unlink()
+    assert change()[1] == ["orders"]
+
+
+def test_argo_cd_applies_local_config_from_a_plain_folder():
+    write("root.yaml", application("app", "app"))
+    write("app/a.yaml", namespace(), topic(annotations={"config.kubernetes.io/local-config": "true"}))
+    keep_as_old()
+    write("app/a.yaml", namespace())
+    assert change() == (0, ["orders"])
+
+
+@pytest.mark.parametrize("path", ["./", "./apps"])
+def test_without_remotes_the_files_show_which_url_is_ours(path):
+    subprocess.run(["git", "remote", "remove", "origin"], check=True)
+    other = flux_kustomization("other", path, sourceRef={"kind": "GitRepository", "name": "other"})
+    cluster("prod", flux_kustomization("app", "./app"), source("other", "https://git.example/vendor/demo"), other)
+    write("app/a.yaml", namespace())
+    write("settings.yaml", "debug: true")
+    result = check("-k", ".")
+    assert (result.findings, result.json["summary"]["notRendered"]) == ([], {"another repository": 1})

@@ -18,7 +18,7 @@ from webhook.isolation.budget import Watch
 from webhook.repo.census import Census
 from webhook.repo.history import History
 from webhook.repo.inventory import Entry, Inventory, Placing
-from webhook.repo.pruning import Pruning, inhabitants
+from webhook.repo.pruning import Pruning, lost_with_namespaces
 from webhook.repo.reader import Tree
 from webhook.repo.sources import Trees
 from webhook.repo.world import NAMESPACE_KIND, Borrowed, FileWorld
@@ -122,9 +122,13 @@ class _Evaluation:
         pruned = dict.fromkeys(filter(self._pruning.deletes, self._history.gone))
         # Among plain files, a Namespace that the facts still hold is kept elsewhere.
         lost = [each for each in pruned if each.build or each.ref not in self._facts.by_ref]
-        for entry in pruned | dict.fromkeys(inhabitants(lost, self._deployed_before)):
+        pairs = ((new, old) for new, olds in self._history.earlier.items() for old in olds)
+        moved = {old for new, old in pairs if new.tree.identity != old.tree.identity}
+        swept = lost_with_namespaces(lost, self._deployed_before, moved)
+        for entry in pruned | swept:
             stored = self._as_stored(entry)
-            change = replace(stored.defaulted, op=Op.DELETE, unknown=(), goes_with_namespace=entry not in pruned)
+            lives_in_one = entry not in pruned and swept[entry]
+            change = replace(stored.defaulted, op=Op.DELETE, unknown=(), goes_with_namespace=lives_in_one)
             verdict = self._engine.judge(change, staying, IN_FILES)
             if verdict.findings or stored.by_rule:
                 verdict = replace(verdict, change=replace(stored.change, op=Op.DELETE), edits=stored.edits)

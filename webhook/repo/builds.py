@@ -30,7 +30,7 @@ from webhook.repo.kustomizations import (
     with_files,
 )
 from webhook.repo.kustomize import BuildFailed, Kustomize
-from webhook.repo.manifests import Manifest
+from webhook.repo.manifests import Manifest, is_local_config
 from webhook.repo.mirror import Bounds, Mirror, Refused, UnreadableBase
 from webhook.repo.reader import Tree, Unrendered, add_file
 from webhook.repo.renderers.interface import CannotRender, Failed
@@ -118,7 +118,9 @@ class Builder:
                 raise CannotRender(f"needs its {_OMITTED[left_out[0].what][0]}") from failure
             files = filter(os.path.isfile, (file for each in closure for file in _written_for(each)))
             sources = [self.read_file(self.known.shown(file)) for file in files]
-            tree.unbuilt += [manifest for source in sources for manifest in source.manifests]
+            tree.unbuilt += [
+                manifest for source in sources for manifest in source.manifests if not is_local_config(manifest.object)
+            ]
             raise Failed(self._explained(failure, top, mirror)) from failure
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
@@ -236,7 +238,7 @@ def _written_for(kustomization: Kustomization) -> list[str]:
 def read_file(file: str) -> Tree:
     tree = Tree()
     if isinstance(text := read_text(file), str):
-        add_file(tree, file, text, named=True)
+        add_file(tree, file, text, named=True, with_local_config=True)
     else:
         tree.errors.append(text)
     return tree

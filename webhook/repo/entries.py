@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from webhook.engine.errors import InputError
-from webhook.engine.model import type_of
+from webhook.engine.model import metadata_text, type_of, value_at
 from webhook.repo import flux, folders
 from webhook.repo.builds import Builder, BuildOptions, files_of
 from webhook.repo.deployments import Job, Queue, renderer_of
@@ -25,10 +25,13 @@ from webhook.repo.folders import Filter
 from webhook.repo.kustomizations import NAMES, Kustomization, Kustomizations, fragments
 from webhook.repo.manifests import Manifest
 from webhook.repo.mirror import Bounds
+from webhook.repo.moves import moved_files
 from webhook.repo.reader import Progress, Tree, add_file
+from webhook.repo.renderers.fields import list_at, text_at
 from webhook.repo.renderers.registry import RENDERERS
 from webhook.repo.repository import Repository, remotes_of, root_of
 from webhook.repo.workshop import Site
+from webhook.syntax.placeholders import holds_placeholder
 
 
 class Candidate(NamedTuple):
@@ -40,8 +43,9 @@ class Candidate(NamedTuple):
 
 
 class Past(NamedTuple):
-    """What the old tree deployed. Its paths are relative to the folder that was named."""
+    """What the old tree deployed. Its paths are relative to `start`, the folder that was named."""
 
+    start: str = ""
     entries: Collection[str] = ()
     reached: Collection[str] = ()
     has_deployers: bool = False
@@ -80,7 +84,19 @@ class Survey:
 
     def repository(self) -> Repository:
         root = root_of(self.named, (path for file in self.deployers for path in self.paths_in(file)))
-        return Repository(root, remotes_of(root))
+        remotes = remotes_of(root)
+        return Repository(root, remotes, () if remotes else self._likely_urls(root))
+
+    def _likely_urls(self, root: str) -> set[str]:
+        """The URL that Flux was bootstrapped from, and each that an Application gives with a folder of ours."""
+        own = (each.object for each in self.sources if metadata_text(each.object, "name") == flux.OWN_SOURCE)
+        urls = {text_at(obj, "spec", "url") for obj in own}
+        for obj in (each.object for found in self.deployers.values() for each in found):
+            for source in (value_at(obj, ("spec", "source")), *list_at(obj, "spec", "sources")):
+                path = text_at(source, "path")
+                if path.strip("./") and os.path.isdir(os.path.join(root, path.lstrip("/"))):
+                    urls.add(text_at(source, "repoURL"))
+        return {url for url in urls if url and not holds_placeholder(url)}
 
     def paths_in(self, file: str) -> list[str]:
         objects = (each.object for each in self.deployers.get(file, ()))
@@ -166,6 +182,7 @@ class _Search:
         self._site = Site(repository, builder, bounds, request.variables, is_excluded)
         self._queue = Queue(self._site, survey.sources, request.progress)
         self._started: dict[str, Candidate] = {}
+        self._moved = self._moved_from(past.reached) - self._moved_from(past.entries)
 
     def run(self) -> Deployed:
         survey = self._survey
@@ -188,7 +205,7 @@ class _Search:
         entries = {self._relative(file) for each in kept for file in each.files}
         reached = {self._relative(file) for tree in deployed for file in tree.used}
         unused = [file for file in survey.files if os.path.realpath(file) not in used]
-        now = Past(entries, reached, self._has_deployers())
+        now = Past(survey.start, entries, reached, self._has_deployers())
         return Deployed(trees, survey.rest, used, unused, now)
 
     def _infer(self, candidates: list[Candidate]) -> None:
@@ -244,10 +261,21 @@ class _Search:
 
     def _is_orphan(self, candidate: Candidate) -> bool:
         """Whether something else deployed it in the old tree. It does not become an entry point by being dropped."""
-        return all(map(self._was_reached, candidate.files))
+        files = list(candidate.files)
+        if candidate.kustomization and self._moved.issuperset(files):
+            # Many kustomizations have the same text, so the files that it lists must have come with it.
+            files += filter(os.path.isfile, candidate.kustomization.members)
+        return all(map(self._was_reached, files))
 
     def _was_reached(self, file: str) -> bool:
-        return (path := self._relative(file)) in self._past.reached and path not in self._past.entries
+        path = self._relative(file)
+        return file in self._moved or (path in self._past.reached and path not in self._past.entries)
+
+    def _moved_from(self, old: Collection[str]) -> set[str]:
+        """The real paths that these files of the old tree have been moved to, as into a folder `archive`."""
+        start = self._survey.start
+        new = (self._relative(os.path.realpath(file)) for file in self._survey.files)
+        return {os.path.join(start, path) for path in moved_files(self._past.start, start, old, new)}
 
     def _split(self, candidate: Candidate) -> list[Candidate]:
         """Files that were dropped from a list are kept apart from their neighbours."""

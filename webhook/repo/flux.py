@@ -12,6 +12,8 @@ from webhook.repo.manifests import Manifest
 
 GROUP = "kustomize.toolkit.fluxcd.io"
 SOURCE_GROUP = "source.toolkit.fluxcd.io"
+# The source that `flux bootstrap` and the Flux Operator make for the repository itself.
+OWN_SOURCE = "flux-system"
 # Flux's fields, and kustomize's for the same.
 _FIELDS = {"targetnamespace": "namespace"} | {
     field: field for field in ("components", "patches", "images", "nameprefix", "namesuffix")

@@ -1,6 +1,6 @@
 """Decides which of the objects that are no longer deployed will be deleted from the cluster."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from webhook.engine.model import Object, is_exported
 from webhook.repo.inventory import Entry
@@ -27,11 +27,30 @@ class Pruning:
         if now and now.delivery:
             # A tool that is pointed at another cluster leaves the first one as it is.
             return now.delivery.prunes and now.cluster == tree.cluster and not tree.delivery.never_prunes(obj)
-        cascades = tree.delivery.cascades and not tree.delivery.never_cascades_to(obj)
-        return cascades and self._deletes(tree.deployer.object, tree.parent)
+        return _cascades_to(obj, tree) and self._deletes(tree.deployer.object, tree.parent)
 
 
-def inhabitants(deleted: Iterable[Entry], old: Iterable[Entry]) -> list[Entry]:
+def lost_with_namespaces(deleted: Sequence[Entry], old: Sequence[Entry], moved: Container[Entry]) -> dict[Entry, bool]:
+    """What the Namespaces among `deleted` take with them, and for each whether it lives in one.
+
+    A deployer that lives in one deletes its objects wherever they are, unless they have `moved` to another build.
+    """
+    lost: dict[Entry, bool] = {}
+    while True:
+        deployers = {(each.tree.entry, (each.tree.cluster, each.ref)) for each in lost}
+        owned = (each for each in old if (each.tree.entry, each.tree.identity) in deployers and each not in moved)
+        found = {each: False for each in owned if _cascades_to(each.object, each.tree)}
+        found |= dict.fromkeys(_inhabitants([*deleted, *lost], old), True)
+        if found == lost:
+            return lost
+        lost = found
+
+
+def _cascades_to(obj: Object, tree: Tree) -> bool:
+    return bool(tree.delivery and tree.delivery.cascades and not tree.delivery.never_cascades_to(obj))
+
+
+def _inhabitants(deleted: Iterable[Entry], old: Iterable[Entry]) -> list[Entry]:
     """The objects in the Namespaces among `deleted`. Kubernetes deletes them, whatever the tool would keep."""
     # An export holds Namespaces that the files never made.
     namespaces = {

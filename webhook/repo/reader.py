@@ -180,7 +180,8 @@ def read_tree(
     return tree
 
 
-def add_file(tree: Tree, file: str, text: str, *, named: bool) -> None:
+def add_file(tree: Tree, file: str, text: str, *, named: bool, with_local_config: bool = False) -> None:
+    """Only kustomize and kpt leave out `local-config` objects. Helm and Argo CD's plain folders apply them."""
     # A large file of other data is not worth parsing.
     may_hold_objects = named or "kind" in text or "apiVersion" in text or is_too_slight_to_tell(text)
     documents = list(_within_limits(read_documents(file, text), file)) if may_hold_objects else []
@@ -197,7 +198,7 @@ def add_file(tree: Tree, file: str, text: str, *, named: bool) -> None:
     for result in _within_limits(results, file):
         if isinstance(result, ReadError):
             tree.errors.append(result)
-        elif is_local_config(result.object):
+        elif not with_local_config and is_local_config(result.object):
             tree.local_objects += 1
         else:
             tree.manifests.append(result)

@@ -18,9 +18,14 @@ class Repository(NamedTuple):
     # The real path at which a deployer's paths start.
     root: str
     remotes: Collection[str]
+    # Where there are no remotes, the URLs that the files suggest for it.
+    likely_urls: Collection[str] = ()
 
     def is_named_by(self, url: str) -> bool:
         return not self.remotes or _address(url) in map(_address, self.remotes)
+
+    def seems_foreign(self, url: str) -> bool:
+        return bool(self.likely_urls) and _address(url) not in map(_address, self.likely_urls)
 
     def holds(self, path: str) -> bool:
         return os.path.exists(path) and folders.is_content_of(self.root, os.path.realpath(path))

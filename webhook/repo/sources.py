@@ -40,7 +40,7 @@ class Sources(NamedTuple):
             if not os.path.exists(path):
                 raise InputError(f"--entry: {path} does not exist; name a folder or a file, from the current folder")
         inputs, before = self._built(paths, kustomized, facts, old)
-        if not any(tree.build or tree.errors for tree in inputs):
+        if not any(tree.build or tree.errors for tree in inputs) and not any(tree.build for tree in before):
             remedy = "leave out -k, or name a chart or a file of its values with --entry"
             raise InputError(f"-k: there is no kustomization to build in {', '.join(kustomized)}; {remedy}")
         # An old tree with nothing to build, such as an export, is read as it is.

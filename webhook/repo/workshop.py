@@ -105,6 +105,9 @@ class ConfinedWorkshop:
             raise Mistake(at, f"{quote(text)} is outside the repository, or in its .git", "move it inside")
         if self.site.is_excluded(os.path.relpath(path, self.root)):
             raise CannotRender("excluded")
+        # Every repository has a top, so only a path below it can show that an unlikely URL is ours after all.
+        if url and self.site.repository.seems_foreign(url) and (real == self.root or not os.path.exists(real)):
+            raise CannotRender(ANOTHER_REPOSITORY)
         if os.path.exists(real):
             return real
         close = self.site.repository.closest_to(path)
@@ -122,7 +125,7 @@ class ConfinedWorkshop:
 
     def parse(self, file: str, text: str) -> list[Manifest]:
         parsed = Tree()
-        add_file(parsed, file, text, named=True)
+        add_file(parsed, file, text, named=True, with_local_config=True)
         return _sound(parsed)
 
     def kustomize(self, folder: str, edits: Object, at: Path) -> list[Manifest]:

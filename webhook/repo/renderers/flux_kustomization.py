@@ -18,8 +18,6 @@ from webhook.syntax.text import quote
 
 _PATH = ("spec", "path")
 _POST_BUILD = ("spec", "postBuild")
-# The source that `flux bootstrap` and the Flux Operator make for the repository itself.
-_OWN_SOURCE = "flux-system"
 
 
 class FluxKustomization:
@@ -71,7 +69,7 @@ def _source(obj: Object, workshop: Workshop) -> tuple[str, str]:
     url = _text(source.object, ("spec", "url")) if source and kind == "GitRepository" else ""
     # An OCI artifact or a bucket may be made from this repository, but only its paths can show that.
     is_here = path.strip("./") and workshop.holds(os.path.join(workshop.root, path.lstrip("/")))
-    if not url and not is_here and (kind, name) != ("GitRepository", _OWN_SOURCE):
+    if not url and not is_here and (kind, name) != ("GitRepository", flux.OWN_SOURCE):
         raise CannotRender(ANOTHER_REPOSITORY)
     if source and any(
         path.strip("./").startswith((_text(each, ("toPath",)) or _text(each, ("repository", "name"))).strip("./"))
