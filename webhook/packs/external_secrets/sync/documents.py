@@ -19,7 +19,7 @@ _MODIFIERS = "dig|flatten|fromstr|group|join|keys|pretty|reverse|this|tostr|ugly
 _QUERY = re.compile(rf"[#*?|]|^[\[{{!]|\.[\[{{!.]|(?:^|\.)@(?:{_MODIFIERS})(?:$|[.:])")
 
 
-def text_of(value: bytes) -> str:
+def decode_text(value: bytes) -> str:
     """Go would put U+FFFD in place of each byte that is not UTF-8, and so destroy the value."""
     try:
         return value.decode()
@@ -35,7 +35,7 @@ def encode(value: object, *, escape_html: bool = False) -> bytes:
 
 
 def encode_data(data: Mapping[str, bytes]) -> bytes:
-    return encode({key: text_of(value) for key, value in data.items()})
+    return encode({key: decode_text(value) for key, value in data.items()})
 
 
 def decode(json: bytes) -> Any:

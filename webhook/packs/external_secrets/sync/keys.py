@@ -11,7 +11,7 @@ import re2
 
 from webhook.packs.external_secrets.supported.kinds import Conversion, Decoding, KeyRewrite, Merge, Reading, Regexp
 from webhook.packs.external_secrets.sync import documents
-from webhook.packs.external_secrets.sync.documents import Data, text_of
+from webhook.packs.external_secrets.sync.documents import Data, decode_text
 from webhook.packs.external_secrets.sync.errors import Failure, at
 from webhook.packs.external_secrets.sync.templates import render
 from webhook.syntax import regexes
@@ -83,7 +83,7 @@ def _rewritten(data: Data, rewrite: KeyRewrite) -> Data:
     if regexp := rewrite.regexp:
         return _renamed(data, lambda key: _replaced(key, regexp))
     if transform := rewrite.transform:
-        return _renamed(data, lambda key: text_of(render(transform.template, {"value": key.encode()})))
+        return _renamed(data, lambda key: decode_text(render(transform.template, {"value": key.encode()})))
     return data
 
 

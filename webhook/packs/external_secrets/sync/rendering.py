@@ -9,7 +9,7 @@ import yaml
 
 from webhook.engine.model import Key
 from webhook.packs.external_secrets.supported.kinds import Decoding, TemplateSpec
-from webhook.packs.external_secrets.sync.documents import Data, encode_data, text_of
+from webhook.packs.external_secrets.sync.documents import Data, decode_text, encode_data
 from webhook.packs.external_secrets.sync.errors import Failure, at, bounded
 from webhook.packs.external_secrets.sync.keys import decoded
 from webhook.packs.external_secrets.sync.local import Local
@@ -65,7 +65,7 @@ async def _referred_pieces(template: TemplateSpec, namespace: str, local: Local)
                 if reference is None:
                     continue
                 for item in reference.items:
-                    text = text_of(await local.value(kind, Key(namespace, reference.name), item.key))
+                    text = decode_text(await local.value(kind, Key(namespace, reference.name), item.key))
                     key = item.key if item.template_as == "Values" else None
                     pieces.append(_Piece(f"{place} {quote(item.key)}", text, target, key, decoding, kind == "Secret"))
         if each.literal is not None:
@@ -84,7 +84,7 @@ def _render(pieces: Sequence[_Piece], data: Mapping[str, bytes]) -> Content:
                 if piece.target == "data":
                     content.data[key] = value
                 else:
-                    (content.labels if piece.target == "labels" else content.annotations)[key] = text_of(value)
+                    (content.labels if piece.target == "labels" else content.annotations)[key] = decode_text(value)
     return content
 
 

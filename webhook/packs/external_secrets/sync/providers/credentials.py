@@ -8,7 +8,7 @@ from webhook.engine.model import Key, Resource
 from webhook.engine.resources import SECRET
 from webhook.kube.client import Client
 from webhook.packs.external_secrets.supported.providers import AccountRef, Authority, ObjectRef, SecretRef
-from webhook.packs.external_secrets.sync.documents import text_of
+from webhook.packs.external_secrets.sync.documents import decode_text
 from webhook.packs.external_secrets.sync.errors import Failure
 from webhook.packs.external_secrets.sync.local import Local
 from webhook.packs.external_secrets.sync.stores import SyncedStore
@@ -52,7 +52,7 @@ class StoreCredentials:
 
     async def text(self, reference: SecretRef, default_key: str = "") -> str:
         """Without the line break that `echo` leaves."""
-        return text_of(await self.secret(reference, default_key)).strip()
+        return decode_text(await self.secret(reference, default_key)).strip()
 
     async def authority(self, server: Authority) -> bytes:
         """PEM, or nothing if the system's CAs are to be trusted."""

@@ -10,7 +10,7 @@ from webhook.engine.model import Object
 from webhook.packs.external_secrets.supported.kinds import Find, PushMatch, PushRef, RemoteRef
 from webhook.packs.external_secrets.supported.providers import RetrySettings, VaultSettings
 from webhook.packs.external_secrets.sync import documents
-from webhook.packs.external_secrets.sync.documents import Data, text_of
+from webhook.packs.external_secrets.sync.documents import Data, decode_text
 from webhook.packs.external_secrets.sync.errors import Failure, LeftInStore, NoSuchSecret
 from webhook.packs.external_secrets.sync.places import RemotePlace, digest
 from webhook.packs.external_secrets.sync.providers.credentials import StoreCredentials
@@ -132,7 +132,7 @@ class _Vault:
         key, name = match.remote_ref.remote_key, match.remote_ref.property
         value = source.value_of(match.secret_key)
         fields = (
-            {name: text_of(value)} if name else {k: documents.decode(v) for k, v in documents.fields(value).items()}
+            {name: decode_text(value)} if name else {k: documents.decode(v) for k, v in documents.fields(value).items()}
         )
         stored = await self._stored(key)
         if not stored.is_pushed and (stored.version or _MARK.keys() & stored.custom_metadata.keys()):
