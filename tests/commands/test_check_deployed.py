@@ -322,3 +322,33 @@ def test_without_remotes_the_files_show_which_url_is_ours(path):
     write("settings.yaml", "debug: true")
     result = check("-k", ".")
     assert (result.findings, result.json["summary"]["notRendered"]) == ([], {"another repository": 1})
+
+
+def test_an_ssh_alias_of_a_host_is_that_host():
+    repository = Repository("/", ["git@git.example.com-work:acme/infra.git"])
+    assert repository.is_named_by("https://git.example.com/acme/infra")
+    assert not repository.is_named_by("https://git.example.org/acme/infra")
+
+
+@pytest.mark.parametrize(("listed", "expected"), [("heron.yaml", ["finch"]), ("../../other", [])])
+def test_a_folder_that_was_applied_whole_gets_a_kustomization(listed, expected):
+    for name in ("finch", "heron"):
+        write(f"clusters/prod/{name}.yaml", namespace(), flux_kustomization(name, f"./teams/{name}"))
+        write(f"teams/{name}/a.yaml", topic(name))
+    keep_as_old()
+    write("other/a.yaml", namespace("other"))
+    kustomization("other", "a.yaml")
+    kustomization("clusters/prod", listed)
+    assert change() == (0, expected)
+
+
+@pytest.mark.parametrize("is_known_first", [True, False])
+def test_an_object_whose_name_is_unknown_on_one_side_is_not_deleted(is_known_first):
+    known, unknown = {"substitute": {"TEAM": "finch"}}, {"substituteFrom": [{"kind": "Secret", "name": "private"}]}
+    before, after = (known, unknown) if is_known_first else (unknown, known)
+    cluster("prod", namespace(), flux_kustomization("app", "./app", postBuild=before))
+    write("app/a.yaml", topic("${TEAM}-orders"), topic("returns"))
+    keep_as_old()
+    cluster("prod", namespace(), flux_kustomization("app", "./app", postBuild=after))
+    write("app/a.yaml", topic("${TEAM}-orders"))
+    assert change() == (0, ["returns"])

@@ -22,7 +22,7 @@ from webhook.repo.documents import Document, ReadError
 from webhook.repo.externals import External
 from webhook.repo.files import read_text
 from webhook.repo.folders import Filter
-from webhook.repo.kustomizations import NAMES, Kustomization, Kustomizations, fragments
+from webhook.repo.kustomizations import NAMES, Kustomization, Kustomizations, fragments, has_kustomization
 from webhook.repo.manifests import Manifest
 from webhook.repo.mirror import Bounds
 from webhook.repo.moves import moved_files
@@ -269,7 +269,19 @@ class _Search:
 
     def _was_reached(self, file: str) -> bool:
         path = self._relative(file)
-        return file in self._moved or (path in self._past.reached and path not in self._past.entries)
+        if path in self._past.entries:
+            return self._is_newly_unlisted(file)
+        return file in self._moved or path in self._past.reached
+
+    def _is_newly_unlisted(self, file: str) -> bool:
+        """Whether its folder was applied whole, and has got a kustomization that lists only others of those files."""
+        folder = os.path.dirname(file)
+        own = self._survey.known.at(folder)
+        if not own or has_kustomization(os.path.join(self._past.start, self._relative(folder))):
+            return False
+        return any(
+            self._relative(each) in self._past.entries for each in own.members if os.path.dirname(each) == folder
+        )
 
     def _moved_from(self, old: Collection[str]) -> set[str]:
         """The real paths that these files of the old tree have been moved to, as into a folder `archive`."""

@@ -3,12 +3,14 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from itertools import permutations
 from pathlib import Path
 
 from webhook.engine.model import Ref
 from webhook.engine.resources import CRD, NAMESPACE
 from webhook.repo.inventory import Entry
+from webhook.syntax.placeholders import PLACEHOLDER
 
 
 class History:
@@ -34,6 +36,15 @@ class History:
             entry
             for entry in self.gone
             if not any(_is_vague(entry) or _is_vague(each) for each in unpaired.get(_without_namespace(entry), ()))
+        ]
+        self._keep_those_of_unknown_name([each for group in unpaired.values() for each in group])
+
+    def _keep_those_of_unknown_name(self, arrived: list[Entry]) -> None:
+        nameless = [each for each in arrived if "${" in each.ref.name]
+        self.gone = [
+            old
+            for old in self.gone
+            if not any(_may_be(old, new) for new in (arrived if "${" in old.ref.name else nameless))
         ]
 
     def _pair(self, news: list[Entry], olds: list[Entry]) -> None:
@@ -90,6 +101,16 @@ def _home(entry: Entry) -> tuple[str, ...]:
 
 def _without_namespace(entry: Entry) -> tuple[str, ...]:
     return entry.ref.group, entry.ref.kind, entry.ref.name
+
+
+def _may_be(old: Entry, new: Entry) -> bool:
+    """Whether the two are one object, for some value of the placeholders in the name of one."""
+    if (old.tree.entry, old.tree.cluster, old.ref[:2]) != (new.tree.entry, new.tree.cluster, new.ref[:2]):
+        return False
+    if old.ref.namespace != new.ref.namespace and not (_is_vague(old) or _is_vague(new)):
+        return False
+    vague, known = (old.ref.name, new.ref.name) if "${" in old.ref.name else (new.ref.name, old.ref.name)
+    return "${" not in known and fnmatchcase(known, PLACEHOLDER.sub("*", vague))
 
 
 def _is_vague(entry: Entry) -> bool:

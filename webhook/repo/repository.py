@@ -46,7 +46,10 @@ def _address(url: str) -> str:
     host, path = (match["host"], match["path"]) if match else ("", url)
     # Hosts serve SSH under a second name, and Azure DevOps and Bitbucket Server under another path.
     path = re.sub(r"^(?:v3|scm)/|_git/", "", path)
-    return f"{re.sub(r'^(?:ssh|altssh|www)[.]', '', host)}/{path}"
+    host = re.sub(r"^(?:ssh|altssh|www)\.", "", host)
+    # Someone with two accounts gives the host an alias in SSH's configuration, such as `github.com-work`.
+    host = re.sub(r"(\.(?:com|org))[-_][^.]*$", r"\1", host)
+    return f"{host}/{path}"
 
 
 def root_of(named: Sequence[str], written: Iterable[str]) -> str:
