@@ -147,13 +147,13 @@ def test_tailscales_api_is_reached_by_the_same_rules(tmp_path, monkeypatch, netr
     (tmp_path / "secret").write_text(CLIENT_SECRET)
 
     async def mint(url):
-        return await tailnet.TailscaleApi(url, tmp_path / "id", tmp_path / "secret").auth_key(["tag:k8s"])
+        return (await tailnet.TailscaleApi(url, tmp_path / "id", tmp_path / "secret").auth_key(["tag:k8s"])).id
 
     async def main(url):
         async with proxy_to(url) as (proxy, heard):
             monkeypatch.setenv("HTTP_PROXY", proxy)
-            assert (await mint(url), heard) == ("tskey-auth-1", [])
-            assert (await mint("http://api.test"), len(heard)) == ("tskey-auth-2", 2)
+            assert (await mint(url), heard) == ("k1CNTRL", [])
+            assert (await mint("http://api.test"), len(heard)) == ("k2CNTRL", 2)
 
     with TailscaleApi() as api:
         asyncio.run(main(api.url))
