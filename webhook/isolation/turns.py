@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 # Work may run for this long at a stretch, plus the piece that it has begun.
 _STRETCH_SECONDS = 0.003
-# For each second of a piece that fits in that stretch, and of a longer one.
+# For each second of a piece that ends well within its budget, and of one that does not.
 _SHORT_REST, _LONG_REST = 0.5, 2
 # A tenant that has used less than this part of what each waiting one has need not wait for the rest that they earned,
 # unless the loop is already owed more than the second figure.
@@ -134,7 +134,7 @@ class Turns:
         # Work that took far longer than its budget was waiting for a busy node, and has earned no rest for that.
         now = time.monotonic()
         seconds = min(now - started, 2.5 * CPU_SECONDS_IN_PLACE)
-        rest = seconds * _SHORT_REST if seconds < _STRETCH_SECONDS else seconds * _LONG_REST
+        rest = seconds * _SHORT_REST if seconds < 0.8 * CPU_SECONDS_IN_PLACE else seconds * _LONG_REST
         self._rested_at = max(self._rested_at, now - seconds) + seconds + rest
         return seconds
 
