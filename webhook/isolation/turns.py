@@ -86,11 +86,6 @@ class Turns:
         for account in tenant.accounts:
             self._used[account] += seconds
 
-    def note(self, tenant: Tenant, seconds: float) -> None:
-        """Counts a short piece of work that the loop will do for the tenant without waiting for a turn."""
-        self.charge(tenant, seconds)
-        self._rested_at = max(self._rested_at, time.monotonic()) + seconds * (1 + _LONG_REST)
-
     def used_by_namespace(self, tenant: Tenant) -> float:
         """Seconds of work, each of which counts half as much a second later."""
         self._forget_the_past()

@@ -82,7 +82,7 @@ class Admission:
         while isinstance(result, Deferred):
             assert self._live is not None
             if not self._live.shares_a_read(result.source, result.name):
-                self.turns.note(tenant, _SECONDS_FOR_A_READ)
+                self.turns.charge(tenant, _SECONDS_FOR_A_READ)
             try:
                 seconds = deadline - time.monotonic()
                 world = await self._live.confirm(world, result.source, result.name, seconds=seconds, user=tenant.user)
