@@ -87,7 +87,7 @@ def test_children_that_hang_or_are_killed_hold_up_no_other_teams_report_and_end_
 
 def test_objects_that_find_no_room_in_memory_are_still_judged(cluster):
     data = [{"secretKey": f"key-{number}", "remoteRef": {"key": "x" * 700}} for number in range(19)]
-    count = 1300
+    count = 750
     for number in range(count):
         cluster.create(SECRETS.format("noisy"), external_secret(f"many-{number}", "noisy", data=data))
 

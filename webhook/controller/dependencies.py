@@ -55,7 +55,8 @@ class RecordingWorld(World):
 
 class Dependencies:
     def __init__(self) -> None:
-        self._reads: dict[Key, set[Read]] = {}
+        # Tuples, since there is one for every stored object and a set takes several times the memory.
+        self._reads: dict[Key, tuple[Read, ...]] = {}
         self._readers: dict[Read, set[Key]] = {}
         self._changed_meanwhile: dict[Key, set[Read]] = {}
         self._allowance = Allowance(_MAX_BYTES)
@@ -69,7 +70,7 @@ class Dependencies:
         if not self._allowance.grants(reader, len(reads) * _BYTES_PER_READ):
             reads = _whole_kinds(reads)
         if reads:
-            self._reads[reader] = reads
+            self._reads[reader] = tuple(reads)
         for read in reads:
             self._readers.setdefault(read, set()).add(reader)
 

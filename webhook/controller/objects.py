@@ -16,7 +16,7 @@ from webhook.engine.world import WHOLE_KIND, Source
 from webhook.isolation.allowance import Allowance
 
 MAX_KEPT_BYTES = 16 * 1024
-MAX_KEPT_BYTES_PER_KIND = 32 * 1024 * 1024
+MAX_KEPT_BYTES_PER_KIND = 16 * 1024 * 1024
 # Only one object past this size is open at a time, among all kinds.
 LARGE_BYTES = 128 * 1024
 

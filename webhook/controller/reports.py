@@ -39,13 +39,15 @@ class Faulty(NamedTuple):
     uid: str
     results: Sequence[_Result]
     # The number of results by outcome, including those that are left out.
-    totals: Counter[str]
+    # How many findings have each of `_OUTCOMES`, also of those that are left out.
+    totals: tuple[int, ...]
 
     @classmethod
     def of(cls, name: str, uid: str, findings: Sequence[Judged]) -> "Faulty":
         listed = findings[:MAX_RESULTS_PER_OBJECT]
         results = [_Result(_outcome(each), each.rule, shorten(printable(each.text), _MAX_TEXT)) for each in listed]
-        return cls(name, uid, results, Counter(map(_outcome, findings)))
+        outcomes = list(map(_outcome, findings))
+        return cls(name, uid, tuple(results), tuple(map(outcomes.count, _OUTCOMES)))
 
 
 class Reports:
@@ -115,7 +117,7 @@ class Reports:
             return None
         totals: Counter[str] = Counter()
         for faulty in held.values():
-            totals.update(faulty.totals)
+            totals.update(dict(zip(_OUTCOMES, faulty.totals, strict=True)))
         results, size = list[Object](), 0
         for result in self._results(namespace):
             size += len(msgspec.json.encode(result))
