@@ -5,7 +5,6 @@ while one read of a namespace is under way never take its result, and share the 
 """
 
 import asyncio
-from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
@@ -85,7 +84,6 @@ class LiveReads:
         self._outcomes = metrics.live_reads
         # The reads under way, each with the user who began it.
         self._tasks: dict[asyncio.Task[Any], str] = {}
-        self._begun_by = Counter[str]()
         self._seats = WeakValueDictionary[str, asyncio.Semaphore]()
         # For each object, the read that has not begun yet, and the one that began last if it is still under way.
         self._next: dict[_Wanted, asyncio.Task[Any]] = {}
@@ -111,20 +109,14 @@ class LiveReads:
 
     def _next_read(self, source: Source[Any], name: str, user: str) -> asyncio.Task[Any]:
         if (task := self._next.get((source, name))) is None:
-            if self._begun_by[user] >= MAX_LIVE_READS_PER_USER:
+            if list(self._tasks.values()).count(user) >= MAX_LIVE_READS_PER_USER:
                 raise OverItsShare
             if len(self._tasks) >= MAX_LIVE_READS:
                 raise Overloaded
             task = self._next[source, name] = asyncio.create_task(self._at_its_turn(source, name, user))
             self._tasks[task] = user
-            self._begun_by[user] += 1
-            task.add_done_callback(self._ended)
+            task.add_done_callback(self._tasks.pop)
         return task
-
-    def _ended(self, task: asyncio.Task[Any]) -> None:
-        self._begun_by[user := self._tasks.pop(task)] -= 1
-        if not self._begun_by[user]:
-            del self._begun_by[user]
 
     async def _at_its_turn(self, source: Source[Any], name: str, user: str) -> Any:
         if last := self._last.get((source, name)):
