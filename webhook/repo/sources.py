@@ -52,8 +52,9 @@ class Sources(NamedTuple):
     ) -> tuple[list[Tree], list[Tree]]:
         """The new trees and the old. The old are built first, since they bear on what is an entry point now."""
         from webhook.repo.builds import BuildOptions
-        from webhook.repo.entries import Past, Request, Survey, deploy
+        from webhook.repo.entries import Past, Request, deploy
         from webhook.repo.externals import External
+        from webhook.repo.survey import Survey
 
         survey = Survey(kustomized, self.leave_out, [*facts, *old])
         repository = survey.repository()
