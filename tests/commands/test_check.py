@@ -254,13 +254,30 @@ def test_no_server_client_or_terminal_code_is_loaded():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     modules = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "webhook.repo.reader" in modules
-    heavy = {"aiohttp", "asyncio", "cryptography", "fastapi", "kubernetes", "rich", "structlog", "uvicorn"}
+    heavy = {"aiohttp", "asyncio", "cryptography", "fastapi", "kubernetes", "pydantic", "rich", "structlog", "uvicorn"}
     assert not modules & (heavy | {"webhook.kube", "webhook.server", "webhook.controller.reconciler"})
 
 
 def test_the_version_and_shell_completion(monkeypatch):
     assert gatehouse("--version").out.startswith("gatehouse 0.")
-    for name, value in (("_GATEHOUSE_COMPLETE", "complete_bash"), ("COMP_WORDS", "gatehouse check -o s")):
+    for name, value in (("_GATEHOUSE_COMPLETE", "bash_complete"), ("COMP_WORDS", "gatehouse check -o s")):
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("COMP_CWORD", "3")
-    assert gatehouse().out.split() == ["sarif"]
+    assert gatehouse().out.split() == ["plain,sarif"]
+
+
+@pytest.mark.parametrize(("shell", "start_up"), [("bash", ".bashrc"), ("zsh", ".zshrc")])
+def test_completion_is_installed_once_and_keeps_the_start_up_file(monkeypatch, tmp_path, shell, start_up):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("SHELL", f"/bin/{shell}")
+    write(start_up, "alias k=kubectl")
+    assert [gatehouse("--install-completion").code for _ in range(2)] == [0, 0]
+    own, loading = (tmp_path / start_up).read_text().splitlines()
+    [script] = tmp_path.glob(".*/*gatehouse*")
+    assert (own, script.parent.name in loading) == ("alias k=kubectl", True)
+    assert script.read_text().strip() == gatehouse("--show-completion", shell).out.strip()
+
+
+def test_a_shell_without_completion_is_named():
+    result = gatehouse("--install-completion", "csh")
+    assert (result.code, 'the shell "csh"' in result.err) == (2, True)

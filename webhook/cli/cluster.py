@@ -3,26 +3,34 @@
 import sys
 import time
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, get_args
 
-import typer
+import click
 
-from webhook.cli.inputs import OUTPUT, checked_namespace
+from webhook.cli.inputs import checked_namespace
+from webhook.cli.options import PATH_AS_TEXT, STRICT, output_option, with_settings
 from webhook.engine.errors import InputError
 from webhook.engine.settings import Settings
 from webhook.reports import Format
 from webhook.runtime.engines import build_engine
+from webhook.runtime.settings import RULE_SETTINGS
 from webhook.syntax.text import printable
 
 if TYPE_CHECKING:
     from webhook.reports.results import Run
 
-Kubeconfig = Annotated[
-    str, typer.Option(metavar="FILE", help="Reach the cluster with this file. By default, as kubectl would.")
-]
+_KUBECONFIG = click.option(
+    "--kubeconfig",
+    type=PATH_AS_TEXT,
+    metavar="FILE",
+    default="",
+    help="Reach the cluster with this file. By default, as kubectl would.",
+)
 
 
-def snapshot(kubeconfig: Kubeconfig = "") -> None:
+@click.command()
+@_KUBECONFIG
+def snapshot(kubeconfig: str) -> None:
     """Print what `check --facts` needs to know of a cluster.
 
     Exits with 2 when a kind could not be listed, after printing the rest.
@@ -39,22 +47,20 @@ def snapshot(kubeconfig: Kubeconfig = "") -> None:
         raise InputError(f"the snapshot is incomplete: {printable('; '.join(taken.gaps))}")
 
 
-def audit(
-    *,
-    wanted: Annotated[
-        str | None, typer.Argument(metavar="[KIND/NAME]", help="Only say why this object is stuck.")
-    ] = None,
-    kubeconfig: Kubeconfig = "",
-    namespace: Annotated[
-        str,
-        typer.Option(
-            "--namespace", "-n", metavar="NAME", help="Only this namespace. By default all, or kubectl's for KIND/NAME."
-        ),
-    ] = "",
-    output: Annotated[Format, OUTPUT] = "text",
-    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
-    settings: Settings,
-) -> None:
+@click.command()
+@click.argument("wanted", metavar="[KIND/NAME]", required=False, help="Only say why this object is stuck.")
+@_KUBECONFIG
+@click.option(
+    "--namespace",
+    "-n",
+    metavar="NAME",
+    default="",
+    help="Only this namespace. By default all, or kubectl's for KIND/NAME.",
+)
+@output_option(*get_args(Format))
+@STRICT
+@with_settings(RULE_SETTINGS)
+def audit(wanted: str | None, kubeconfig: str, namespace: str, output: Format, strict: bool, settings: Settings) -> int:
     """List the stored objects that break a rule, and why objects are stuck. It only reads the cluster.
 
     Exits with 0 when they are clean, 1 for violations, and 2 when something could not be listed.
@@ -78,4 +84,4 @@ def audit(
     run, notes = asyncio.run(read())
     terminal.write(sys.stderr, "".join(f"gatehouse: {note}\n" for note in notes))
     terminal.write_report(run, output)
-    raise typer.Exit(run.exit_code)
+    return run.exit_code

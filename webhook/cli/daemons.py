@@ -1,7 +1,8 @@
 """The commands that keep running: `serve`, and a `sync` command for each pack that can do its operator's work."""
 
-from collections.abc import Callable
 from functools import partial
+
+import click
 
 from webhook.cli.options import with_settings
 from webhook.controller.marks import DEFAULT_CLASS
@@ -11,6 +12,8 @@ from webhook.packs.pack import Sync
 from webhook.runtime.settings import (
     ADAPTERS,
     SERVE_GROUPS,
+    SERVE_SETTINGS,
+    SYNCS,
     ReconcilerSettings,
     ServerSettings,
     StatusSettings,
@@ -20,7 +23,9 @@ from webhook.runtime.settings import (
 )
 
 
-def serve(*, settings: Settings) -> None:
+@click.command()
+@with_settings(SERVE_SETTINGS)
+def serve(settings: Settings) -> None:
     """Run the webhook and the reconcilers."""
     _check_together(settings)
     from webhook.runtime import daemon, serve
@@ -54,8 +59,10 @@ def _check_required(sync: Sync, settings: Settings) -> None:
             raise InputError(f"{needs} --{setting.key}")
 
 
-def sync_command(sync: Sync) -> Callable[..., None]:
-    def run(*, settings: Settings) -> None:
+def _sync_command(sync: Sync) -> click.Command:
+    @click.command(sync.name, help=sync.summary)
+    @with_settings(sync_settings(sync))
+    def run(settings: Settings) -> None:
         _check_required(sync, settings)
         for group in sync_groups(sync):
             settings[group].check()
@@ -64,4 +71,12 @@ def sync_command(sync: Sync) -> Callable[..., None]:
 
         run_daemon(settings, partial(assemble, sync))
 
-    return with_settings(run, sync_settings(sync))
+    return run
+
+
+syncs = click.Group(
+    "sync",
+    list(map(_sync_command, SYNCS)),
+    no_args_is_help=False,
+    help="Do an operator's work, in a cluster that does not run it.",
+)

@@ -1,61 +1,48 @@
 """The `gatehouse` command."""
 
 import sys
-import traceback
-from typing import Annotated
+from functools import partial
 
-import typer
+import click
 
-from webhook.cli import cluster, daemons, files, registration, rules
-from webhook.cli.options import go_style_booleans, with_settings
+from webhook.cli import cluster, completion, daemons, files, registration, rules
+from webhook.cli.options import go_style_booleans
 from webhook.engine.errors import InputError
 from webhook.packs import PACKS
-from webhook.runtime.settings import FILE_SETTINGS, RULE_SETTINGS, SERVE_SETTINGS, SYNCS
 from webhook.syntax.text import printable
 
-# Plain help, because the boxed kind cuts long flags short.
-app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
-app.command()(with_settings(daemons.serve, SERVE_SETTINGS))
-app.command()(with_settings(registration.registration, RULE_SETTINGS))
-app.command()(with_settings(files.check, FILE_SETTINGS))
-app.command()(with_settings(files.mutate, FILE_SETTINGS))
-app.command()(with_settings(files.explain, FILE_SETTINGS))
-app.command()(with_settings(cluster.audit, RULE_SETTINGS))
-app.command()(with_settings(rules.rules, RULE_SETTINGS))
-app.command()(cluster.snapshot)
-for command in (each for pack in PACKS for each in pack.commands):
-    app.command()(command)
-syncs = typer.Typer(rich_markup_mode=None, help="Do an operator's work, in a cluster that does not run it.")
-for sync in SYNCS:
-    syncs.command(sync.name, help=sync.summary)(daemons.sync_command(sync))
-app.add_typer(syncs, name="sync")
+_INTERRUPTED = 130
+# The name of the shell may be left out.
+_for_a_shell = partial(click.option, metavar="[SHELL]", is_flag=False, flag_value="", expose_value=False)
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"gatehouse {version('gatehouse')}")
-        raise typer.Exit
-
-
-@app.callback(help=f"Defaults and checks for {', '.join(pack.covers for pack in PACKS if pack.covers)}.")
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
-    ] = False,
-) -> None:
-    """Exists only to take the option, whose callback does the work."""
+@click.group(
+    commands=[
+        *(files.check, files.mutate, files.explain, cluster.audit, cluster.snapshot, rules.rules),
+        *(daemons.serve, daemons.syncs, registration.registration),
+        *(command for pack in PACKS for command in pack.commands),
+    ],
+    help=f"Defaults and checks for {', '.join(pack.covers for pack in PACKS if pack.covers)}.",
+)
+@click.version_option(package_name="gatehouse", message="%(prog)s %(version)s", help="Print the version and exit.")
+@_for_a_shell("--install-completion", callback=completion.install, help="Set up completion, by default for $SHELL.")
+@_for_a_shell("--show-completion", callback=completion.show, help="Print the script that completes commands.")
+def app() -> None:
+    """What a command returns is the exit code."""
 
 
 def main() -> None:
     try:
         sys.exit(app(go_style_booleans(sys.argv[1:]) or ["--help"], prog_name="gatehouse", standalone_mode=False))
-    except (InputError, typer.TyperException) as error:
-        message = error.format_message() if isinstance(error, typer.TyperException) else str(error)
+    except click.Abort:
+        sys.exit(_INTERRUPTED)
+    except (InputError, click.ClickException) as error:
+        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
         print(f"gatehouse: {printable(message)}", file=sys.stderr)
         sys.exit(2)
     except Exception as error:
+        import traceback
+
         # Python would exit with 1, which means "denied". The frames alone: an error's text may quote the input.
         cause = (
             "out of memory"

@@ -1,13 +1,11 @@
-"""Turns settings into flags."""
+"""The options that several commands have, and a flag for each setting."""
 
-import dataclasses
 import functools
-import inspect
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from webhook.engine.errors import InputError
 from webhook.engine.settings import Setting
@@ -15,37 +13,49 @@ from webhook.runtime.configuration import load_settings
 from webhook.runtime.settings import ALL_SETTINGS
 from webhook.syntax.text import quote
 
+Action = Callable[..., int | None]
+Decorator = Callable[[Action], Action]
 
-def with_settings(command: Callable[..., None], wanted: Sequence[Setting]) -> Callable[..., None]:
-    """Gives a command `--config` and a flag for each setting, and passes it their values as `settings`.
+# These only let a shell complete the name. Whoever opens the file says what is wrong with it.
+PATH_AS_TEXT, PATH = click.Path(readable=False), click.Path(readable=False, path_type=Path)
 
-    A parameter whose type is a dataclass stands for its fields, so that commands can share a set of options.
-    """
-    own = {name: each for name, each in inspect.signature(command).parameters.items() if name != "settings"}
-    shared: dict[str, Any] = {
-        name: each.annotation for name, each in own.items() if dataclasses.is_dataclass(each.annotation)
-    }
-    fields = {name: inspect.signature(type_).parameters for name, type_ in shared.items()}
+STRICT = click.option("--strict", is_flag=True, help="Fail on warnings too.")
+_CONFIG = click.option(
+    "--config",
+    type=PATH,
+    envvar="GATEHOUSE_CONFIG",
+    show_envvar=True,
+    metavar="FILE",
+    help="The same settings as YAML, or the chart's values.",
+)
 
-    @functools.wraps(command)
-    def run(config: Path | None, **arguments: Any) -> None:
-        flags = {setting.name: arguments.pop(setting.name) for setting in wanted}
-        for name, type_ in shared.items():
-            arguments[name] = type_(**{field: arguments.pop(field) for field in fields[name]})
-        command(**arguments, settings=load_settings(wanted, flags, config))
 
-    config = typer.Option(
-        "--config", envvar="GATEHOUSE_CONFIG", metavar="FILE", help="The same settings as YAML, or the chart's values."
-    )
-    options = [
-        *(field for each in fields.values() for field in each.values()),
-        *(each for name, each in own.items() if name not in shared),
-        _parameter("config", Annotated[Path | None, config]),
-        *map(_flag, wanted),
-    ]
-    run.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in options}
-    return run
+def output_option(*formats: str) -> Decorator:
+    """The first is the default."""
+    choice = click.Choice(formats)
+    return click.option("--output", "-o", type=choice, default=formats[0], show_default=True, help="The format.")
+
+
+def with_options(action: Action, options: Sequence[Decorator]) -> Action:
+    """As if they were written above it, in this order."""
+    for option in reversed(options):
+        action = option(action)
+    return action
+
+
+def with_settings(wanted: Sequence[Setting]) -> Decorator:
+    """Gives a command `--config` and a flag for each setting, and passes it their values as `settings`."""
+
+    def decorate(action: Action) -> Action:
+        @functools.wraps(action)
+        def run(config: Path | None, **arguments: Any) -> int | None:
+            given = {setting.name: arguments.pop(setting.name) for setting in wanted}
+            flags = {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
+            return action(**arguments, settings=load_settings(wanted, flags, config))
+
+        return with_options(run, [_CONFIG, *map(_flag, wanted)])
+
+    return decorate
 
 
 def go_style_booleans(arguments: list[str]) -> list[str]:
@@ -63,19 +73,15 @@ def go_style_booleans(arguments: list[str]) -> list[str]:
     return [rewrite(argument) for argument in arguments]
 
 
-def _parameter(name: str, annotation: Any) -> inspect.Parameter:
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-
-
-def _flag(setting: Setting) -> inspect.Parameter:
+def _flag(setting: Setting) -> Decorator:
     # Flags arrive as text and default to None, so that all three origins are converted and checked in one way.
-    is_switch = setting.type is bool
     shown = setting.shown_default
-    option = typer.Option(
-        f"--{setting.key}/--no-{setting.key}" if is_switch else f"--{setting.key}",
+    return click.option(
+        f"--{setting.key}/--no-{setting.key}" if setting.type is bool else f"--{setting.key}",
+        setting.name,
+        type=PATH_AS_TEXT if setting.about.title in ("FILE", "DIR", "PATH") else None,
+        default=None,
+        multiple=setting.repeatable,
         help=setting.about.description + (f" [default: {shown}]" if shown else ""),
         metavar=setting.about.title or None,
-        show_default=False,
     )
-    given_as = bool | None if is_switch else list[str] | None if setting.repeatable else str | None
-    return _parameter(setting.name, Annotated[given_as, option])

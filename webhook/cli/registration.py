@@ -2,22 +2,22 @@
 
 import base64
 from pathlib import Path
-from typing import Annotated
 from urllib.parse import urlsplit
 
-import typer
+import click
 
+from webhook.cli.options import PATH, with_settings
 from webhook.engine.errors import InputError
 from webhook.engine.settings import Settings
+from webhook.runtime.settings import RULE_SETTINGS
 from webhook.syntax.text import quote
 
 
-def registration(
-    *,
-    url: Annotated[str, typer.Option(metavar="URL", help="Where the API server reaches Gatehouse: https://HOST:PORT.")],
-    ca_file: Annotated[Path, typer.Option(metavar="FILE", help="The CA that signed Gatehouse's certificate.")],
-    settings: Settings,
-) -> None:
+@click.command()
+@click.option("--url", metavar="URL", required=True, help="Where the API server reaches Gatehouse: https://HOST:PORT.")
+@click.option("--ca-file", type=PATH, metavar="FILE", required=True, help="The CA that signed Gatehouse's certificate.")
+@with_settings(RULE_SETTINGS)
+def registration(url: str, ca_file: Path, settings: Settings) -> None:
     """Print both webhook configurations, for a server outside the cluster."""
     import msgspec
     import yaml

@@ -1,23 +1,22 @@
 """`gatehouse rules`."""
 
 import sys
-from typing import Annotated, Literal
 
-import typer
+import click
 
-from webhook.cli.inputs import OUTPUT
+from webhook.cli.options import output_option, with_settings
 from webhook.engine.modes import no_such_rule
 from webhook.engine.settings import Settings
 from webhook.runtime.engines import build_engine
+from webhook.runtime.settings import RULE_SETTINGS
 from webhook.syntax.text import quote
 
 
-def rules(
-    *,
-    rule_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Print this rule's page.")] = None,
-    output: Annotated[Literal["text", "json"], OUTPUT] = "text",
-    settings: Settings,
-) -> None:
+@click.command()
+@click.argument("rule_id", metavar="[ID]", required=False, help="Print this rule's page.")
+@output_option("text", "json")
+@with_settings(RULE_SETTINGS)
+def rules(rule_id: str | None, output: str, settings: Settings) -> None:
     """List the rules with their modes, or describe one."""
     from webhook.cli import terminal
     from webhook.reports.rules import as_json_report, as_page, as_table

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO, TypeVar
 
-import typer
+import click
 
 from webhook.engine.engine import Engine
 from webhook.engine.errors import InputError
@@ -58,7 +58,7 @@ def write_notices(engine: Engine) -> None:
 
 
 def paint_for(stream: TextIO) -> Paint:
-    return (lambda content, colour: typer.style(content, fg=colour)) if _takes_escapes(stream) else text.plain
+    return (lambda content, colour: click.style(content, fg=colour)) if _takes_escapes(stream) else text.plain
 
 
 def progress(files: Sequence[str]) -> Iterable[str]:

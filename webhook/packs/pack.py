@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+import click
+
 from webhook.controller.adapter import Adapter
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Object, Path, Resource
@@ -139,8 +141,7 @@ class Pack:
     # Beyond what follows from the rules' facts and from reporting on the adapters' kinds.
     access: tuple[Grant, ...] = ()
     sync: Sync | None = None
-    # Commands of its own, as functions for typer.
-    commands: tuple[Callable[..., None], ...] = ()
+    commands: tuple[click.Command, ...] = ()
     # For `gatehouse explain`. It gives None for an object that is no cloud resource of this pack's.
     # For an update, the second verdict is that of the old object.
     explain: Callable[[Settings, Verdict, Verdict | None], Placement | None] = lambda _settings, _new, _old: None

@@ -1,22 +1,26 @@
 """`gatehouse catalog`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 
-def catalog(
-    paths: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="PATH...", help="CRDs, and perhaps ServiceMappings: files, folders, or - for standard input."
-        ),
-    ],
-    kind_facts: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="JSON lines that replace what is known about some kinds.")
-    ] = None,
-) -> None:
+@click.command()
+@click.argument(
+    "paths",
+    type=click.Path(readable=False),
+    metavar="PATH...",
+    nargs=-1,
+    required=True,
+    help="CRDs, and perhaps ServiceMappings: files, folders, or - for standard input.",
+)
+@click.option(
+    "--kind-facts",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="JSON lines that replace what is known about some kinds.",
+)
+def catalog(paths: tuple[str, ...], kind_facts: Path | None) -> None:
     """Print the catalog of Config Connector kinds for these CRDs."""
     from webhook.packs.config_connector.catalog import Catalog
     from webhook.packs.config_connector.catalog_builder import build_catalog, read_kind_facts
