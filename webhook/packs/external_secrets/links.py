@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from webhook.engine.fields import Field
-from webhook.engine.links import NAME_PATH, Finder, Link, Made, Use, ref_to, uses_at
+from webhook.engine.links import Finder, Link, Made, Use, ref_to, uses_at
 from webhook.engine.model import Change
 from webhook.engine.resources import CONFIG_MAP, SECRET
 from webhook.packs.external_secrets.resources import (
@@ -18,9 +18,12 @@ from webhook.packs.external_secrets.resources import (
 )
 from webhook.packs.external_secrets.specs import (
     creation_policy,
+    keeps_fetched,
+    namespace_selectors,
     secret_spec,
     store_references,
     target_kind,
+    target_name,
 )
 from webhook.syntax.selectors import Selector
 
@@ -36,6 +39,7 @@ _TEMPLATES = {
 }
 _WHOLE_KEY = re.compile(r"\^?(\(\.[*+]\)|\.[*+])\$?")
 _KEY = re.compile(r"[-._a-zA-Z0-9]+")
+# With these annotations, Reflector or kubernetes-replicator may copy the Secret into any other namespace.
 _COPYING = ("reflector.v1.k8s.emberstack.com/", "replicator.v1.mittwald.de/")
 
 
@@ -83,17 +87,17 @@ def _names_a_holder(field: Field) -> bool:
 
 
 def _targets(change: Change) -> Iterator[Made]:
-    spec, own = secret_spec(change), Field(change.new)["spec"]
+    spec = secret_spec(change)
     policy, holder = creation_policy(spec), _HOLDERS.get(target_kind(spec))
     if policy == "None" or not holder:
         return
-    target = spec["target"]
-    names = (target["name"], own["externalSecretName"], Field(change.name, NAME_PATH))
-    name = next((each for each in names if each.text()), names[-1])
+    name, template = target_name(change), spec["target"]["template"]
+    annotations = (*change.annotations, *template["metadata"]["annotations"].mapping())
+    is_copied = any(key.startswith(_COPYING) for key in annotations)
     # As when a backup of a certificate is restored, which cert-manager then goes on to renew.
     only_seeds = spec["refreshPolicy"].text() == "CreatedOnce"
     keys, key_starts = _keys_written(spec)
-    for namespace, selectors in _places(change, own):
+    for namespace, selectors in _places(change):
         made = Made(
             name.path,
             ref_to(holder, namespace, name.text()),
@@ -107,32 +111,31 @@ def _targets(change: Change) -> Iterator[Made]:
             to_share="set creationPolicy: Merge",
         )
         yield made
-        annotations = (*change.annotations, *target["template"]["metadata"]["annotations"].mapping())
-        if any(key.startswith(_COPYING) for key in annotations):
+        if is_copied:
             yield made._replace(target=made.target._replace(namespace=""), selectors=(), is_guess=True)
 
 
-def _places(change: Change, spec: Field) -> Iterator[tuple[str, tuple[Selector, ...]]]:
+def _places(change: Change) -> Iterator[tuple[str, tuple[Selector, ...]]]:
     if change.kind == EXTERNAL_SECRET.kind:
         yield change.namespace, ()
         return
+    spec = Field(change.new)["spec"]
     yield from ((each.text(), ()) for each in spec["namespaces"].items())
-    if selectors := [each for each in (spec["namespaceSelector"], *spec["namespaceSelectors"].items()) if each.present]:
-        yield "", tuple(each.selector() for each in selectors)
+    if selectors := namespace_selectors(spec):
+        yield "", selectors
 
 
 def _keys_written(spec: Field) -> tuple[frozenset[str] | None, tuple[str, ...]]:
-    """A template's keys take the place of those that are fetched, unless its `mergePolicy` is `Merge`."""
+    """The target's keys, or None where they are unknown, and how the further keys from `dataFrom` start."""
     template = spec["target"]["template"]
     keys = set(template["data"].mapping())
-    sources = template["templateFrom"].items()
-    for source in (each for each in sources if each["target"].text().lower() in ("", "data")):
+    for source in (each for each in template["templateFrom"].items() if each["target"].text().lower() in ("", "data")):
         items = [*source["configMap"]["items"].items(), *source["secret"]["items"].items()]
         if source["literal"].present or any(item["templateAs"].text() == "KeysAndValues" for item in items):
             return None, ()
         keys.update(item["key"].text() for item in items)
     starts: tuple[str, ...] = ()
-    if template["mergePolicy"].text() == "Merge" or not (keys or sources):
+    if keeps_fetched(template):
         keys.update(item["secretKey"].text() for item in spec["data"].items())
         starts = tuple(map(_start_of_keys, spec["dataFrom"].items()))
     is_known = (keys or starts) and all(starts) and not any("{{" in key or "$" in key for key in keys)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from webhook.engine.fields import Field
+from webhook.engine.links import NAME_PATH
 from webhook.engine.model import Change
 from webhook.packs.external_secrets.resources import (
     CLUSTER_EXTERNAL_SECRET,
@@ -10,6 +11,7 @@ from webhook.packs.external_secrets.resources import (
     PUSH_SECRET,
     SECRET_STORE,
 )
+from webhook.syntax.selectors import Selector
 
 _NESTED = {CLUSTER_EXTERNAL_SECRET.kind: "externalSecretSpec", CLUSTER_PUSH_SECRET.kind: "pushSecretSpec"}
 
@@ -36,6 +38,29 @@ def secret_keys(spec: Field) -> set[str] | None:
     # The CRD takes no "$", so a key with one is a placeholder in a file.
     is_known = keys and not spec["dataFrom"].items() and not any("$" in key for key in keys)
     return keys if is_known else None
+
+
+def template_of(change: Change) -> Field:
+    spec = secret_spec(change)
+    return (spec if pushes(change) else spec["target"])["template"]
+
+
+def keeps_fetched(template: Field) -> bool:
+    """Whether the fetched keys reach the target. A template's own keys take their place, unless it merges."""
+    has_own_keys = template["data"].mapping() or template["templateFrom"].items()
+    return template["mergePolicy"].text() == "Merge" or not has_own_keys
+
+
+def target_name(change: Change) -> Field:
+    """The field that names an ExternalSecret's target. The last resort is the object's own name."""
+    names = (secret_spec(change)["target"]["name"], Field(change.new)["spec"]["externalSecretName"])
+    return next((each for each in names if each.text()), Field(change.name, NAME_PATH))
+
+
+def namespace_selectors(spec: Field) -> tuple[Selector, ...]:
+    """Those of a ClusterExternalSecret's own spec. One match is enough."""
+    selectors = (spec["namespaceSelector"], *spec["namespaceSelectors"].items())
+    return tuple(each.selector() for each in selectors if each.present)
 
 
 def creation_policy(spec: Field) -> str:
@@ -74,11 +99,11 @@ def store_references(spec: Field) -> Iterator[Field]:
 
 def secret_templates(change: Change) -> Iterator[Field]:
     """The templates that are given the secret's keys, in the order in which the operator runs them."""
-    spec = secret_spec(change)
-    template = (spec if pushes(change) else spec["target"])["template"]
+    if not (template := template_of(change)).present:
+        return iter(())
     maps = [template["data"]]
     # On a target that is given as a manifest, labels and annotations are copied as they are.
-    if not spec["target"]["manifest"].present:
+    if not secret_spec(change)["target"]["manifest"].present:
         maps += [template["metadata"]["labels"], template["metadata"]["annotations"]]
     literals = (item["literal"] for item in template["templateFrom"].items())
     return filter(_has_action, (*literals, *(text for each in maps for _, text in each.entries())))

@@ -22,7 +22,7 @@ from webhook.engine.model import Change, Finding
 from webhook.engine.rule import Rule
 from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
-from webhook.packs.external_secrets.specs import creation_policy, secret_keys, secret_spec
+from webhook.packs.external_secrets.specs import creation_policy, keeps_fetched, secret_keys, secret_spec, target_name
 from webhook.syntax.text import either, quote
 
 # A Secret needs one key of each group.
@@ -50,8 +50,7 @@ def _written_secret(change: Change) -> str:
     spec = secret_spec(change)
     if spec["target"]["manifest"].present or creation_policy(spec) == "None":
         return ""
-    names = (spec["target"]["name"].text(), Field(change.new)["spec"]["externalSecretName"].text(), change.name)
-    return next(filter(None, names), "(generated)")
+    return target_name(change).text() or "(generated)"
 
 
 def _writes_alone(spec: Field) -> bool:
@@ -60,17 +59,17 @@ def _writes_alone(spec: Field) -> bool:
 
 def _missing_keys(spec: Field) -> Iterator[Finding]:
     template = spec["target"]["template"]
-    secret_type, templated = template["type"], template["data"].mapping().keys()
-    keeps_fetched = template["mergePolicy"].text() == "Merge" or not templated
-    fetched = secret_keys(spec) if keeps_fetched else set()
+    if (secret_type := template["type"]).text() not in _NEEDS:
+        return
+    fetched = secret_keys(spec) if keeps_fetched(template) else set()
     if fetched is None or template["templateFrom"].items():
         return
-    written = templated | fetched
+    written = template["data"].mapping().keys() | fetched
     grounds = (spec["data"].path, spec["dataFrom"].path, spec["target"].path)
-    for keys in _NEEDS.get(secret_type.text(), ()):
+    for keys in _NEEDS[secret_type.text()]:
         if not any(key in written for key in keys):
             message = f"a Secret of type {quote(secret_type.value)} needs the key {either([*map(quote, keys)])}"
-            if keeps_fetched:
+            if keeps_fetched(template):
                 remedy = "fetch it under that secretKey, or add it to template.data"
             else:
                 remedy = "add it to template.data, or fetch it and set template.mergePolicy to Merge"

@@ -9,7 +9,7 @@ from webhook.engine.model import Object
 from webhook.engine.namespaces import NAME_LABEL, NAMESPACES
 from webhook.engine.world import Source, World
 from webhook.packs.external_secrets.resources import CLUSTER_EXTERNAL_SECRET, EXTERNAL_SECRET
-from webhook.packs.external_secrets.specs import creation_policy, target_kind
+from webhook.packs.external_secrets.specs import creation_policy, namespace_selectors, target_kind
 from webhook.repo.snapshots import is_from_first_version
 from webhook.syntax.selectors import Selector
 from webhook.syntax.text import shorten
@@ -85,17 +85,16 @@ def _keep(obj: Object) -> TargetClaim:
 
 def _keep_cluster_claim(obj: Object) -> ClusterClaim:
     name, spec = Field(obj)["metadata"]["name"].text(), Field(obj)["spec"]
-    selectors = (spec["namespaceSelector"], *spec["namespaceSelectors"].items())
     return ClusterClaim(
         name=name,
         child=_claim("", spec["externalSecretName"].text() or name, spec["externalSecretSpec"]),
         namespaces=frozenset(each.text() for each in spec["namespaces"].items()),
-        selectors=tuple(each.selector() for each in selectors if each.present),
+        selectors=namespace_selectors(spec),
     )
 
 
 def _terms(claim: TargetClaim) -> list[str]:
-    """The bare names find a claim in any namespace. No name holds a "/", so they are never taken for the other term."""
+    """A claim is filed under its bare names, to be found from any namespace, and an owner under its target too."""
     return [claim.name, claim.target_name, claim.term(claim.namespace)] if claim.policy == "Owner" else [claim.name]
 
 

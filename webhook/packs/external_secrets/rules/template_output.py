@@ -24,7 +24,13 @@ from webhook.engine.world import World
 from webhook.packs.external_secrets.resources import EXTERNAL_SECRETS
 from webhook.packs.external_secrets.rules.functions import FUNCTIONS
 from webhook.packs.external_secrets.rules.outlines import outline
-from webhook.packs.external_secrets.specs import secret_spec, secret_templates, target_kind, writes_nothing
+from webhook.packs.external_secrets.specs import (
+    keeps_fetched,
+    secret_spec,
+    secret_templates,
+    target_kind,
+    writes_nothing,
+)
 from webhook.syntax.go_templates.outline import Outline
 from webhook.syntax.labels import annotation_key_fault, label_key_fault, name_fault
 from webhook.syntax.names import is_data_key
@@ -47,15 +53,14 @@ def _check(change: Change, _: World) -> Iterator[Finding]:
     if not (template := spec["target"]["template"]).present:
         yield from _fetched_keys(spec, kind)
         return
-    data, has_further_templates = template["data"], bool(template["templateFrom"].items())
-    keeps_fetched = template["mergePolicy"].text() == "Merge" or not (data.mapping() or has_further_templates)
+    data = template["data"]
     for key in data.mapping():
         if not is_data_key(key):
             remedy = "make the key in a templateFrom literal, since these keys are not run" if "{{" in key else ""
             yield Finding(data[key].path, key, f"no {kind} can have the key {quote(key)}", remedy or _KEY_SYNTAX)
-    if keeps_fetched:
+    if keeps_fetched(template):
         yield from _fetched_keys(spec, kind)
-    elif not has_further_templates and _reads_nothing(change, data):
+    elif not template["templateFrom"].items() and _reads_nothing(change, data):
         message = f"no template reads anything that is fetched, so the {kind} gets none of it"
         remedy = f"read a key or set mergePolicy to Merge, and {_ESCAPE}"
         yield Finding(data.path, None, message, remedy, advisory=True, grounds=(template.path,))
