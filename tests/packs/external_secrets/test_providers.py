@@ -214,3 +214,9 @@ def test_a_token_is_refreshed_before_it_expires(kind, spec, warned):
     ):
         heads = [line.partition(":")[0] for line in judge.admit(obj, complete=False)]
         assert heads == ([f"warn [eso.durations] spec.{warned}"] if warned else [])
+
+
+@pytest.mark.parametrize(("kind", "warnings"), [("ECRAuthorizationToken", 1), ("Password", 0)])
+def test_an_immutable_target_keeps_its_first_token(said, kind, warnings):
+    lines = said(dataFrom=[{"sourceRef": {"generatorRef": {"kind": kind, "name": "a"}}}], target={"immutable": True})
+    assert [line.partition(":")[0] for line in lines] == ["warn [eso.durations] SPEC.target.immutable"] * warnings

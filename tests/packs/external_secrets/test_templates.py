@@ -98,6 +98,10 @@ def test_the_former_engine_had_other_functions(said):
             "{{ .pasword }}",
             'the template reads the key "pasword", which nothing fetches; add it to data, or read "password"',
         ),
+        (
+            "{{ .PASSWORD }}",
+            'the template reads the key "PASSWORD", which nothing fetches; add it to data, or read "password"',
+        ),
         ("{{ .tls.crt }}", '".tls.crt" does not read the key "tls.crt"; write (index . "tls.crt")'),
         ("{{ .password.old }}", 'the key "password" is text, and has no field "old"; parse it first, as with fromJson'),
     ],
@@ -105,7 +109,9 @@ def test_the_former_engine_had_other_functions(said):
 def test_a_key_must_be_fetched(said, text, explanation):
     spec = {"data": [item(), item("tls.crt")], "target": rendering(text)}
     assert said(**spec) == [f"deny [eso.template-keys] SPEC.target.template.data.out: {explanation}"]
-    assert verdicts(said(**spec, dataFrom=EVERYTHING)) == ["deny template-keys"] * ("pasword" not in text)
+    assert verdicts(said(**spec, dataFrom=EVERYTHING)) == ["deny template-keys"] * (
+        "nothing fetches" not in explanation
+    )
 
 
 @pytest.mark.parametrize(
@@ -154,7 +160,12 @@ def test_only_a_read_that_always_happens_is_refused(said, text, verdict):
         ("{{ .Release.Name }}", "deny"),
         ("{{ $.Values.a.b | quote }}", "deny"),
         ("{{ .login.user }}", "deny"),
-        ("{{ if .a }}{{ .login.user }}{{ end }}", "warn"),
+        ("{{ (.login).user }}", "deny"),
+        ('{{ (index . "db-login").user }}', "deny"),
+        ('{{ $a := index . "db-login" }}{{ $a.user }}', "deny"),
+        ('{{ if hasKey . "login" }}{{ .login.user }}{{ end }}', None),
+        ('{{ (index . "db-login" | fromJson).user }} {{ (index (fromJson .login) "a").b }}', None),
+        ('{{ with fromJson .login }}{{ (index . "a").b }}{{ (.a).b }}{{ end }}', None),
         ('{{ (.login | fromJson).user.name }} {{ index . "tls.crt" }}', None),
         ("{{ with fromJson .login }}{{ .user.name }}{{ end }}", None),
     ],
@@ -171,7 +182,14 @@ def test_a_text_has_no_fields_whatever_is_fetched(said, text, verdict):
         ("{{ htpasswd .password }}", "deny", '"htpasswd" takes 3 arguments, and gets 1 (line 1, column 4'),
         ('{{ .password | replace "a" }}', "deny", '"replace" takes 3 arguments, and gets 2'),
         ("{{ .password | b64enc .password }}", "deny", '"b64enc" takes 1 argument, and gets 2'),
-        ("{{ .password b64enc }}", "deny", '"b64enc" takes 1 argument, and gets 0'),
+        ('{{ printf "%s" b64enc .password }}', "deny", '"b64enc" takes 1 argument, and gets 0'),
+        ("{{ .password b64enc }}", "deny", "a value is given 1 argument (line 1, column 4"),
+        ('{{ .password default "a" }}', "deny", "a value is given 2 arguments"),
+        ('{{ "otter:" .password }}', "deny", "a value is given"),
+        ('{{ "otter:" | .password }}', "deny", "a value is given"),
+        ('{{ $a := .password }}{{ $a "b" }}', "deny", "a value is given"),
+        ('{{ .password | (printf "%s") }}', "deny", "a value is given"),
+        ("{{ range fromJson .password }}{{ . upper }}{{ end }}", "warn", "a value is given"),
         ("{{ .password | now }}", "deny", '"now" takes 0 arguments, and gets 1'),
         ("{{ if eq .password }}{{ end }}", "deny", '"eq" takes at least 2 arguments, and gets 1'),
         ("{{ if .password }}{{ trim }}{{ end }}{{ trim }}", "deny", "gets 0 (line 1, column 41"),
@@ -193,6 +211,7 @@ def test_a_function_gets_as_many_arguments_as_it_takes(said, text, verdict, faul
         '{{ .password | trimSuffix "=" | printf "%s:%s" "otter" | quote }}',
         '{{ htpasswd "otter" .password "bcrypt" }}',
         '{{ date "2006" now }} {{ now.Format "2006" }} {{ .password | now.Format }} {{ (now).Year }}',
+        '{{ $a := now }}{{ $a.Format .password }}{{ with now }}{{ .Format "2006" }}{{ end }}',
         '{{ list }} {{ push (list 1 2 3) .password }} {{ default "a" }} {{ round 1.5 0 }} {{ round 1.5 0 0.5 }}',
         "{{ $a := .password | upper }}{{ $a | eq 1 }}{{ .password | and 1 }}",
     ],

@@ -8,6 +8,7 @@ import msgspec
 from webhook.syntax.go_templates.tree import (
     Action,
     Chain,
+    Constant,
     Control,
     DotField,
     Function,
@@ -25,6 +26,7 @@ from webhook.syntax.go_templates.tree import (
 
 class Call(NamedTuple):
     position: int
+    # Empty where a value stands in the place of the function, as in `.a "b"`.
     name: str
     # A value that is piped in counts as one.
     arguments: int
@@ -68,23 +70,24 @@ def outline_of(template: Template) -> Outline:
     calls: dict[tuple[str, int], Call] = {}
     undefined: dict[str, int] = {}
     uses_data = False
-    # Each entry has the number of arguments that the node gets if it is a function.
+    # Each entry has a node, where it stands, and the number of arguments that it is given.
     stack: list[tuple[Node | Operand, _Place, int]] = [
         *((node, _IN_A_DEFINITION, 0) for body in template.definitions.values() for node in reversed(body)),
         *((node, _TOP, 0) for node in reversed(template.body)),
     ]
     while stack:
         node, place, arguments = stack.pop()
+        if isinstance(node, Function) or (arguments and _is_plain_value(node, place)):
+            name = node.name if isinstance(node, Function) else ""
+            earlier = calls.get((name, arguments))
+            if not earlier or (place.always and not earlier.always):
+                calls[name, arguments] = Call(node.position, name, arguments, place.always)
         if isinstance(node, DotField) and place.dot is not None:
             uses_data = True
             reads.append(("", place.dot + node.names, place.always))
         elif isinstance(node, Variable) and not place.is_in_definition:
             uses_data |= node.name == "$"
             reads.append((node.name, node.fields, place.always))
-        elif isinstance(node, Function):
-            earlier = calls.get((node.name, arguments))
-            if not earlier or (place.always and not earlier.always):
-                calls[node.name, arguments] = Call(node.position, node.name, arguments, place.always)
         elif isinstance(node, Action):
             stack.append((node.pipeline, place, 0))
         elif isinstance(node, Pipeline):
@@ -93,6 +96,8 @@ def outline_of(template: Template) -> Outline:
                 variables[name] = None if name in variables else _path_of(node, place)
             stack += reversed([*_operands(node, place)])
         elif isinstance(node, Chain):
+            if isinstance(node.operand, Pipeline) and (path := _path_of(node.operand, place)) is not None:
+                reads.append(("", path + node.fields, place.always))
             stack.append((node.operand, place, 0))
         elif isinstance(node, Control | Invoke):
             if isinstance(node, Range):
@@ -118,7 +123,17 @@ def _path_of(pipeline: Pipeline, place: _Place) -> _Path | None:
     match pipeline.commands:
         case [[DotField(names=names)]] if place.dot == () and len(names) <= 1:
             return names
+        # A path is written with dots, so it cannot tell a key that holds one from a field.
+        case [[Function(name="index"), DotField(names=()), Constant(value=bytes(key))]] if b"." not in key:
+            return (key.decode(errors="replace"),) if place.dot == () else None
     return None
+
+
+def _is_plain_value(node: Node | Operand, place: _Place) -> bool:
+    """Whether it is certainly no function. A field of something unknown may be a method, such as a time's `Format`."""
+    if isinstance(node, DotField):
+        return not node.names or place.dot is not None
+    return isinstance(node, Constant | Pipeline) or (isinstance(node, Variable) and not node.fields)
 
 
 def _operands(pipeline: Pipeline, place: _Place) -> Iterator[tuple[Operand, _Place, int]]:
@@ -126,7 +141,9 @@ def _operands(pipeline: Pipeline, place: _Place) -> Iterator[tuple[Operand, _Pla
         yield first, place, len(arguments) + (stage > 0)
         is_lazy = isinstance(first, Function) and first.name in ("and", "or")
         for index, argument in enumerate(arguments):
-            yield argument, place._replace(always=False) if is_lazy and index else place, 0
+            # In `.a upper` the one fault is the missing pipe, and not that `upper` gets nothing.
+            if not (isinstance(argument, Function) and _is_plain_value(first, place)):
+                yield argument, place._replace(always=False) if is_lazy and index else place, 0
 
 
 def _parts(node: Control | Invoke, place: _Place) -> Iterator[tuple[Node | Operand, _Place]]:

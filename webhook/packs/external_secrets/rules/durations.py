@@ -12,7 +12,8 @@ A duration is `0`, or numbers with the units `h`, `m`, `s`, `ms`, `us` and `ns`,
 days or weeks. A store's `refreshInterval` may also be an integer, in seconds, and is never negative.
 
 A generated token that expires before it is refreshed gets a warning. That is so when `refreshInterval` is longer than
-its life, and when it is never refreshed: with an interval of `0`, or a `refreshPolicy` of `CreatedOnce` or `OnChange`.
+its life, and when it is never refreshed: with an interval of `0`, a `refreshPolicy` of `CreatedOnce` or `OnChange`, or
+an immutable target.
 
 | generator | its token lives |
 | --- | --- |
@@ -92,7 +93,9 @@ def _expiring_tokens(spec: Field) -> Iterator[Finding]:
     expiry = f"the token from {kind} expires within {count(number, unit)}"
     remedy = f'refresh it periodically, with a refreshInterval below "{number}{unit[0]}"'
     seconds = parse_duration(interval.text() or "1h")
-    if policy.text() in ("CreatedOnce", "OnChange"):
+    if (immutable := spec["target"]["immutable"]).flag():
+        yield Finding(immutable.path, kind, f"{expiry}, and an immutable target takes no new one", "remove this", True)
+    elif policy.text() in ("CreatedOnce", "OnChange"):
         yield Finding(policy.path, kind, f"{expiry}, and {quote(policy.value)} does not renew it", remedy, True)
     elif seconds is not None and not 0 < seconds <= minutes * 60:
         outcome = "renews it too late" if seconds > 0 else "does not renew it"

@@ -30,10 +30,11 @@ from webhook.packs.external_secrets.specs import (
     secret_keys,
     secret_spec,
     secret_templates,
+    template_of,
     writes_nothing,
 )
 from webhook.syntax.go_templates.errors import line_and_column
-from webhook.syntax.text import closest, quote
+from webhook.syntax.text import quote
 
 _MAX_FAULTS = 5
 _ESCAPE = "if it is meant for the application, write it as {{ `{{ ... }}` }}"
@@ -53,21 +54,21 @@ _CONFIG_MAPS = Source(
 
 
 def _check(functions: Collection[str], change: Change, world: World) -> Iterator[Finding]:
-    spec = secret_spec(change)
-    template = (spec if pushes(change) else spec["target"])["template"]
-    if not template.present or has_former_engine(change) or writes_nothing(change):
+    template = template_of(change)
+    if not (template["templateFrom"].present or (template.present and pushes(change))):
         return
+    if has_former_engine(change) or writes_nothing(change):
+        return
+    spec = secret_spec(change)
     pushed = spec["selector"]["secret"]["name"].text()
     keys = _keys_of(pushed, change, world) if pushes(change) else secret_keys(spec)
-
     candidates = template_keys.candidates_among(keys)
 
     def lacking(name: str) -> tuple[str, str]:
         if not pushes(change) or "." in name:
             return template_keys.explanation(name, keys, candidates)
         secret = f"Secret {quote(pushed)}{world.place_of(ref_to(SECRET, change.namespace, pushed))}"
-        close = closest(name[:64], candidates, cutoff=0.75)
-        other = f"read {quote(close)}" if close else f"write (index . {quote(name)}) if it may be absent"
+        other = template_keys.other_read(name, candidates)
         return f"the template reads the key {quote(name)}, which {secret} lacks", f"add it there, or {other}"
 
     for own in secret_templates(change) if pushes(change) and keys else ():
@@ -80,8 +81,7 @@ def _check(functions: Collection[str], change: Change, world: World) -> Iterator
         for fault, _ in islice(template_syntax.faults(change, text, functions), _MAX_FAULTS):
             message = f"{fault.reason} (line {line_and_column(text.text(), fault.position)[0]} of the template)"
             faults[fault.reason, fault.word] = message, f"{fault.remedy}; {_ESCAPE}"
-        reads = template_keys.reads(change, text)
-        unread = (each for each in reads if "." in each or (keys is not None and each not in keys))
+        unread = (each for each in template_keys.reads(change, text) if template_keys.is_unreadable(each, keys))
         faults |= {("", each): lacking(each) for each in islice(unread, _MAX_FAULTS)}
         for identity, (message, remedy) in faults.items():
             place = world.place_of(ref_to(CONFIG_MAP, *held.key))

@@ -4,13 +4,13 @@ With no `dataFrom`, an ExternalSecret's keys are exactly those of `data[].secret
 them. `.a.b` is the field `b` of the key `a`, which fails whatever is fetched, since every value is text. That is what
 becomes of Helm's `.Release.Name` when Helm does not fill it in. Write `index . "a.b"` for a key with a dot.
 
-A read that may never happen gets a warning: one in a branch, or after the first argument of `and` or `or`. So does a
-`rewrite[].transform.template` that reads anything but `.value`. The rule follows a key through `with .a` and
-`$x := .a`. It says nothing of `index`, of a function's result, or of the dot inside `range` and `define`.
+A read may never happen if it is in a branch, or after the first argument of `and` or `or`. It then gets a warning where
+the keys are known, and otherwise passes. A `rewrite[].transform.template` that reads anything but `.value` gets a
+warning too. The rule follows a key through `with .a`, `$x := .a` and `(index . "a").b`. It says nothing of a key that
+`index` misses, of another function's result, or of the dot inside `range` and `define`.
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from difflib import get_close_matches
 from itertools import islice
 
 from webhook.engine.fields import Field
@@ -29,7 +29,7 @@ from webhook.packs.external_secrets.specs import (
     writes_nothing,
 )
 from webhook.syntax.go_templates.outline import Outline
-from webhook.syntax.text import quote
+from webhook.syntax.text import closest, quote
 
 # Finding a close match is slow.
 _MAX_COMPARED = 50
@@ -50,10 +50,15 @@ def _check(change: Change, _: World) -> Iterator[Finding]:
     candidates = candidates_among(keys)
     for template in templates:
         for name, always in reads(change, template).items():
-            if "." in name or (keys is not None and name not in keys):
+            if is_unreadable(name, keys) and (always or keys is not None):
                 advisory = not always or writes_nothing(change)
                 grounds = () if "." in name else (spec["data"].path, spec["dataFrom"].path)
                 yield Finding(template.path, (name, advisory), *explanation(name, keys, candidates), advisory, grounds)
+
+
+def is_unreadable(name: str, keys: Collection[str] | None) -> bool:
+    """A name with a dot is the field of a text, which fails whatever the keys are."""
+    return "." in name or (keys is not None and name not in keys)
 
 
 def candidates_among(keys: Collection[str] | None) -> list[str]:
@@ -77,9 +82,13 @@ def explanation(name: str, keys: Collection[str] | None, candidates: list[str]) 
         return f"{quote('.' + name)} does not read the key {quote(name)}", f"write (index . {quote(name)})"
     if key in keys:
         return f"the key {quote(key)} is text, and has no field {quote(field)}", "parse it first, as with fromJson"
-    close = get_close_matches(name[:_MAX_MISSPELT], candidates, n=1, cutoff=0.75)
-    other = f"read {quote(close[0])}" if close else f"write (index . {quote(name)}) if it may be absent"
-    return f"the template reads the key {quote(key)}, which nothing fetches", f"add it to data, or {other}"
+    remedy = f"add it to data, or {other_read(name, candidates)}"
+    return f"the template reads the key {quote(key)}, which nothing fetches", remedy
+
+
+def other_read(name: str, candidates: list[str]) -> str:
+    close = closest(name[:_MAX_MISSPELT], candidates, cutoff=0.75)
+    return f"read {quote(close)}" if close else f"write (index . {quote(name)}) if it may be absent"
 
 
 RULE = Rule(

@@ -5,9 +5,10 @@ each `templateFrom[].literal`, and each `rewrite[].transform.template`. Each mus
 External Secrets 2.9 has. Those are Go's, the operator's own, and Sprig's less `env`, `expandenv` and `getHostByName`.
 `--template-functions` names further ones.
 
-A function must get as many arguments as it takes, of which a pipe gives the last. A wrong number gets only a warning
-where the call may never happen, as in a branch, and where an older operator took it, as with two for `htpasswd`.
-Calling a template that the same text does not define gets a warning too.
+A function must get as many arguments as it takes, of which a pipe gives the last. A value takes none, so
+`.key default "a"` lacks a `|`. A wrong number gets only a warning where the call may never happen, as in a branch, and
+where an older operator took it, as with two for `htpasswd`. Calling a template that the same text does not define gets
+a warning too. The types of arguments are not checked.
 
 A message gives the line and the column, and never the template's text, which may hold a secret. It names an unknown
 function only if that is a fetched key or is close to a real function, since `{{PASSWORD}}` reads as a call. Under
@@ -78,7 +79,10 @@ def faults(
         if name not in functions:
             yield TemplateSyntaxError(position, *_explanation(name, change), name), True
     for position, name, given, always in found.calls:
-        if (arity := ARITIES.get(name)) and not arity.takes(given):
+        if not name:
+            remedy = 'put "|" between a value and the function that takes it, and give each value its own {{ }}'
+            yield TemplateSyntaxError(position, f"a value is given {count(given, 'argument')}", remedy), always
+        elif (arity := ARITIES.get(name)) and not arity.takes(given):
             wanted = ("at least " if arity.takes_more else "") + count(arity.least, "argument")
             reason = f"the function {quote(name)} takes {wanted}, and gets {given}"
             was_taken = FORMER_ARITIES.get(name) == given

@@ -14,7 +14,8 @@
 | `share-acme-account` | a ProxyGroup |
 
 A switch is on only when it is exactly `true`, or `enabled` for `http-endpoint`, so another value gets a warning too.
-One that is empty, `false` or `disabled` asks for nothing, and passes anywhere.
+One that is empty, `false` or `disabled` asks for nothing, and passes anywhere. A Service that is neither exposed nor
+has a tailnet target is not Tailscale's, and the rule does not see it.
 """
 
 from collections.abc import Iterator
