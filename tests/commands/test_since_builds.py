@@ -1,6 +1,7 @@
 """`--since` renders few builds, and finds what rendering all of them would."""
 
 import copy
+import json
 import random
 import shutil
 
@@ -32,9 +33,11 @@ from tests.support.repositories import (
     shared_outputs,  # noqa: F401
     widget,
 )
+from webhook.cli import inputs
 from webhook.repo import drafts, outputs
 from webhook.repo.kustomize import Kustomize
 from webhook.repo.outputs import Outputs
+from webhook.runtime.engines import build_engine
 
 pytestmark = pytest.mark.usefixtures("shared_engine", "shared_outputs")
 
@@ -215,6 +218,43 @@ def test_a_rule_gets_what_it_looks_up_in_other_builds(repository):
     del repository.files("ant-home")["context"]
     repository.write()
     assert [each[1] for each in since().findings] == ["missing-context"]
+
+
+@pytest.mark.parametrize(
+    ("way", "edited"),
+    [
+        ("group", "class"),
+        ("group", "service"),
+        ("default", "class"),
+        ("default of the group", "service"),
+        ("patch", "class"),
+    ],
+)
+def test_a_service_meets_a_proxy_class_that_it_does_not_name(monkeypatch, way, edited):
+    def write_all(*, accepts, address):
+        repository.add("class", it=tailscale("ProxyClass", "egress", tailscale={"acceptRoutes": accepts}))
+        annotations = {"tailscale.com/tailnet-ip": address}
+        annotations |= {} if way == "default" else {"tailscale.com/proxy-group": "out"}
+        service = manifest("v1", "Service", "db", spec={"type": "ExternalName", "externalName": "unused"})
+        annotated = manifest("v1", "Service", "db", None, annotations, spec=service["spec"])
+        repository.add("service", "ant", it=service if way == "patch" else annotated)
+        if way == "patch":
+            repository.folders["service"]["fields"]["patches"] = [{"patch": json.dumps(annotated)}]
+        repository.write()
+
+    def tailscale(kind, name, /, **spec):
+        return manifest("tailscale.com/v1alpha1", kind, name, spec=spec)
+
+    repository, is_default = Repository(), "default" in way
+    repository.folders = {}
+    repository.add("group", it=tailscale("ProxyGroup", "out", type="egress", proxyClass="" if is_default else "egress"))
+    write_all(accepts=edited == "class", address="10.0.0.5" if edited == "class" else "100.64.0.5")
+    commit()
+    write_all(accepts=False, address="10.0.0.5")
+    if is_default:
+        monkeypatch.setattr(inputs, "build_engine", build_engine)
+        monkeypatch.setenv("GATEHOUSE_DEFAULT_PROXY_CLASS", "egress")
+    assert [each[1] for each in since().findings] == ["tailscale.subnet-target"]
 
 
 def test_changed_facts_reach_every_build(repository):

@@ -85,6 +85,7 @@ class Rule:
     # Set when `check` must not admit on a cached namespace. It then also runs in /mutate, which reads that live.
     checks_early: bool = False
     # What it asks the world about in other builds, beyond what the object names. `--since` renders those builds too.
+    # The name `*` stands for every object of the kind.
     looks_up: Callable[[Change], Iterable[Ref]] | None = None
     # Runs when another rule required an object that the files leave unknown.
     explain_gap: Callable[[Change, Gap], Iterable[Finding]] | None = None

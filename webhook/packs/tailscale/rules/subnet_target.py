@@ -12,7 +12,7 @@ from ipaddress import ip_address, ip_network
 
 from webhook.engine.fields import Field
 from webhook.engine.links import ref_to
-from webhook.engine.model import Change, Finding
+from webhook.engine.model import Change, Finding, Ref
 from webhook.engine.rule import Mode, Rule
 from webhook.engine.world import World
 from webhook.packs.tailscale.proxy_classes import PROXY_CLASSES
@@ -43,6 +43,14 @@ def _check(default_class: str, change: Change, world: World) -> Iterator[Finding
         yield Finding(target.path, (target.value, name), message, remedy)
 
 
+def _classes_looked_up(change: Change) -> Iterator[Ref]:
+    """Any class may be its group's, or the default. A patch may yet give an ExternalName Service its address."""
+    spec = change.new.get("spec")
+    is_external = isinstance(spec, dict) and spec.get("type") == "ExternalName"
+    if is_external or TARGET_IP in change.annotations or FORMER_TARGET_IP in change.annotations:
+        yield ref_to(PROXY_CLASS, "", "*")
+
+
 def _is_outside(text: str) -> bool:
     try:
         address = ip_address(text)
@@ -70,5 +78,6 @@ def rule(default_class: str) -> Rule:
         mode=Mode.WARN,
         reads=("metadata.annotations", *CLASS_PATHS),
         needs=(PROXY_CLASSES, GROUPS),
+        looks_up=_classes_looked_up,
         check=partial(_check, default_class),
     )
