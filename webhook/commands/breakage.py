@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
+from webhook.commands.pairing import pair_off
 from webhook.engine.model import metadata_text
 from webhook.repo.documents import ReadError
 from webhook.repo.inventory import Entry
@@ -86,27 +87,20 @@ class Breakage:
 
         Gives the old ones that the change has mended.
         """
-        news, olds = self._paired_by(attrgetter("in_its_place"), news, olds)
+        # The deployed ones are taken first, since they excuse any other.
+        is_deployed = attrgetter("tree.is_deployed")
+        kept, news, olds = pair_off(news, sorted(olds, key=is_deployed), attrgetter("in_its_place"), _excuses)
         moved = [each for each in olds if each.tree.name not in staying or not os.path.lexists(each.file)]
         in_place = [each for each in olds if each not in moved]
-        return in_place + self._paired_by(attrgetter("wording"), news, moved)[1]
+        kept_elsewhere, _, mended = pair_off(news, sorted(moved, key=is_deployed), attrgetter("wording"), _excuses)
+        for each in (*kept, *kept_elsewhere):
+            self._old[each.tree].append(each.what)
+        return in_place + mended
 
-    def _paired_by(
-        self, key: Callable[[_Trouble], object], news: list[_Trouble], olds: list[_Trouble]
-    ) -> tuple[list[_Trouble], list[_Trouble]]:
-        """Gives those that are left of each side."""
-        supply: dict[object, list[_Trouble]] = defaultdict(list)
-        for old in sorted(olds, key=lambda each: each.tree.is_deployed):
-            supply[key(old)].append(old)
-        unpaired = []
-        for new in news:
-            # To deploy what was broken and not deployed is to break something.
-            if (found := supply[key(new)]) and found[-1].tree.is_deployed >= new.tree.is_deployed:
-                found.pop()
-                self._old[new.tree].append(new.what)
-            else:
-                unpaired.append(new)
-        return unpaired, [each for found in supply.values() for each in found]
+
+def _excuses(old: _Trouble, new: _Trouble) -> bool:
+    """To deploy what was broken and not deployed is to break something."""
+    return old.tree.is_deployed >= new.tree.is_deployed
 
 
 def _troubles(trees: Iterable[Tree], now: Callable[[str], str] = str) -> list[_Trouble]:

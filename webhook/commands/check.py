@@ -80,9 +80,11 @@ def _unlisted(engine: Engine, trees: Trees, sides: Sides, removals: Removals) ->
 
 def _faults_in_charts(engine: Engine, sides: Sides, old_faults: OldFaults) -> list[ReportLine]:
     """The values of a kustomization's chart are no object, but they name Secrets as a HelmRelease's do."""
+    if not sides.new.links.charts:
+        return []
+    world = FileWorld(engine, ())
 
     def lines(evidence: Callable[[Entry], Evidence], charts: Sequence[Entry]) -> Iterator[ReportLine]:
-        world = FileWorld(engine, ())
         for entry in (each for each in charts if not each.tree.is_unaffected):
             verdict = engine.judge(entry.change(), world.around(evidence(entry)), _FILES)
             yield from sides.lines.of(entry, verdict.findings)

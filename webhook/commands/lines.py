@@ -1,6 +1,7 @@
 """Gives findings their places in the files, and hides the names that another document shows to be secrets."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -43,8 +44,7 @@ class Lines:
         name = HIDDEN_NAME if any(each in name for each in self._secret_names) else name
         known = entry.rewrites or ref[:2] in self._engine.plans.kinds
         namespace = ref.namespace if known else metadata_text(obj, "namespace")
-        parts = (obj["apiVersion"], ref.kind, namespace, name)
-        return Subject(*[printable(shorten(part, _MAX_NAME)) for part in parts])
+        return _subject(obj["apiVersion"], ref.kind, namespace, name)
 
 
 def unreadable(tree: Tree, errors: Iterable[ReadError], engine: Engine) -> Iterator[ReportLine]:
@@ -70,8 +70,7 @@ def faults(tree: Tree, found: Iterable[Fault]) -> Iterator[ReportLine]:
     if not (tree.deployer and tree.identity):
         return
     ref = tree.identity[1]
-    parts = (tree.deployer.object["apiVersion"], ref.kind, ref.namespace, ref.name)
-    subject = Subject(*[printable(shorten(part, _MAX_NAME)) for part in parts])
+    subject = _subject(tree.deployer.object["apiVersion"], ref.kind, ref.namespace, ref.name)
     for fault in found:
         severity = Severity.ERROR if fault.is_certain and tree.is_deployed else Severity.WARNING
         message, remedy = (
@@ -81,6 +80,16 @@ def faults(tree: Tree, found: Iterable[Fault]) -> Iterator[ReportLine]:
         yield ReportLine(
             severity, FAILING_DEPLOYMENT, message, remedy, printable(file), line, subject, format_path(fault.path)
         )
+
+
+def _subject(*parts: str) -> Subject:
+    return Subject(*map(_shown, parts))
+
+
+# All but the name are the same few texts.
+@lru_cache(maxsize=1024)
+def _shown(part: str) -> str:
+    return printable(shorten(part, _MAX_NAME))
 
 
 def _name(entry: Entry) -> tuple[str, str]:

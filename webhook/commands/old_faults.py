@@ -1,9 +1,9 @@
 """Takes the faults that were there before a change out of its report, and counts them."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from operator import attrgetter
 
+from webhook.commands.pairing import pair_off
 from webhook.reports.results import ReportLine
 
 _BY_ITS_VALUE = attrgetter("rule", "severity", "fault")
@@ -26,17 +26,8 @@ class OldFaults:
         The findings of an object with a secret name hold no value, and must match exactly.
         """
         for key in (_WITH_ITS_WORDS,) if is_exact else (_WITH_ITS_WORDS, _BY_ITS_VALUE):
-            supply: dict[object, list[ReportLine]] = defaultdict(list)
-            for line in before:
-                supply[key(line)].append(line)
-            new = []
-            for line in lines:
-                if supply[key(line)]:
-                    supply[key(line)].pop()
-                    self._seen.add(_as_shown(line))
-                else:
-                    new.append(line)
-            before, lines = [line for left in supply.values() for line in left], new
+            kept, lines, before = pair_off(lines, before, key)
+            self.note(kept)
         return lines
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -9,7 +10,7 @@ from webhook.commands.breakage import Breakage
 from webhook.commands.costs import judge_within_limits
 from webhook.commands.old_faults import OldFaults
 from webhook.commands.removals import Removals
-from webhook.commands.sides import Sides
+from webhook.commands.sides import DEFAULTS, Sides
 from webhook.engine.engine import Engine
 from webhook.engine.model import Change, Doubt, is_exported, value_at
 from webhook.engine.rule import IN_FILES, Stage
@@ -23,7 +24,15 @@ from webhook.repo.pruning import is_replaced
 from webhook.repo.world import NAMESPACE_KIND, FileWorld
 from webhook.reports.results import ObjectOutcome, ObjectUpdate, ReportLine
 
-_DEFAULTS, _DEFINITIONS = frozenset({Stage.DEFAULT}), frozenset({Stage.DEFINITIONS})
+_DEFINITIONS = frozenset({Stage.DEFINITIONS})
+
+
+class _EarlierSelf(NamedTuple):
+    entry: Entry
+    # With the defaults that it got when it was created.
+    stored: Verdict
+    # False where the old tree defines it twice and the objects are to be printed, which must not rest on a guess.
+    is_certain: bool
 
 
 class Outcomes:
@@ -48,26 +57,29 @@ class Outcomes:
     def faults_in_facts(self) -> Iterator[ReportLine]:
         for entry in self._malformed_facts:
             lines = self._malformed(entry)
-            if self._sides.old.facts is not self._sides.facts and (old := self._sides.old.facts.by_ref.get(entry.ref)):
+            if self._sides.old_facts is not self._sides.facts and (old := self._sides.old_facts.by_ref.get(entry.ref)):
                 lines = self._old_faults.without(self._malformed(old), lines)
             yield from (replace(line, severity=Severity.UNEVALUATED) for line in lines)
 
     def _outcome(self, entry: Entry, world: FileWorld, watch: Watch) -> ObjectOutcome:
-        change, obstacles, old_is_known, stored = entry.change(), [], True, None
         olds = self._sides.history.earlier.get(entry, [])
-        if len(olds) > 1 and not self._compares_faults:
-            if self._compares(olds[0]):
-                obstacles = self._defined_twice(olds[0], olds[1:], self._sides.old_worlds[olds[0].tree])
-        elif olds:
-            stored = self._sides.as_stored(old := _likeliest(entry, olds))
-            change, old_is_known = self._over(entry, stored), not stored.lacks
-            obstacles = self._obstacles(entry, old, stored, world)
+        earlier = self._earlier_self(entry, olds) if olds else None
+        change, obstacles, old_is_known = entry.change(), [], True
+        if earlier and earlier.is_certain:
+            change, old_is_known = self._over(entry, earlier.stored), not earlier.stored.lacks
+            obstacles = self._obstacles(entry, earlier.entry, earlier.stored, world)
+        elif olds and self._compares(olds[0]):
+            obstacles = self._defined_twice(olds[0], olds[1:], self._sides.old_worlds[olds[0].tree])
         verdict, lines = self._judged(entry, change, world.around(self._sides.evidence(entry)), watch)
         was_unknown = not olds and self._breakage.hid(entry)
-        if lines and self._compares_faults and (olds := olds or self._sides.namesakes(entry, was_unknown)):
-            lines = self._introduced(entry, lines, _likeliest(entry, olds), world, watch)
+        if lines and self._compares_faults:
+            if earlier:
+                lines = self._introduced(entry, lines, earlier.entry, earlier.stored, world, watch)
+            elif namesakes := self._sides.namesakes(entry, was_unknown):
+                lines = self._introduced(entry, lines, _likeliest(entry, namesakes), None, world, watch)
         lines = obstacles + lines
-        if (update := self._update(entry, verdict, stored, world)) and update.recreated:
+        update = self._update(entry, verdict, earlier, world) if earlier else None
+        if update and update.recreated:
             found = self._removals.of_deleting(entry, update.before, None, goes_with_deployer=update.goes_with_deployer)
             lines += self._lines.of(entry, found)
         if not entry.tree.is_deployed:
@@ -87,19 +99,20 @@ class Outcomes:
             was_unknown=was_unknown,
         )
 
-    def _update(self, entry: Entry, verdict: Verdict, stored: Verdict | None, world: FileWorld) -> ObjectUpdate | None:
-        if not (olds := self._sides.history.earlier.get(entry)):
-            return None
+    def _earlier_self(self, entry: Entry, olds: Sequence[Entry]) -> _EarlierSelf:
         old = _likeliest(entry, olds)
-        before = stored or self._sides.as_stored(old)
+        return _EarlierSelf(old, self._sides.as_stored(old), is_certain=len(olds) == 1 or self._compares_faults)
+
+    def _update(self, entry: Entry, verdict: Verdict, earlier: _EarlierSelf, world: FileWorld) -> ObjectUpdate:
+        old, before = earlier.entry, earlier.stored
         goes = self._removals.pruning.deletes_with_deployer(old)
         if old.object == entry.object and not goes:
             return ObjectUpdate(before, is_changed=False)
         change, unknown = verdict.defaulted, [each.path for each in (*verdict.change.unknown, *before.change.unknown)]
         fixed = [path for rule_set in self._engine.rule_sets for path in rule_set.fixed_changes(change)]
         fixed = [path for path in fixed if not any(overlap(path, each) for each in unknown)]
-        if stored and entry.tree.is_deployed and (goes or is_replaced(old, entry, bool(fixed))):
-            return ObjectUpdate(before, True, fixed, self._engine.judge(entry.change(), world, _DEFAULTS), goes)
+        if earlier.is_certain and entry.tree.is_deployed and (goes or is_replaced(old, entry, bool(fixed))):
+            return ObjectUpdate(before, True, fixed, self._engine.judge(entry.change(), world, DEFAULTS), goes)
         return ObjectUpdate(before, True, fixed)
 
     def _obstacles(self, entry: Entry, old: Entry, stored: Verdict, world: FileWorld) -> list[ReportLine]:
@@ -128,10 +141,10 @@ class Outcomes:
         return verdict, lines
 
     def _introduced(
-        self, entry: Entry, lines: list[ReportLine], old: Entry, world: FileWorld, watch: Watch
+        self, entry: Entry, lines: list[ReportLine], old: Entry, stored: Verdict | None, world: FileWorld, watch: Watch
     ) -> list[ReportLine]:
         """Leaves out what the old object would be told, among the old objects, if it were applied again."""
-        change = self._over(old, self._sides.as_stored(old)) if entry in self._sides.history.earlier else old.change()
+        change = self._over(old, stored) if stored else old.change()
         # The first of several definitions is the one that has the others as rivals.
         first = self._sides.old.inventories[old.tree].by_ref.get(old.ref, old)
         old = dataclasses.replace(old, rivals=first.rivals if len(first.rivals) >= len(entry.rivals) else [])

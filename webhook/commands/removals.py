@@ -1,6 +1,6 @@
 """Judges the deletion of each object that a change drops or replaces."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -57,19 +57,16 @@ class Removals:
     @cached_property
     def staying(self) -> FileWorld:
         """A deletion is judged against all that stays. The facts are no part of that, since they still hold it."""
-        # An exception's selector may need a Namespace that goes together with its objects.
-        namespaces = (
-            each
-            for each in (*self._sides.history.gone, *self._sides.new.borrowed.by_all.values())
-            if each.ref[:2] == NAMESPACE_KIND
-        )
+        namespaces = self._namespaces(self._sides.new.borrowed.by_all.values())
         census, sources = Census(self._sides.deployed), self._engine.sources_in_files
         return FileWorld(self._engine, [*namespaces, *self._sides.deployed], census, sources)
 
     @cached_property
     def _homes(self) -> dict[tuple[str, str, str], Entry]:
         """Each cluster's Namespaces by name, as they are when objects in them are deleted."""
-        namespaces = (
-            each for each in (*self._sides.history.gone, *self._sides.deployed) if each.ref[:2] == NAMESPACE_KIND
-        )
+        namespaces = self._namespaces(self._sides.deployed)
         return {(each.tree.entry, each.tree.cluster, each.ref.name): each for each in namespaces}
+
+    def _namespaces(self, staying: Iterable[Entry]) -> list[Entry]:
+        """With those that go, since an exception's selector may need one that goes together with its objects."""
+        return [each for each in (*self._sides.history.gone, *staying) if each.ref[:2] == NAMESPACE_KIND]

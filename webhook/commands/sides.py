@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from webhook.commands.lines import Lines
 from webhook.engine.engine import Engine
-from webhook.engine.model import Change, Doubt, Ref, is_exported
+from webhook.engine.model import Doubt, Ref, is_exported
 from webhook.engine.resources import CRD, NAMESPACE
 from webhook.engine.rule import Stage
 from webhook.engine.verdict import Verdict
@@ -24,7 +24,7 @@ from webhook.repo.reader import Tree
 from webhook.repo.sources import Trees
 from webhook.repo.world import NAMESPACE_KIND, Borrowed, FileWorld
 
-_DEFAULTS = frozenset({Stage.DEFAULT})
+DEFAULTS = frozenset({Stage.DEFAULT})
 
 
 class Options(NamedTuple):
@@ -43,7 +43,7 @@ class _Side:
     def __init__(
         self, engine: Engine, inventories: Sequence[Inventory], facts: Inventory, placing: Placing, *, complete: bool
     ) -> None:
-        self._engine, self.facts = engine, facts
+        self._engine, self._facts = engine, facts
         self.inventories = {each.tree: each for each in inventories}
         self.entries = [entry for each in inventories for entry in each.entries]
         self.borrowed = Borrowed(inventories, facts.by_ref)
@@ -65,14 +65,12 @@ class _Side:
 
     def _compared_across(self, cluster: tuple[str, str]) -> StoredWorld:
         """Two objects may stand for one cloud resource though different builds send them to a cluster."""
-        entries = (entry for each in (self.facts, *self._clusters[cluster]) for entry in each.by_ref.values())
+        entries = (entry for each in (self._facts, *self._clusters[cluster]) for entry in each.by_ref.values())
         sources = [source for source in self._engine.sources if source.stands_for]
         return StoredWorld.of(sources, (each.object for each in entries), complete=False)
 
 
 class Sides:
-    """Without an earlier tree, the old side is empty."""
-
     def __init__(self, engine: Engine, trees: Trees, options: Options) -> None:
         self._engine, self.trees, self.options = engine, trees, options
         placing = placing_for(
@@ -82,15 +80,16 @@ class Sides:
             options.variables,
             variable_defaults=not options.for_printing,
         )
-        self.inputs, old = ([Inventory(tree, placing) for tree in each] for each in (trees.inputs, trees.old))
-        self.facts = Inventory(trees.facts, placing)
-        old_facts = Inventory(trees.old_facts, placing) if trees.old_facts else self.facts
-        self.new = _Side(engine, self.inputs, self.facts, placing, complete=options.complete)
-        self.old = _Side(
-            engine, old, old_facts, placing, complete=options.complete and any(each.entries for each in old)
+        self._placing = placing
+        self.inputs, self._old_inputs = (
+            [Inventory(tree, placing) for tree in each] for each in (trees.inputs, trees.old)
         )
-        self.lines = Lines(engine, chain(self.new.entries, self.facts.entries, self.old.entries))
-        stored = list(filter(self._can_be_stored, self.old.entries))
+        self.facts = Inventory(trees.facts, placing)
+        self.old_facts = Inventory(trees.old_facts, placing) if trees.old_facts else self.facts
+        self.new = _Side(engine, self.inputs, self.facts, placing, complete=options.complete)
+        self._old_entries = [entry for each in self._old_inputs for entry in each.entries]
+        self.lines = Lines(engine, chain(self.new.entries, self.facts.entries, self._old_entries))
+        stored = list(filter(self._can_be_stored, self._old_entries))
         # Only builds of the old tree can show that something was dropped. Against an export, every object counts.
         was_built = any(tree.build for tree in trees.old)
         self.deployed = [each for each in self.new.entries if each.tree.is_deployed or not was_built]
@@ -99,19 +98,21 @@ class Sides:
         if parked := [each for each in self.new.entries if was_built and not each.tree.is_deployed]:
             # These are in no cluster, but a fault that they already had is still not this change's.
             self.history.earlier |= History(parked, [each for each in stored if not each.tree.is_deployed]).earlier
-        self.old_worlds = self._worlds_of_old(old, old_facts) if self.old.entries else {}
-        # Plain files that `--old` names may be only the objects, without the Namespaces and CRDs that they had.
-        everything = () if was_built or trees.base or not self.old.entries else self._shared_by_new().items()
-        lent = {ref: entry for ref, entry in everything if ref.kind in (NAMESPACE.kind, CRD.kind)}
-        self.world_before = cache(partial(self.old.world, lent=lent))
+        self._may_be_partial = not (was_built or trees.base)
+        self.world_before = cache(self._world_before)
+
+    @cached_property
+    def old(self) -> _Side:
+        complete = self.options.complete and bool(self._old_entries)
+        return _Side(self._engine, self._old_inputs, self.old_facts, self._placing, complete=complete)
 
     def evidence(self, entry: Entry) -> Evidence:
-        before = self.old.links if self.old.entries else None
+        before = self.old.links if self._old_entries else None
         return Evidence(entry, self.new.links, self.new.census, before, self.history.earlier)
 
     def as_stored(self, old: Entry) -> Verdict:
         """With the defaults that it got when it was created. An export already has them."""
-        stages = frozenset() if is_exported(old.object) else _DEFAULTS
+        stages = frozenset() if is_exported(old.object) else DEFAULTS
         change = old.change()
         change = replace(change, unknown=tuple(each for each in change.unknown if each.doubt is Doubt.PLACEHOLDER))
         return self._engine.judge(change, self.old_worlds[old.tree], stages)
@@ -130,22 +131,31 @@ class Sides:
     @cached_property
     def _old_by_name(self) -> dict[tuple[str, str], list[Entry]]:
         found = defaultdict(list)
-        for entry in self.old.entries:
+        for entry in self._old_entries:
             found[entry.ref.kind, entry.ref.name].append(entry)
         return found
 
     def _can_be_stored(self, entry: Entry) -> bool:
-        return not self._engine.undecodable(Change.of(entry.object))
+        return not self._engine.undecodable(entry.written)
 
     def _shared_by_new(self) -> dict[Ref, Entry]:
         return self.new.borrowed.by_all | (self.inputs[0].by_ref if len(self.inputs) == 1 else {})
 
-    def _worlds_of_old(self, old: Sequence[Inventory], facts: Inventory) -> dict[Tree, FileWorld]:
+    def _world_before(self, tree: Tree) -> FileWorld:
+        """Plain files that `--old` names may be only the objects, without the Namespaces and CRDs that they had."""
+        shared = self._shared_by_new() if self._may_be_partial else {}
+        return self.old.world(
+            tree, {ref: each for ref, each in shared.items() if ref.kind in (NAMESPACE.kind, CRD.kind)}
+        )
+
+    @cached_property
+    def old_worlds(self) -> dict[Tree, FileWorld]:
         """What the old objects got their defaults from. A Namespace that the old tree lacks is taken from the new."""
 
         def sound(entries: Mapping[Ref, Entry]) -> dict[Ref, Entry]:
             return {ref: each for ref, each in entries.items() if self._can_be_stored(each)}
 
+        old, facts = self._old_inputs, self.old_facts
         namespaces = {ref: entry for ref, entry in self._shared_by_new().items() if ref[:2] == NAMESPACE_KIND}
         if facts is not self.facts:
             namespaces |= sound({ref: entry for ref, entry in facts.by_ref.items() if ref[:2] == NAMESPACE_KIND})

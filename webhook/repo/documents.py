@@ -13,7 +13,8 @@ from webhook.repo.limits import ParseError
 from webhook.repo.outlines import DocumentOutline, json_outline, json_tokens, yaml_outline
 from webhook.repo.yaml_values import ValueBuilder
 
-_SEPARATOR = re.compile(r"^---(.*)\n", re.MULTILINE)
+# A line that starts with three dashes. Looking for the dashes first is much faster than trying `^` everywhere.
+_SEPARATOR = re.compile(r"---(?<=^---)(.*)\n", re.MULTILINE)
 _SPACE = re.compile(r"[ \t\r\n]*+")
 _COMMENTS = re.compile(r"(?:[ \t\r\n]++|#[^\r\n\x85\u2028\u2029]*+)*+")
 _LIST_KEY = re.compile(r"items[\"']? *:")

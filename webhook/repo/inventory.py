@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from webhook.engine import resources
 from webhook.engine.engine import Engine
-from webhook.engine.model import Change, Doubt, Object, Path, Ref, Unknown, metadata_text, type_of, value_at
+from webhook.engine.model import Change, Doubt, Object, Op, Path, Ref, Unknown, metadata_text, type_of, value_at
 from webhook.repo import placeholders
 from webhook.repo.documents import Document
 from webhook.repo.manifests import Manifest
@@ -55,6 +55,11 @@ class Entry:
     rewrites: Sequence[Rewrite] = ()
     # Later documents that define the same object differently.
     rivals: list["Entry"] = field(default_factory=list)
+    # Its creation as it is written, with nothing said of its file or of what is unknown.
+    written: Change = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.written = Change.of(self.manifest.object, namespace=self.ref.namespace)
 
     @property
     def build(self) -> str:
@@ -65,7 +70,7 @@ class Entry:
         return self.manifest.object
 
     def change(self, old: Object | None = None) -> Change:
-        change = Change.of(self.manifest.object, old, namespace=self.ref.namespace)
+        change = self.written if old is None else replace(self.written, op=Op.UPDATE, old=old)
         namespace = self.ref.namespace if self.rewrites else change.namespace
         files = (self.manifest.file, self.build) if self.build else (self.manifest.file,)
         unknown = (*map(_as_unknown, self.rewrites), *(Unknown(path, Doubt.PLACEHOLDER) for path in self.placeholders))
@@ -104,18 +109,16 @@ class Inventory:
         # Only a cluster knows whether another kind has namespaces, so such an object is left as it is.
         if namespaced is not None and (namespace != stated or not namespace):
             manifest = replace(manifest, object=_in_namespace(manifest.object, namespace))
-        ref = Ref(group, kind, namespace, _name(manifest.object))
         unfilled = list(placeholders.paths_within(manifest.object)) if may_hold_placeholders else manifest.unknown
-        entry = Entry(manifest, ref, self.tree, placeholders=unfilled or ())
-        if rewrites:
-            entry.rewrites = [each for each in rewrites if _changes(each, manifest.object, namespaced)]
-            if entry.rewrite_of(NAMESPACE):
-                entry.ref = ref._replace(namespace="")
-            entry.placed = not entry.rewrite_of(NAME) and not entry.rewrite_of(NAMESPACE)
         # Loose files with no namespace may go to different ones. The objects of one build all go to the same.
-        if namespaced and not namespace and not self.tree.build:
-            entry.placed = False
-        return entry
+        placed = bool(not namespaced or namespace or self.tree.build)
+        if rewrites:
+            rewrites = [each for each in rewrites if _changes(each, manifest.object, namespaced)]
+            rewritten = {each.path for each in rewrites}
+            namespace = "" if NAMESPACE in rewritten else namespace
+            placed = placed and rewritten.isdisjoint((NAME, NAMESPACE))
+        ref = Ref(group, kind, namespace, _name(manifest.object))
+        return Entry(manifest, ref, self.tree, placed, unfilled or (), rewrites or ())
 
     def _add(self, entry: Entry) -> None:
         named = entry.placed and entry.ref.name

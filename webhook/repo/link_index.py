@@ -108,11 +108,8 @@ class LinkIndex:
 
     def _find_made(self, entry: Entry) -> list[Made]:
         if not self.links.makes_more_than_itself(entry.ref[:2]):
-            return [
-                Made(
-                    NAME_PATH, _vague(entry.ref._replace(namespace=_namespace(entry)) if entry.rewrites else entry.ref)
-                )
-            ]
+            itself = entry.ref._replace(namespace=_namespace(entry)) if entry.rewrites else entry.ref
+            return [Made(NAME_PATH, _vague(itself))]
         made = self.links.makes(self.change_of(entry))
         is_partial = ABRIDGED in metadata_map(entry.object, "annotations") or any(
             each.path[:1] != ("metadata",) for each in entry.rewrites
@@ -128,8 +125,7 @@ class LinkIndex:
         return [each._replace(target=_vague(each.target), keys=None if is_partial else each.keys) for each in made]
 
     def change_of(self, entry: Entry) -> Change:
-        change = Change.of(entry.object, namespace=entry.ref.namespace)
-        namespace = _namespace(entry)
+        change, namespace = entry.written, _namespace(entry)
         return change if namespace == change.namespace else replace(change, namespace=namespace)
 
     def makers_of(self, target: Ref, viewer: Entry) -> list[Held[Made]]:
@@ -194,7 +190,7 @@ class LinkIndex:
 
     @cached_property
     def unlisted(self) -> dict[Entry, str]:
-        return unlisted(self._inventories, self._placing)
+        return unlisted([each.tree for each in self._inventories], self._inventories, self._placing)
 
     def _find_almost(self, target: Ref) -> list[str]:
         scopes = ((*target[:2], each) for each in ((target.namespace, "") if target.namespace else (None,)))
@@ -257,6 +253,8 @@ def _neighbourhood(entry: Entry) -> object:
 
 def _namespace(entry: Entry) -> str:
     """Without a build, the namespace is still known if all the kustomizations above the file set the same one."""
+    if not entry.rewrites:
+        return entry.ref.namespace
     stated = {each.value for each in entry.rewrites if each.path == NAMESPACE}
     return (stated.pop() or "") if len(stated) == 1 else entry.ref.namespace
 

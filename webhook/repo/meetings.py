@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from webhook.engine.engine import Engine
 from webhook.engine.fields import Malformed
 from webhook.engine.links import Made
-from webhook.engine.model import Change, Ref
+from webhook.engine.model import Ref
 from webhook.engine.resources import CRD, NAMESPACE, SECRET, defined_kind
 from webhook.engine.world import Source
 from webhook.repo.drafts import Draft
@@ -92,7 +92,7 @@ class Meetings:
                 yield LooseTarget.of(Ref("", STOOD_FOR, entry.ref.kind, stands_for(entry.object)))
 
     def _find_ends(self, entry: Entry) -> _Ends:
-        change, ref = Change.of(entry.object, namespace=entry.ref.namespace), entry.ref
+        change, ref = entry.written, entry.ref
         itself, *others = self._links.makes(change)
         makes = {LooseTarget.of(each.target): each for each in others} | {LooseTarget.of(ref): itself}
         makes |= dict.fromkeys(self.stands_for(entry), itself)

@@ -124,7 +124,10 @@ class Needs:
 
     def _in_want_of_unlisted(self, new: Sequence[Tree], old: Sequence[Tree]) -> set[Tree]:
         """An object may need what a changed file makes, although the kustomization beside it does not list it."""
-        after, before = ([*unlisted(list(map(self._inventory, side)), self._placing)] for side in (new, old))
+        after, before = (
+            unlisted(side, (self._inventory(tree) for tree in side if tree.kustomizations), self._placing)
+            for side in (new, old)
+        )
         changed = [*_only_in(after, before), *_only_in(before, after)]
         made = [_Meeting(entry, target) for entry in changed for target in self._ends(entry).makes]
         users = self._trees_at(self._users, made) | self._in_want_of({each.target for each in made})

@@ -13,9 +13,12 @@ from webhook.repo.reader import IN_NO_BUILD, Tree, add_file
 _EXAMPLE = re.compile(r"example|sample|template|\.tmpl|\.tpl", re.IGNORECASE)
 
 
-def unlisted(inventories: Sequence[Inventory], placing: Placing) -> dict[Entry, str]:
-    """The objects of each file that lies beside a kustomization and that none lists, each with that kustomization."""
-    found = dict(_left_out_of_builds([each.tree for each in inventories], placing))
+def unlisted(trees: Sequence[Tree], inventories: Iterable[Inventory], placing: Placing) -> dict[Entry, str]:
+    """The objects of each file that lies beside a kustomization and that none lists, each with that kustomization.
+
+    Only the trees that were read as they are need to be among `inventories`.
+    """
+    found = dict(_left_out_of_builds(trees, placing))
     for inventory in (each for each in inventories if each.tree.kustomizations):
         kustomizations = inventory.tree.kustomizations
         listed = {member for each in kustomizations for member in each.members}

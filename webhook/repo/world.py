@@ -161,7 +161,7 @@ def _with_borrowed(inventories: Sequence[Inventory], facts: Mapping[Ref, Entry])
 
 
 def _withheld(entry: Entry, engine: Engine) -> Withheld | None:
-    if malformed := engine.undecodable(Change.of(entry.object)):
+    if malformed := engine.undecodable(entry.written):
         return Withheld(entry, Why.MALFORMED, entry.manifest.place(malformed[0].path))
     if entry.rivals and (rivals := _disagreeing(entry, entry.rivals)):
         return Withheld(entry, Why.DEFINED_TWICE, rivals[0].manifest.place())

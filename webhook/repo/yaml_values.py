@@ -87,7 +87,8 @@ class ValueBuilder:
                 return value
         try:
             if kind is ScalarEvent:
-                self._refuse_newer_syntax(event)
+                if self._in_flow or event.style:
+                    self._refuse_newer_syntax(event)
                 if event.tag:
                     value = scalars.resolve_tagged(event.tag, event.value)
                 else:
