@@ -5,13 +5,15 @@ import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from webhook.engine.errors import InputError
 from webhook.engine.model import Object
 from webhook.engine.model import Path as FieldPath
 from webhook.repo import externals, origins
@@ -59,20 +61,39 @@ class _Inflated(NamedTuple):
     manifest: Manifest
 
 
-class BuildOptions(NamedTuple):
-    allowed: Collection[External] = ()
-    # Whether a remote base or a plugin that is left out is only counted, as a Helm chart always is.
-    local_only: bool = False
+class BuildTools:
+    """What the builds of both trees share."""
+
+    def __init__(self, scratch: Path, outputs: Outputs, allowed: Collection[External], *, local_only: bool) -> None:
+        """With `local_only`, a remote base or a plugin that is left out is only counted, as a Helm chart always is."""
+        self.scratch, self.outputs, self.allowed, self.local_only = scratch, outputs, allowed, local_only
+        self._kustomize = cache(partial(Kustomize, scratch, allowed))
+        self._starting = threading.Lock()
+
+    def kustomize(self, folder: Path) -> bytes:
+        """The program is found and tried on first use. A change that affects no build never needs it."""
+        with self._starting:
+            kustomize = self._kustomize()
+        return kustomize.build(folder)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    try:
+        with tempfile.TemporaryDirectory(prefix="gatehouse-") as scratch:
+            yield Path(scratch).resolve()
+    except OSError as error:
+        cause = ": ".join(str(part) for part in (error.filename, error.strerror) if part)
+        remedy = "set TMPDIR to a folder that can be written and has room"
+        raise InputError(f"-k cannot make its temporary copy: {cause}; {remedy}") from error
 
 
 class Builder:
     """Several threads may build at once, since each build has a copy of its own."""
 
-    def __init__(self, known: Kustomizations, scratch: Path, options: BuildOptions, outputs: Outputs) -> None:
-        self.known, self.scratch, self.options, self.outputs = known, scratch, options, outputs
+    def __init__(self, known: Kustomizations, tools: BuildTools) -> None:
+        self.known, self.tools = known, tools
         self.read_file = cache(read_file)
-        self._kustomize = cache(partial(Kustomize, scratch, options.allowed))
-        self._starting = threading.Lock()
 
     def build(
         self,
@@ -89,7 +110,7 @@ class Builder:
         closure = self.known.closure([top])
         used = files_of(closure, self.known)
         tree.used |= used
-        omitted = {each: externals.omissions(each, self.known, self.options.allowed) for each in closure}
+        omitted = {each: externals.omissions(each, self.known, self.tools.allowed) for each in closure}
         charts: dict[Kustomization, dict[Omission, list[Manifest]]] = {each: {} for each in closure}
         for kustomization, omissions in omitted.items():
             for omission in list(omissions):
@@ -100,20 +121,20 @@ class Builder:
                 else:
                     self._report(kustomization, omission, tree)
         common = os.path.commonpath([*(each.folder for each in closure), *map(os.path.dirname, used), *bounds.named])
-        scratch = Path(tempfile.mkdtemp(dir=self.scratch))
-        mirror = Mirror(scratch / self.outputs.random_name, Path(common), self.known, bounds, self.options.allowed)
+        scratch = Path(tempfile.mkdtemp(dir=self.tools.scratch))
+        mirror = Mirror(scratch / self.tools.outputs.random_name, Path(common), self.known, bounds, self.tools.allowed)
         inflated: dict[str, _Inflated] = {}
         try:
             for kustomization in closure:
                 # In a cycle, a merged kustomization includes the one that it replaces.
                 if kustomization is top or kustomization.folder != top.folder:
                     inflated |= self._write(kustomization, omitted, charts[kustomization], mirror, bounds)
-            run = partial(self._run, folder := mirror.folder_of(top))
-            if External.PLUGINS in self.options.allowed:
+            run = partial(self.tools.kustomize, folder := mirror.folder_of(top))
+            if External.PLUGINS in self.tools.allowed:
                 mirror.link_the_rest(closure)
                 output = run()
             else:
-                output = self.outputs.of(scratch, [str(folder)], run, bool)
+                output = self.tools.outputs.of(scratch, [str(folder)], run, bool)
             return self._read(top, output, mirror, tree, written or [top], inflated)
         except BuildFailed as failure:
             left_out = [omission for omissions in omitted.values() for omission in omissions]
@@ -127,12 +148,6 @@ class Builder:
             raise Failed(self._explained(failure, top, mirror)) from failure
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-
-    def _run(self, folder: Path) -> bytes:
-        """The program is found and tried on first use. A tree whose outputs are all kept never needs it."""
-        with self._starting:
-            kustomize = self._kustomize()
-        return kustomize.build(folder)
 
     def _write(
         self,
@@ -217,7 +232,7 @@ class Builder:
         noun, verb = _OMITTED[omission.what]
         remedy = f"pass --kustomize-allow {omission.what}, or --local-only to check the rest without it"
         error = kustomization.error(omission.at, f"this {noun} was not {verb}; {remedy}")
-        if self.options.local_only or omission.what is External.HELM:
+        if self.tools.local_only or omission.what is External.HELM:
             tree.skipped.append(Skipped(error.file, noun))
             tree.unrendered.append(Unrendered(error.file, error.line, "kustomization", noun))
         else:

@@ -5,17 +5,14 @@ kustomization lists. Those that are no entry point, and that no deployer reaches
 """
 
 import os
-import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from webhook.engine.errors import InputError
 from webhook.repo import flux, folders
-from webhook.repo.builds import Builder, BuildOptions
+from webhook.repo.builds import Builder, BuildTools
 from webhook.repo.deployments import Job, Queue, renderer_of
 from webhook.repo.documents import Document
 from webhook.repo.drafts import Drafter
@@ -24,7 +21,6 @@ from webhook.repo.kustomizations import has_kustomization
 from webhook.repo.manifests import Manifest
 from webhook.repo.mirror import Bounds
 from webhook.repo.moves import moved_files
-from webhook.repo.outputs import Outputs
 from webhook.repo.reader import Progress, Tree
 from webhook.repo.repository import Repository
 from webhook.repo.survey import Candidate, Survey
@@ -53,10 +49,9 @@ class Deployed(NamedTuple):
 
 
 class Request(NamedTuple):
-    options: BuildOptions
+    tools: BuildTools
     variables: Mapping[str, str]
     progress: Progress
-    outputs: Outputs
     # As `--entry` names them, but relative to the folder that was named.
     entries: Sequence[str] = ()
     # Where a chart that is an entry point is released.
@@ -64,26 +59,19 @@ class Request(NamedTuple):
     drafter: Drafter | None = None
 
 
-@contextmanager
-def deploy(survey: Survey, repository: Repository, request: Request, past: Past) -> Iterator[Deployed]:
-    try:
-        with tempfile.TemporaryDirectory(prefix="gatehouse-") as scratch:
-            builder = Builder(survey.known, Path(scratch).resolve(), request.options, request.outputs)
-            yield _EntrySearch(survey, repository, builder, request, past).run()
-    except OSError as error:
-        cause = ": ".join(str(part) for part in (error.filename, error.strerror) if part)
-        remedy = "set TMPDIR to a folder that can be written and has room"
-        raise InputError(f"-k cannot make its temporary copy: {cause}; {remedy}") from error
+def deploy(survey: Survey, repository: Repository, request: Request, past: Past) -> Deployed:
+    return _EntrySearch(survey, repository, request, past).run()
 
 
 class _EntrySearch:
-    def __init__(self, survey: Survey, repository: Repository, builder: Builder, request: Request, past: Past) -> None:
+    def __init__(self, survey: Survey, repository: Repository, request: Request, past: Past) -> None:
         self._survey, self._request, self._past = survey, request, past
         # Flux lifts kustomize's load restriction. Which folders it builds is not always written down, so all count.
         is_flux = any(flux.is_kustomization(each) for found in survey.deployers.values() for each in found)
-        outer_files = is_flux or External.OUTER_FILES in request.options.allowed
+        outer_files = is_flux or External.OUTER_FILES in request.tools.allowed
         bounds = Bounds([*survey.named, repository.root], outer_files=outer_files)
         is_excluded = folders.exclusion(survey.leave_out.exclude, os.path.relpath(survey.start, repository.root))
+        builder = Builder(survey.known, request.tools)
         self._site = Site(repository, builder, bounds, request.variables, is_excluded, request.drafter)
         self._queue = Queue(self._site, survey.sources, request.progress)
         self._started: dict[str, Candidate] = {}
@@ -124,8 +112,8 @@ class _EntrySearch:
         written = {file: self._survey.paths_in(file) for file in self._survey.deployers}
         self._follow([each for each in holding if not self._is_named(each, written, holding[each])], is_deployed=True)
         # What lies in a folder that a deployer builds, and was not reached, has been taken off a list there.
-        built = [folder for tree in self._queue.trees for folder in tree.folders]
-        outside = (each for each in holding if not any(Path(each.folder).is_relative_to(folder) for folder in built))
+        built = tuple(os.path.join(folder, "") for tree in self._queue.trees for folder in tree.folders)
+        outside = (each for each in holding if not os.path.join(each.folder, "").startswith(built))
         self._follow(self._unreached(outside), is_deployed=True)
         rest = self._unreached(candidates)
         if self._has_deployers():

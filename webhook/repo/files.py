@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 
 from webhook.repo import encoding, limits
@@ -12,10 +12,13 @@ STDIN = "-"
 STDIN_NAME = "<stdin>"
 _FIRST_READ = 64 * 1024
 
+# Is given the name of a file and its text.
+Read = Callable[[str, str], Iterable[Document | ReadError]]
 
-def documents_of(file: str) -> Iterable[Document | ReadError]:
+
+def documents_of(file: str, read: Read = read_documents) -> Iterable[Document | ReadError]:
     text = read_text(file)
-    return [text] if isinstance(text, ReadError) else read_documents(file, text)
+    return [text] if isinstance(text, ReadError) else read(file, text)
 
 
 def shown(file: str) -> str:

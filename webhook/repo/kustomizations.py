@@ -8,8 +8,8 @@ from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 from webhook.engine.model import Object, Path, value_at
-from webhook.repo.documents import Document, ReadError
-from webhook.repo.files import documents_of, real_path
+from webhook.repo.documents import Document, ReadError, read_documents
+from webhook.repo.files import Read, documents_of, real_path
 
 NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 MEMBERS = ("resources", "bases", "components")
@@ -116,9 +116,9 @@ class Kustomization:
 class Kustomizations:
     """Reads each folder's kustomization once, when it is first asked for."""
 
-    def __init__(self, *, absolute: bool = False) -> None:
+    def __init__(self, *, absolute: bool = False, read: Read = read_documents) -> None:
         self._by_folder: dict[str, Kustomization | ReadError | None] = {}
-        self._absolute = absolute
+        self._absolute, self._read = absolute, read
         self._shown = cache(os.path.relpath)
         # As `os.path.realpath`. The many folders of a repository have few parents, which are resolved once.
         self.real = cache(partial(real_path, real_folders={}))
@@ -136,7 +136,7 @@ class Kustomizations:
         if real not in self._by_folder:
             self._absolute = self._absolute or os.path.isabs(folder)
             # If two threads read it at once, both must get the same object.
-            self._by_folder.setdefault(real, _read(folder, real))
+            self._by_folder.setdefault(real, _read(folder, real, self._read))
         return self._by_folder[real]
 
     def at(self, real_folder: str) -> Kustomization | None:
@@ -168,12 +168,12 @@ class Kustomizations:
         return found
 
 
-def _read(folder: str, real: str) -> Kustomization | ReadError | None:
+def _read(folder: str, real: str, read: Read) -> Kustomization | ReadError | None:
     for name in NAMES:
         file = os.path.normpath(os.path.join(folder, name))
         if not os.path.isfile(file):
             continue
-        document = next(iter(documents_of(file)), None) or Document(file, 1, "", {})
+        document = next(iter(documents_of(file, read)), None) or Document(file, 1, "", {})
         if isinstance(document, ReadError):
             return document
         if not isinstance(document.value, dict):

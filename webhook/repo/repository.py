@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
@@ -26,8 +26,8 @@ class Repository(NamedTuple):
     def seems_foreign(self, url: str) -> bool:
         return bool(self.likely_urls) and _address(url) not in map(_address, self.likely_urls)
 
-    def holds(self, path: str) -> bool:
-        return os.path.exists(path) and folders.is_content_of(self.root, os.path.realpath(path))
+    def holds(self, path: str, real: Callable[[str], str] = os.path.realpath) -> bool:
+        return os.path.exists(path) and folders.is_content_of(self.root, real(path))
 
     def closest_to(self, missing: str) -> str:
         """An existing path that is spelt almost like one that is missing, from the top. Empty if there is none."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -128,7 +128,7 @@ class Sources(NamedTuple):
         self, named: TreePaths, earlier: TreePaths, at_base: "Sources", ignored: Sequence[str], choose: _Choose | None
     ) -> tuple[list[Tree], list[Tree]]:
         """The old trees are built first, since they bear on what is an entry point now."""
-        from webhook.repo.builds import BuildOptions
+        from webhook.repo.builds import BuildTools, scratch_folder
         from webhook.repo.drafts import Drafter
         from webhook.repo.entries import Past, Request, deploy
         from webhook.repo.externals import External
@@ -138,19 +138,19 @@ class Sources(NamedTuple):
         parse = parse_once()
         survey = Survey(named.kustomized, self.leave_out, [*named.facts, *ignored], parse)
         repository = survey.repository()
-        options = BuildOptions([External(each) for each in self.allowed], self.local_only)
         entries = [os.path.relpath(os.path.realpath(each), survey.start) for each in self.entries]
         outputs, drafter = Outputs(keeps=bool(earlier.kustomized)), Drafter(parse) if choose else None
-        request = Request(options, self.variables, self.build_progress, outputs, entries, self.namespace, drafter)
-        with ExitStack() as scratch:
+        with scratch_folder() as scratch:
+            tools = BuildTools(scratch, outputs, list(map(External, self.allowed)), local_only=self.local_only)
+            request = Request(tools, self.variables, self.build_progress, entries, self.namespace, drafter)
             old = None
             if earlier.kustomized:
                 surveyed = Survey(earlier.kustomized, at_base.leave_out, earlier.facts, parse)
                 inside = survey.start.removeprefix(repository.root)
                 is_alike = surveyed.start.endswith(inside)
                 root = surveyed.start.removesuffix(inside) if is_alike else surveyed.repository().root
-                old = scratch.enter_context(deploy(surveyed, repository._replace(root=root), request, Past()))
-            new = scratch.enter_context(deploy(survey, repository, request, old.past if old else Past()))
+                old = deploy(surveyed, repository._replace(root=root), request, Past())
+            new = deploy(survey, repository, request, old.past if old else Past())
             files = self._rest(new, named.paths)
             if not old:
                 return [*new.trees, files], []

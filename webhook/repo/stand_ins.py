@@ -44,9 +44,8 @@ def generated(tree: Tree) -> Iterator[Entry]:
 
 def charts(tree: Tree, entries: list[Entry]) -> Iterator[Entry]:
     """Each item of `helmCharts` that is not rendered, once for each of its sources of values."""
-    known = Kustomizations()
     lines = {(each.file, each.line) for each in tree.unrendered if os.path.basename(each.file) in NAMES}
-    found = (known.read(os.path.dirname(file) or ".") for file in sorted({file for file, _ in lines}))
+    found = (Kustomizations().read(os.path.dirname(file) or ".") for file in sorted({file for file, _ in lines}))
     # A kustomization further out may set another namespace, which then shows in the objects beside the chart.
     namespaces = {each.ref.namespace for each in entries if each.ref.namespace} if lines else set()
     namespace = namespaces.pop() if len(namespaces) == 1 else ""

@@ -41,10 +41,8 @@ class Survey:
         self.files, skipped, errors = folders.list_files(list(filter(os.path.isdir, paths)), leave_out)
         real_folders: dict[str, str] = {}
         self.real = {file: real_path(file, real_folders) for file in self.files}
-        self.known, self.rest = (
-            Kustomizations(absolute=any(map(os.path.isabs, paths))),
-            Tree(errors=errors, skipped=skipped),
-        )
+        self.known = Kustomizations(absolute=any(map(os.path.isabs, paths)), read=parse)
+        self.rest = Tree(errors=errors, skipped=skipped)
         found = [
             self.known.read(folder or os.curdir) for folder, name in map(os.path.split, self.files) if name in NAMES
         ]

@@ -92,13 +92,13 @@ class ConfinedWorkshop:
     def scratch(self) -> FilePath:
         if self.site.drafter and self.tree.may_be_drafted:
             raise Unforeseeable
-        return FilePath(tempfile.mkdtemp(dir=self.site.builder.scratch))
+        return FilePath(tempfile.mkdtemp(dir=self.site.builder.tools.scratch))
 
     def is_ours(self, url: str) -> bool:
         return self.site.repository.is_named_by(url)
 
     def holds(self, path: str) -> bool:
-        return self.site.repository.holds(path)
+        return self.site.repository.holds(path, self.site.builder.known.real)
 
     def shown(self, real: str) -> str:
         return self.site.builder.known.shown(real)
@@ -177,7 +177,7 @@ class ConfinedWorkshop:
             raise CannotRender(f"{program} is not installed")
         try:
             run = partial(confinement.run_offline, command := [found, *arguments], self.scratch)
-            return self.site.builder.outputs.of(self.scratch, command, run, lambda done: not done.returncode)
+            return self.site.builder.tools.outputs.of(self.scratch, command, run, lambda done: not done.returncode)
         except subprocess.TimeoutExpired as error:
             cause = f"{program} did not end in {error.timeout:.0f} seconds"
         except OSError as error:
