@@ -4,12 +4,16 @@ METRICS_PORT ?= 8080
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: run test lint cluster generate bench soak image-test
+.PHONY: bytecode run test lint cluster generate bench soak image-test
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+# As `pip install` does. Under PYTHONDONTWRITEBYTECODE, each process that a test or a benchmark starts would compile anew.
+bytecode: $(INSTALLED)
+	$(BIN)/python -m compileall -q webhook
 
 run: $(INSTALLED)
 	@echo "In another terminal:"
@@ -23,7 +27,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+test: lint bytecode
 	$(BIN)/python -m tools.binaries
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
@@ -33,13 +37,13 @@ cluster: $(INSTALLED)
 generate: $(INSTALLED)
 	$(BIN)/python -m tools.generate
 
-bench: $(INSTALLED)
+bench: bytecode
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	@missed=0; for name in admission creates floods tenants sync offline since audit; do \
 		$(BIN)/python -m benchmarks.$$name || missed=1; \
 	done; exit $$missed
 
-soak: $(INSTALLED)
+soak: bytecode
 	$(BIN)/python -m benchmarks.soak
 
 image-test:

@@ -7,7 +7,6 @@ times misses its target.
 """
 
 import argparse
-import compileall
 import os
 import socket
 import subprocess
@@ -22,7 +21,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.snapshot import write_snapshot
-from tools.binaries import ROOT
 from webhook.repo.reader import read_objects
 
 GATEHOUSE = [sys.executable, "-m", "webhook"]
@@ -233,8 +231,6 @@ def main() -> None:
     parser.add_argument("--manifests", type=int, default=10_000)
     options = parser.parse_args()
     count, runs = options.manifests, options.runs
-    # As `pip install` does. Under PYTHONDONTWRITEBYTECODE, a clone would be compiled anew by every process.
-    compileall.compile_dir(ROOT / "webhook", quiet=1)
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)

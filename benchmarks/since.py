@@ -7,7 +7,6 @@ Exits with 1 if a ratio of wall times misses its target.
 """
 
 import argparse
-import compileall
 import os
 import shutil
 import subprocess
@@ -18,7 +17,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.offline import GATEHOUSE, Cost, run
-from tools.binaries import ROOT, binary
+from tools.binaries import binary
 
 TARGET = 1 / 3
 DEPLOYER = """\
@@ -150,7 +149,6 @@ def main() -> None:
     # kustomize is the harder case: it starts much sooner than kubectl, which leaves less to save.
     parser.add_argument("--program", choices=["kubectl", "kustomize"], default="kustomize")
     options = parser.parse_args()
-    compileall.compile_dir(ROOT / "webhook", quiet=1)
     whole = partial(run, [*GATEHOUSE, "check", "-k", "."], expect="builds: 0 errors, 0 warnings.")
     commands = [whole, *(partial(check_change, *change) for change in CHANGES.values())]
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
