@@ -1,6 +1,8 @@
 import json
 
-from webhook.syntax.nesting import MAX_DEPTH, cut_below_the_limit, nests_too_deeply
+import pytest
+
+from webhook.syntax.nesting import MAX_DEPTH, cut_below_the_limit, may_nest_too_deeply, nests_too_deeply
 
 
 def test_only_what_is_too_deep_is_cut():
@@ -10,3 +12,17 @@ def test_only_what_is_too_deep_is_cut():
     assert not nests_too_deeply(cut) and nests_too_deeply([cut])
     at_the_limit = b"[" * MAX_DEPTH + b"]" * MAX_DEPTH
     assert cut_below_the_limit(at_the_limit) == at_the_limit
+
+
+@pytest.mark.parametrize("text", ["", "]}]}", "[{[{", '"]', "\\", '\\"]', "]\n"])
+@pytest.mark.parametrize("siblings", [0, 31, 1000])
+def test_no_text_hides_depth_from_the_quick_test_or_feigns_it(text, siblings):
+    def nested(levels):
+        value = text
+        for level in range(levels - 1):
+            value = {text: value} if level % 2 else [text, value]
+        return [*[{text: [text]}] * siblings, value]
+
+    assert nests_too_deeply(nested(MAX_DEPTH + 1)) and not nests_too_deeply(nested(MAX_DEPTH))
+    assert may_nest_too_deeply(json.dumps(nested(MAX_DEPTH + 1)).encode())
+    assert not may_nest_too_deeply(json.dumps(nested(100)).encode())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from webhook.engine.model import Object
-from webhook.syntax.nesting import MAX_DEPTH, cut_below_the_limit, nests_too_deeply
+from webhook.syntax.nesting import cut_below_the_limit, may_nest_too_deeply, nests_too_deeply
 
 Json = bytes | bytearray | msgspec.Raw
 
@@ -145,7 +145,7 @@ async def decode(text: Json) -> Object:
     try:
         obj = _OBJECT.decode(text)
         await _pause()
-        too_deep = nests_too_deeply(obj)
+        too_deep = may_nest_too_deeply(bytes(text)) and nests_too_deeply(obj)
     except RecursionError:
         too_deep = True
     if too_deep:
@@ -173,9 +173,7 @@ def _decode(text: Json) -> Object:
         obj = _OBJECT.decode(text)
     except RecursionError:
         return _cut(text)
-    # Nothing nests more deeply than it has brackets, so most objects need not be walked.
-    brackets = sum(map(bytes(text).count, b"[{"))
-    return _cut(text) if brackets > MAX_DEPTH and nests_too_deeply(obj) else obj
+    return _cut(text) if may_nest_too_deeply(bytes(text)) and nests_too_deeply(obj) else obj
 
 
 def _cut(text: Json) -> Object:

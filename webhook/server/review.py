@@ -7,7 +7,7 @@ import msgspec
 from webhook.engine.model import Change, Op, metadata_map, metadata_text, type_of
 from webhook.server.envelope import envelope_of
 from webhook.server.limits import MAX_UID_LENGTH, MAX_VALUES
-from webhook.syntax.nesting import MAX_DEPTH, nests_too_deeply
+from webhook.syntax.nesting import MAX_DEPTH, may_nest_too_deeply, nests_too_deeply
 from webhook.syntax.text import quote
 
 _TOO_DEEP = f"the object nests more than {MAX_DEPTH} levels deep"
@@ -79,8 +79,7 @@ def decode(body: bytes) -> AdmissionReview:
         if _is_a_review_but_for_its_objects(body):
             raise _without_decoding(body, f"the object cannot be decoded: {error}") from None
         raise NotAReview(str(error) if body else "it is empty") from None
-    # Nothing nests more deeply than it has brackets, so most objects need not be walked.
-    if body.count(b"{") + body.count(b"[") > MAX_DEPTH and nests_too_deeply(review.request.object):
+    if may_nest_too_deeply(body) and nests_too_deeply(review.request.object):
         raise MalformedReview(review.api_version, review.request.uid, _TOO_DEEP)
     return review
 
