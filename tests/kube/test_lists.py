@@ -3,6 +3,7 @@
 import asyncio
 import json
 import tracemalloc
+from itertools import pairwise
 
 import pytest
 from aiohttp import web
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.kube.stand_in import THINGS, client_of
 from webhook.kube.client import ApiError
-from webhook.kube.decoding import ListSplitter
+from webhook.kube.decoding import ListSplitter, decode
 
 MIB = 1024 * 1024
 
@@ -155,6 +156,24 @@ def test_other_tasks_run_between_large_objects(tmp_path):
         return seen_at
 
     assert len(set(asyncio.run(main()))) == 20
+
+
+def test_other_tasks_run_between_the_large_objects_of_different_readers():
+    async def main():
+        decoded_at, turns = [], 0
+
+        async def read(number):
+            await decode(thing(number, 200_000))
+            decoded_at.append(turns)
+
+        readers = asyncio.gather(*map(read, range(10)))
+        while not readers.done():
+            turns += 1
+            await asyncio.sleep(0)
+        return decoded_at
+
+    decoded_at = asyncio.run(main())
+    assert all(later - earlier > 2 for earlier, later in pairwise(decoded_at))
 
 
 TEXTS = st.text('[]{}",:\\ é\n', max_size=6)

@@ -118,9 +118,7 @@ class Cache(Generic[T]):
             resource, self._namespace, self._query, metadata_only=metadata_only
         ):
             listed_at = version
-            for item in items:
-                vanished.discard(key := Key.of(item))
-                self._put(key, item)
+            vanished -= self._put_all(items)
         self._version, self._confirmed_at = listed_at, started
         self._finish(vanished, complete=True)
 
@@ -153,6 +151,7 @@ class Cache(Generic[T]):
             if event != "BOOKMARK":
                 last_change = time.monotonic()
             self._version = obj["metadata"]["resourceVersion"]
+            del obj  # It may be large, and the next event may be long in coming.
             if present and not _is_before(self._version, present):
                 self._confirmed_at = max(self._confirmed_at, asked_at)
         # A quiet kind may get no bookmark at all. But the API server had nothing more to send when it ended the watch.
@@ -194,6 +193,14 @@ class Cache(Generic[T]):
             self._confirmed_at = time.monotonic()
         except ApiError as error:
             log.warning("watch failed", kind=CRD.kind, error=str(error))
+
+    def _put_all(self, objects: Iterable[Object]) -> set[Key]:
+        """Gives their keys. Unlike a loop in the caller, it lets go of the last object before the next is decoded."""
+        keys = set()
+        for obj in objects:
+            keys.add(key := Key.of(obj))
+            self._put(key, obj)
+        return keys
 
     def _put(self, key: Key, obj: Object) -> None:
         """Whatever goes wrong with one object, it alone is left out."""

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import msgspec
 
@@ -16,6 +17,7 @@ Json = bytes | bytearray | msgspec.Raw
 SLICE_BYTES = 128 * 1024
 # An admission call needs several turns of the loop, so after a large object one turn is not enough.
 _PAUSE_SECONDS = 0.005
+_pausing = WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock]()
 
 _OBJECT = msgspec.json.Decoder(Object)
 
@@ -182,6 +184,8 @@ def _cut(text: Json) -> Object:
 
 
 async def _pause() -> None:
-    # The first turn brings uvloop's clock up to date. Without it the pause would count as over already.
-    await asyncio.sleep(0)
-    await asyncio.sleep(_PAUSE_SECONDS)
+    """Pauses follow one another. If they overlapped, one reader's long step would fill the pause of the next."""
+    async with _pausing.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+        # The first turn brings uvloop's clock up to date. Without it the pause would count as over already.
+        await asyncio.sleep(0)
+        await asyncio.sleep(_PAUSE_SECONDS)
