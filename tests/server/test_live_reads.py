@@ -187,6 +187,31 @@ def test_a_user_who_writes_in_many_namespaces_leaves_reads_for_others(monkeypatc
     assert all(answer["allowed"] for answer in served)
 
 
+def test_a_users_backlog_of_reads_is_paced_and_holds_up_nobody_else(monkeypatch):
+    monkeypatch.setattr("webhook.server.live.LIVE_READS_AT_ONCE_PER_USER", 1)
+    monkeypatch.setattr("webhook.server.live.BACKLOG_PAUSE_SECONDS", 3600)
+    names = []
+
+    async def read(_, name):
+        names.append(name)
+        await asyncio.sleep(0)
+        return ANNOTATED
+
+    async def scenario():
+        live = LiveReads(read, AdmissionMetrics(CollectorRegistry()))
+
+        def confirm(name, user):
+            return asyncio.create_task(live.confirm(StoredWorld([]), NAMESPACES, name, seconds=60, user=user))
+
+        first, second = confirm("noisy-1", "noisy"), confirm("noisy-2", "noisy")
+        await first
+        await confirm("shop", "quiet")
+        return second.done()
+
+    assert not asyncio.run(scenario())
+    assert names == ["noisy-1", "shop"]
+
+
 def test_too_many_reads_under_way_are_shed_while_calls_that_need_none_are_served(monkeypatch):
     monkeypatch.setattr("webhook.server.live.MAX_LIVE_READS", 3)
 

@@ -26,6 +26,9 @@ MAX_LIVE_READS = 256
 MAX_LIVE_READS_PER_USER = 64
 # The rest of a user's reads wait here, and not at the API server, where they would hold up everyone's writes.
 LIVE_READS_AT_ONCE_PER_USER = 8
+# A read that had to wait for one of those places waits this much longer. Sent back to back, even so few would keep a
+# core of the API server busy.
+BACKLOG_PAUSE_SECONDS = 0.025
 LIVE_READ_SECONDS = 4.0
 # The part of that time in which a Namespace is searched. The rest is for judging what was found.
 SEARCH_SHARE = 0.625

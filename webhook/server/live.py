@@ -15,6 +15,7 @@ from webhook.engine.model import Change, Object
 from webhook.engine.resources import can_be_named
 from webhook.engine.world import FactMissing, ReadNeeded, Source, World
 from webhook.server.limits import (
+    BACKLOG_PAUSE_SECONDS,
     LIVE_READ_SECONDS,
     LIVE_READS_AT_ONCE_PER_USER,
     MAX_LIVE_READS,
@@ -125,7 +126,11 @@ class LiveReads:
     async def _at_its_turn(self, source: Source[Any], name: str, user: str) -> Any:
         if last := self._last.get((source, name)):
             await asyncio.wait([last], timeout=_WAIT_FOR_THE_LAST_READ_SECONDS)
-        async with self._seats.setdefault(user, asyncio.Semaphore(LIVE_READS_AT_ONCE_PER_USER)):
+        seats = self._seats.setdefault(user, asyncio.Semaphore(LIVE_READS_AT_ONCE_PER_USER))
+        has_a_backlog = seats.locked()
+        async with seats:
+            if has_a_backlog:
+                await asyncio.sleep(BACKLOG_PAUSE_SECONDS)
             this = self._last[source, name] = self._next.pop((source, name))
             try:
                 return await self._value_of(source, name)
