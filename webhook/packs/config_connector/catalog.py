@@ -37,6 +37,11 @@ _ShortName = Annotated[str, msgspec.Meta(max_length=40, pattern=r"\A\{project\}(
 _Name = Annotated[str, msgspec.Meta(max_length=253, pattern=r"\A[a-z0-9][a-z0-9.-]*\Z")]
 
 
+def manages_cloud_resources(group: str) -> bool:
+    """Also true of a group that is newer than the catalog. The `core` groups hold Config Connector's own settings."""
+    return group.endswith(GROUP_SUFFIX) and not f".{group}".endswith(f".core{GROUP_SUFFIX}")
+
+
 class KindFacts(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel"):
     """What a CRD does not say. The defaults describe a `direct` kind, which every new kind is.
 

@@ -9,13 +9,18 @@ from webhook.engine.errors import InputError
 from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Object, metadata_text, value_at
 from webhook.packs.config_connector import descriptions, schemas
-from webhook.packs.config_connector.catalog import ABOVE_PROJECTS, FIRST_FIELDS, GROUP_SUFFIX, Catalog, Kind, KindFacts
+from webhook.packs.config_connector.catalog import (
+    ABOVE_PROJECTS,
+    FIRST_FIELDS,
+    GROUP_SUFFIX,
+    Catalog,
+    Kind,
+    KindFacts,
+    manages_cloud_resources,
+)
 from webhook.packs.config_connector.service_mappings import ServiceMappings
 from webhook.repo.encoding import read_text
 from webhook.syntax.text import format_path, quote
-
-# These configure Config Connector itself and stand for no cloud resource.
-_OWN_GROUPS = ("core" + GROUP_SUFFIX, "customize.core" + GROUP_SUFFIX)
 
 
 def build_catalog(objects: Sequence[Object], facts: Iterable[KindFacts]) -> Catalog:
@@ -31,7 +36,7 @@ def build_catalog(objects: Sequence[Object], facts: Iterable[KindFacts]) -> Cata
         try:
             spec = Field(crd)["spec"]
             group, name = spec["group"].text(), spec["names"]["kind"].text()
-            if group.endswith(GROUP_SUFFIX) and group not in _OWN_GROUPS:
+            if manages_cloud_resources(group):
                 stated = facts_by_type.get((group, name)) or KindFacts(group=group, kind=name)
                 kinds.append(_kind(spec, stated, group_of))
         except Malformed as error:
@@ -115,14 +120,14 @@ def _kind(spec: Field, facts: KindFacts, group_of: Mapping[str, str]) -> Kind:
         durations=tuple(sorted({*facts.durations, *schemas.durations(stored)})),
         project_in=dict(sorted((dict(schemas.project_fields(stored, kind)) | named).items())),
     )
-    kind = _with_field_facts(_with_references(kind, stored, group_of), stored)
+    paths = {path for path, _, _ in schemas.fields_of(stored)}
+    kind = _with_field_facts(_with_references(kind, stored, paths, group_of), stored, paths)
     # Only decoding checks the constraints, and what is written must load again.
     return msgspec.json.decode(msgspec.json.encode(kind), type=Kind)
 
 
-def _with_field_facts(kind: Kind, spec: Field) -> Kind:
+def _with_field_facts(kind: Kind, spec: Field, paths: set[str]) -> Kind:
     """Adds what the schema says of the use of single fields to what is stated, for the fields that it has."""
-    paths = schemas.field_paths(spec)
     checked = paths - set(kind.lenient)
     # A service mapping does not tell which steps of a path are lists.
     with_lists = {path.replace("[]", ""): path for path in checked}
@@ -154,9 +159,8 @@ def _exclusive(kind: Kind, spec: Field) -> Iterator[tuple[str, descriptions.Grou
             yield block, descriptions.fewest(groups)
 
 
-def _with_references(kind: Kind, spec: Field, group_of: Mapping[str, str]) -> Kind:
+def _with_references(kind: Kind, spec: Field, paths: set[str], group_of: Mapping[str, str]) -> Kind:
     """Adds what the schema shows to what is stated about the kind's references. What is stated prevails."""
-    paths = schemas.field_paths(spec)
     ref_kinds = dict(schemas.referenced_kinds(spec, {name.lower(): name for name in group_of})) | kind.ref_kinds
     kind = msgspec.structs.replace(kind, ref_kinds={path: ref_kinds[path] for path in sorted(ref_kinds.keys() & paths)})
 

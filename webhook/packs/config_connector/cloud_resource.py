@@ -7,12 +7,12 @@ from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import DOMAIN, Change, Object, Op, metadata_map, value_at
 from webhook.engine.settings import Settings
 from webhook.engine.verdict import Verdict
-from webhook.packs.config_connector.catalog import Catalog, Kind
+from webhook.packs.config_connector.catalog import Catalog, Kind, manages_cloud_resources
 from webhook.packs.config_connector.data_kinds import DATA_KINDS
 from webhook.packs.config_connector.explanation import parent_is_rewritten
-from webhook.packs.config_connector.permissions import access, named_by_id
+from webhook.packs.config_connector.permissions import BY_ID, access, named_by_id
 from webhook.packs.config_connector.rules import claims, keys, placement
-from webhook.packs.config_connector.rules.cloud_deletion import is_abandoned, manages_cloud_resources
+from webhook.packs.config_connector.rules.cloud_deletion import is_abandoned
 from webhook.packs.config_connector.rules.places import Known, Places
 from webhook.packs.config_connector.settings import ConfigConnectorSettings
 from webhook.packs.pack import CloudName, CloudResource, Parent
@@ -49,7 +49,7 @@ def cloud_name(settings: Settings, verdict: Verdict) -> CloudName | None:
         # Config Connector reads this anew at each reconcile of a grant that names no project.
         project = placement.bare_id("project", final.annotations.get(keys.PROJECT_ID) or final.name)
         return named_by_id("Project", project, "")
-    if not (resource := describe(settings, verdict)):
+    if final.kind not in BY_ID or not (resource := describe(settings, verdict)):
         return None
     parent, id_ = resource.parent, value_at(resource.content, ("spec", "resourceID"))
     project = parent.id if parent and parent.type == "project" and not parent.by_name else ""

@@ -1,15 +1,14 @@
 """Says where a resource will be created, and what decided it."""
 
-import json
 from contextlib import suppress
 
 from webhook.engine import provenance
 from webhook.engine.fields import Malformed
-from webhook.engine.model import FROM_STORED, LAST_APPLIED, Change, Doubt, Op, Path, is_exported, value_at
+from webhook.engine.model import FROM_STORED, Change, Doubt, Op, Path, is_exported, value_at
 from webhook.engine.settings import Settings
 from webhook.engine.unknowns import overlap
 from webhook.engine.verdict import MALFORMED, TOO_COSTLY, Severity, Verdict
-from webhook.packs.config_connector.rules import keys, placement
+from webhook.packs.config_connector.rules import authors, keys, placement
 from webhook.packs.config_connector.settings import ConfigConnectorSettings
 from webhook.packs.pack import Parent, Placement
 from webhook.syntax.text import format_path
@@ -65,13 +64,7 @@ def _is_the_authors(change: Change, path: Path) -> bool:
 
     In an export, only kubectl's last-applied annotation tells the two apart.
     """
-    if not is_exported(change.new):
-        return True
-    try:
-        applied = json.loads(change.annotations.get(LAST_APPLIED, "{}"))
-    except (ValueError, RecursionError):
-        return False
-    return value_at(applied, path) == value_at(change.new, path)
+    return not is_exported(change.new) or value_at(authors.last_applied(change), path) == value_at(change.new, path)
 
 
 def _own(parent: placement.NamedParent) -> str:

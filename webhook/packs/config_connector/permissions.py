@@ -9,8 +9,7 @@ from webhook.engine.model import Change, Path
 from webhook.packs.config_connector.rules import grants, placement
 from webhook.packs.pack import Access, CloudName, RoleGrant
 
-_PUBLIC = ("allUsers", "allAuthenticatedUsers", "principalSet://goog/public:all")
-_CONTAINERS = ("Project", "Folder", "Organization")
+_PUBLIC = (*grants.EVERYONE, "principalSet://goog/public:all")
 _MEMBER_KINDS = {
     "bigQueryConnectionConnectionRef": "BigQueryConnectionConnection",
     "logSinkRef": "LoggingLogSink",
@@ -28,7 +27,7 @@ _DATASET_MEMBERS = {
 }
 _ACCOUNT = "{id}@{project}.iam.gserviceaccount.com"
 # How a grant names an object of these kinds by its id, in the words of this module.
-_BY_ID = {
+BY_ID = {
     "IAMServiceAccount": CloudName(
         "serviceAccount:" + _ACCOUNT, "IAMServiceAccount projects/{project}/serviceAccounts/" + _ACCOUNT
     ),
@@ -47,19 +46,19 @@ class _Party(NamedTuple):
 
 
 def named_by_id(kind: str, id_: str, project: str) -> CloudName | None:
-    if (forms := _BY_ID.get(kind)) and (project or "{project}" not in forms.as_resource):
+    if (forms := BY_ID.get(kind)) and (project or "{project}" not in forms.as_resource):
         return CloudName(*(each.format(id=id_, project=project) for each in forms))
     return None
 
 
 def _permission(member: _Party, role: str, resource: _Party, condition: str = "") -> RoleGrant:
-    marks = member.text in _PUBLIC, role.lower().endswith("owner")
-    return RoleGrant(member.text, role, resource.text, condition, *marks, member.target, resource.target)
+    is_public, is_owner = member.text in _PUBLIC, role.lower().endswith("owner")
+    return RoleGrant(member.text, role, resource.text, condition, is_public, is_owner, member.target, resource.target)
 
 
 def _referenced(kind: str, reference: Field, change: Change) -> _Party:
     if external := reference["external"].text():
-        if kind in _CONTAINERS:
+        if kind in grants.HIERARCHY:
             return _Party(f"{kind.lower()} {placement.bare_id(kind.lower(), external)}")
         return _Party(f"{kind} {external}")
     namespace, name = reference["namespace"].text() or change.namespace, reference["name"].text()
@@ -72,7 +71,7 @@ def _of_iam(change: Change, spec: Field) -> Iterator[RoleGrant]:
     resource = _referenced(spec["resourceRef"]["kind"].text(), spec["resourceRef"], change)
     for binding in grants.bindings(change):
         role, condition = binding["role"].text(), binding["condition"]["expression"].text()
-        for member in [binding] if change.kind == "IAMPolicyMember" else binding["members"].items():
+        for member in grants.grantees(change, binding):
             yield from (_permission(each, role, resource, condition) for each in _iam_members(member, change))
 
 
@@ -106,14 +105,10 @@ def _of_dataset_entry(entry: Field, dataset: str, change: Change) -> Iterator[Ro
         if name := entry[key].text():
             yield _permission(_Party(prefix + name), entry["role"].text(), resource)
     # What is authorized to read the dataset has no role.
-    for type_, ids in {
-        "view": entry["view"],
-        "routine": entry["routine"],
-        "dataset": entry["dataset"]["dataset"],
-    }.items():
-        if name := ".".join(
-            filter(None, (ids[f"{key}Id"].text() for key in ("project", "dataset", "table", "routine")))
-        ):
+    authorized = {"view": entry["view"], "routine": entry["routine"], "dataset": entry["dataset"]["dataset"]}
+    for type_, ids in authorized.items():
+        parts = (ids[key].text() for key in ("projectId", "datasetId", "tableId", "routineId"))
+        if name := ".".join(filter(None, parts)):
             yield _permission(_Party(f"{type_} {name}"), "READER", resource)
 
 

@@ -4,15 +4,16 @@ from collections.abc import Mapping
 
 from webhook.engine.model import Object, Resource, value_at
 from webhook.engine.readiness import Obstacle, ReadyCriteria, Setup
-from webhook.packs.config_connector.catalog import Catalog
+from webhook.packs.config_connector.catalog import GROUP_SUFFIX, Catalog
 
-_CORE = "core.cnrm.cloud.google.com"
-_INSTALLATION = Resource(_CORE, "v1beta1", "ConfigConnector", "configconnectors", namespaced=False)
-_CONTEXT = Resource(_CORE, "v1beta1", "ConfigConnectorContext", "configconnectorcontexts")
+_CORE = f"core{GROUP_SUFFIX}"
+INSTALLATION = Resource(_CORE, "v1beta1", "ConfigConnector", "configconnectors", namespaced=False)
+CONTEXT = Resource(_CORE, "v1beta1", "ConfigConnectorContext", "configconnectorcontexts")
+# The operator takes no other names.
+ONLY_NAME = {each: f"{each.kind.lower()}.{_CORE}" for each in (INSTALLATION, CONTEXT)}
 
 
 def readiness(catalog: Catalog) -> list[ReadyCriteria]:
-    names = {each: f"{each.kind.lower()}.{_CORE}" for each in (_INSTALLATION, _CONTEXT)}
     return [
         ReadyCriteria(
             "Config Connector",
@@ -25,7 +26,7 @@ def readiness(catalog: Catalog) -> list[ReadyCriteria]:
             # It gives up on a reconcile after 59 minutes. Until then, a direct controller may write no status at all.
             working_minutes=60,
             working_finalizer="cnrm.cloud.google.com/finalizer",
-            setup=Setup(names, _obstacle),
+            setup=Setup(ONLY_NAME, _obstacle),
             if_untouched="check that it runs, that it has a controller for the kind, and in namespaced mode that the"
             " namespace has a ConfigConnectorContext",
         )
@@ -33,20 +34,20 @@ def readiness(catalog: Catalog) -> list[ReadyCriteria]:
 
 
 def _obstacle(setup: Mapping[Resource, Object | None], is_unserved: bool) -> Obstacle | None:
-    installation = setup.get(_INSTALLATION)
+    installation = setup.get(INSTALLATION)
     # In cluster mode a context has no effect. Only in namespaced mode is an object ever called Unmanaged.
     in_cluster_mode = value_at(installation, ("spec", "mode")) == "cluster"
-    context = None if in_cluster_mode else setup.get(_CONTEXT)
-    if not in_cluster_mode and (installation or is_unserved) and _CONTEXT in setup and context is None:
+    context = None if in_cluster_mode else setup.get(CONTEXT)
+    if not in_cluster_mode and (installation or is_unserved) and CONTEXT in setup and context is None:
         remedy = "create it, or move the objects to a namespace that has one"
-        return Obstacle(_CONTEXT, "does not exist, so no controller serves its namespace", remedy)
+        return Obstacle(CONTEXT, "does not exist, so no controller serves its namespace", remedy)
     # The context's mode of actuation goes before that of the installation.
-    for resource, obj in ((_CONTEXT, context), (_INSTALLATION, installation)):
+    for resource, obj in ((CONTEXT, context), (INSTALLATION, installation)):
         if (actuation := value_at(obj, ("spec", "actuationMode"))) == "Paused":
             return Obstacle(resource, "pauses Config Connector", "set spec.actuationMode to Reconciling")
         if actuation == "Reconciling":
             break
-    for resource, obj in ((_CONTEXT, context), (_INSTALLATION, installation)):
+    for resource, obj in ((CONTEXT, context), (INSTALLATION, installation)):
         if isinstance(error := value_at(obj, ("status", "errors", 0)), str):
             return Obstacle(resource, "is not healthy", "", error)
     return None

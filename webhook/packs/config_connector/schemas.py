@@ -181,10 +181,6 @@ def placing_fields(spec: Field, kind: Kind, group_of: Mapping[str, str]) -> dict
     return found
 
 
-def field_paths(spec: Field) -> set[str]:
-    return {path for path, _, _ in fields_of(spec)}
-
-
 def fields_of(schema: Field, prefix: str = "") -> Iterator[tuple[str, str, Field]]:
     """The path, the description and the schema of each field at any depth. For a list, the schema of its items."""
     for name, field in schema["properties"].entries():

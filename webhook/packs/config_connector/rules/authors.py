@@ -2,10 +2,12 @@
 
 from itertools import takewhile
 
-from webhook.engine.model import ABSENT, Change, Object, Path, is_exported, metadata_map, value_at
+import msgspec
+
+from webhook.engine.model import ABSENT, LAST_APPLIED, Change, Object, Path, is_exported, metadata_map, value_at
 from webhook.packs.config_connector.rules import keys
 
-_CONTROLLER = "cnrm-controller-manager"
+CONTROLLER = "cnrm-controller-manager"
 
 
 def is_filled_in(change: Change, path: Path) -> bool:
@@ -17,7 +19,7 @@ def is_filled_in(change: Change, path: Path) -> bool:
 
 def only_the_controller_wrote(stored: Object, path: Path) -> bool:
     if _managers(stored, ("spec",)):
-        return _managers(stored, path) == {_CONTROLLER}
+        return _managers(stored, path) == {CONTROLLER}
     # `kubectl get` leaves out the managed fields. Under `merge`, any field may then be the controller's.
     return is_exported(stored) and metadata_map(stored, "annotations").get(keys.STATE_INTO_SPEC) == "merge"
 
@@ -25,6 +27,14 @@ def only_the_controller_wrote(stored: Object, path: Path) -> bool:
 def a_webhook_wrote(obj: Object, path: Path) -> bool:
     """The API server records the managers before it calls the mutating webhooks, so what those add has none."""
     return bool(_managers(obj, ())) and not _managers(obj, path)
+
+
+def last_applied(change: Change) -> Object | None:
+    """The manifest as kubectl last applied it, if the object has a readable copy."""
+    try:
+        return msgspec.json.decode(change.annotations.get(LAST_APPLIED, ""), type=dict)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _managers(obj: Object, path: Path) -> set[str]:

@@ -18,10 +18,11 @@ from webhook.engine.model import Change, Cover, Finding, Op, value_at
 from webhook.engine.protection import PROTECT, is_meant_to_go
 from webhook.engine.rule import Mode, Rule, Stage
 from webhook.engine.world import World
-from webhook.packs.config_connector.catalog import GROUP_SUFFIX, Catalog
+from webhook.packs.config_connector.catalog import Catalog, manages_cloud_resources
 from webhook.packs.config_connector.data_kinds import DATA_KINDS, forcing
 from webhook.packs.config_connector.rules import keys
 from webhook.packs.config_connector.rules.claims import Claim, Claims
+from webhook.packs.config_connector.rules.grants import HIERARCHY
 
 _ABANDON_FIRST = f"first merge the annotation {keys.DELETION_POLICY}: abandon, and remove the object in a later change"
 _DO_NOT_FORCE = "to keep that, undo the update, or first merge a change that stops forcing it"
@@ -40,7 +41,6 @@ GRANTS = (
     "StorageBucketAccessControl",
     "StorageDefaultObjectAccessControl",
 )
-HIERARCHY = ("Project", "Folder", "Organization")
 
 
 def is_abandoned(change: Change) -> bool:
@@ -59,9 +59,10 @@ def rule(catalog: Catalog, claims: Claims) -> Rule:
     def heir(change: Change, world: World) -> str:
         """An object that stays and manages the same cloud resource, if there is one."""
         if (kind := catalog.get(change.group, change.kind)) and kind.identity:
+            is_no_heir = _is_of_another_cluster if change.files else _goes_too
             with suppress(Malformed):
                 for claim in claims.claimants(change, kind, world):
-                    if not (_is_of_another_cluster if change.files else _goes_too)(claim, change):
+                    if not is_no_heir(claim, change):
                         return f"{kind.kind} {'/'.join(filter(None, [claim.namespace, claim.name]))}"
         return ""
 
@@ -72,25 +73,7 @@ def rule(catalog: Catalog, claims: Claims) -> Rule:
         # A grant that was only renamed is lost until the new object is reconciled again, which deserves a word.
         if change.cover is Cover.FREE and not (is_a_grant(change) and staying and change.files):
             return
-        if not change.files:
-            yield from _in_a_cluster(change, staying)
-            return
-        message = "this object is gone, and pruning it deletes "
-        if change.goes_with_namespace:
-            message = "its Namespace is gone, and pruning that deletes this object and "
-        if change.is_replaced:
-            message = "this update is forced by deleting the object and creating it again, which deletes "
-        if change.goes_with_deployer:
-            message = "what deployed this object is renamed or gone, and takes it along, which deletes "
-        if _clears_a_hierarchy(change):
-            message += "every binding of its resource, which can lock everyone out"
-        else:
-            message += f"the cloud resource that {staying} goes on to manage" if staying else "its cloud resource"
-        message += _forced(change)
-        remedy = _ABANDON_FIRST if staying else f"to keep that, {_ABANDON_FIRST}"
-        if change.is_replaced:
-            remedy = _DO_NOT_CASCADE if change.goes_with_deployer else _DO_NOT_FORCE
-        yield Finding((), None, message, remedy, advisory=is_a_grant(change))
+        yield from _among_files(change, staying) if change.files else _in_a_cluster(change, staying)
 
     return Rule(
         id="cloud-deletion",
@@ -104,6 +87,26 @@ def rule(catalog: Catalog, claims: Claims) -> Rule:
         needs=(claims.projects, *claims.sources.values()),
         check=check,
     )
+
+
+def _among_files(change: Change, staying: str) -> Iterator[Finding]:
+    if change.goes_with_deployer:
+        cause = "what deployed this object is renamed or gone, and takes it along, which deletes"
+    elif change.is_replaced:
+        cause = "this update is forced by deleting the object and creating it again, which deletes"
+    elif change.goes_with_namespace:
+        cause = "its Namespace is gone, and pruning that deletes this object and"
+    else:
+        cause = "this object is gone, and pruning it deletes"
+    if _clears_a_hierarchy(change):
+        loss = "every binding of its resource, which can lock everyone out"
+    else:
+        loss = f"the cloud resource that {staying} goes on to manage" if staying else "its cloud resource"
+    if change.is_replaced:
+        remedy = _DO_NOT_CASCADE if change.goes_with_deployer else _DO_NOT_FORCE
+    else:
+        remedy = _ABANDON_FIRST if staying else f"to keep that, {_ABANDON_FIRST}"
+    yield Finding((), None, f"{cause} {loss}{_forced(change)}", remedy, advisory=is_a_grant(change))
 
 
 def _in_a_cluster(change: Change, staying: str) -> Iterator[Finding]:
@@ -136,8 +139,3 @@ def _is_of_another_cluster(claim: Claim, change: Change) -> bool:
 def _goes_too(claim: Claim, change: Change) -> bool:
     """Unlike the files that stay, a cluster's caches still hold the object and the rest of its Namespace."""
     return claim.namespace == change.namespace and (change.goes_with_namespace or claim.name == change.name)
-
-
-def manages_cloud_resources(group: str) -> bool:
-    """Also of a kind that is newer than the catalog. The `core` groups hold Config Connector's own settings."""
-    return group.endswith(GROUP_SUFFIX) and not f".{group}".endswith(f".core{GROUP_SUFFIX}")

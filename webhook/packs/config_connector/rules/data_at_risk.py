@@ -41,11 +41,12 @@ def rule(catalog: Catalog) -> Rule:
 def _check(change: Change, kind: Kind) -> Iterator[Finding]:
     if change.old is None:
         return
-    for key in () if forcing(metadata_map(change.old, "annotations")) else forcing(change.annotations):
+    if not forcing(metadata_map(change.old, "annotations")):
         message = "the update lets a delete of this object take all the data in it, which Google would refuse"
-        yield Finding(
-            keys.path(key), change.annotations[key], message, "set it only just before a delete that is meant"
-        )
+        remedy = "set it only just before a delete that is meant"
+        for key in forcing(change.annotations):
+            yield Finding(keys.path(key), change.annotations[key], message, remedy)
+    # Only a direct controller resets a field that the spec no longer has.
     resets = is_direct(change, kind)
     # The controller leaves the fields in this list, and those below them, as they are in the cloud.
     unmanaged = tuple(f"{path}." for path in change.annotations.get(keys.UNMANAGED, "").split(","))

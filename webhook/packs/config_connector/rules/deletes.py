@@ -1,17 +1,12 @@
 """Which deletes cost nothing in the cloud, and which kinds' deletes a cluster has reviewed."""
 
 from webhook.engine.rule import Deletes
-from webhook.packs.config_connector.catalog import GROUP_SUFFIX, Catalog
+from webhook.packs.config_connector.catalog import GROUP_SUFFIX, Catalog, manages_cloud_resources
 from webhook.packs.config_connector.data_kinds import DATA_KINDS
 from webhook.packs.config_connector.rules import keys
 from webhook.packs.config_connector.rules.claims import WATCHED
-from webhook.packs.config_connector.rules.cloud_deletion import (
-    GRANTS,
-    HIERARCHY,
-    is_a_grant,
-    is_abandoned,
-    manages_cloud_resources,
-)
+from webhook.packs.config_connector.rules.cloud_deletion import GRANTS, is_a_grant, is_abandoned
+from webhook.packs.config_connector.rules.grants import HIERARCHY
 
 # `is_abandoned` and `is_a_grant` in CEL, so that such a delete is never sent.
 _IS_OURS = f"request.kind.group.endsWith('{GROUP_SUFFIX}')"
@@ -24,7 +19,7 @@ _CONDITIONS = {
 
 
 def deletes(catalog: Catalog) -> Deletes:
-    """A cluster warns of the kinds that hold data, those whose rivals it watches, and those that the latter name."""
+    """A cluster reviews the kinds that hold data, those that it watches for duplicates, and what those refer to."""
     kinds = {kind.kind: kind for kind in catalog.kinds}
     watched = [kinds[name] for name in WATCHED if name in kinds]
     named = (target for kind in watched for target in kind.ref_kinds.values())

@@ -16,6 +16,7 @@ ACCESS_LISTS = {
     "StorageDefaultObjectAccessControl": ("entity",),
 }
 EVERYONE = ("allUsers", "allAuthenticatedUsers")
+HIERARCHY = ("Project", "Folder", "Organization")
 
 
 def bindings(change: Change) -> list[Field]:
@@ -26,11 +27,16 @@ def bindings(change: Change) -> list[Field]:
     return spec["bindings"].items() if change.kind in ("IAMPolicy", "IAMPartialPolicy") else [spec]
 
 
+def grantees(change: Change, binding: Field) -> list[Field]:
+    """Each is text in an IAMPolicy, and otherwise a map with `member` or `memberFrom`."""
+    return [binding] if change.kind == "IAMPolicyMember" else binding["members"].items()
+
+
 def members(change: Change, binding: Field) -> list[Field]:
     """The members that a binding or an entry of an access list names as text."""
     if change.kind in ACCESS_LISTS:
         return [binding[name] for name in ACCESS_LISTS[change.kind]]
-    listed = [binding] if change.kind == "IAMPolicyMember" else binding["members"].items()
+    listed = grantees(change, binding)
     return listed if change.kind == "IAMPolicy" else [each["member"] for each in listed]
 
 
@@ -46,7 +52,7 @@ def _grants(change: Change) -> Iterator[tuple[str, bytes, str]]:
     """Each role with one member, and the expression of its condition."""
     for binding in bindings(change):
         role, condition = binding["role"].text(), binding["condition"]["expression"].text()
-        for member in [binding] if change.kind == "IAMPolicyMember" else binding["members"].items():
+        for member in grantees(change, binding):
             yield role, _identity(member), condition
 
 

@@ -34,10 +34,10 @@ def rule(catalog: Catalog) -> Rule:
                 continue
             if area := kind.areas.get(path):
                 yield from _wrong_area(field, area)
-            # Every enum of Google's has such a value, which means "not set" and which descriptions tend to leave out.
-            elif (
-                (listed := kind.values[path]) and field.value not in listed and not field.value.endswith("UNSPECIFIED")
-            ):
+                continue
+            listed = kind.values[path]
+            # Every enum of Google's has an UNSPECIFIED value for "not set", which descriptions tend to leave out.
+            if listed and field.value not in listed and not field.value.endswith("UNSPECIFIED"):
                 faults += 1
                 close = closest(field.value[:MAX_QUOTED], listed, cutoff=0.7) if faults <= _MAX_SUGGESTIONS else None
                 remedy = f"did you mean {quote(close)}?" if close else f"use {either(list(map(quote, listed)))}"

@@ -14,32 +14,29 @@ from typing import NamedTuple
 
 from webhook.engine.fields import Field
 from webhook.engine.links import NAME_PATH, Finder, Made, ref_to
-from webhook.engine.model import Change, Finding, Key, Op, Ref, Resource, type_of
+from webhook.engine.model import Change, Finding, Key, Op, Ref, type_of
 from webhook.engine.resources import NAMESPACE
 from webhook.engine.rule import Mode, Rule, Stage
 from webhook.engine.world import Holdings, Source, World
-from webhook.packs.config_connector.catalog import GROUP_SUFFIX
+from webhook.packs.config_connector.catalog import GROUP_SUFFIX, manages_cloud_resources
+from webhook.packs.config_connector.readiness import CONTEXT, INSTALLATION, ONLY_NAME
 from webhook.syntax.near_names import NearNames, is_slip
 from webhook.syntax.placeholders import holds_placeholder
 from webhook.syntax.text import quote
 
-_CORE = f"core{GROUP_SUFFIX}"
-CONFIG_CONNECTOR = Resource(_CORE, "v1beta1", "ConfigConnector", "configconnectors", namespaced=False)
-CONTEXT = Resource(_CORE, "v1beta1", "ConfigConnectorContext", "configconnectorcontexts")
 _CONTEXTS = Source(resource=CONTEXT, keep=Key.of, only_in_files=True)
-# The operator takes no other names.
-_OPERATORS_NAME, _CONTEXT_NAME = f"configconnector.{_CORE}", f"configconnectorcontext.{_CORE}"
-# A ConfigConnector is said to make its mode, so that it is found from any build.
-_NAMESPACED, _ANY_OTHER_MODE = (Ref(_CORE, "mode", "", name) for name in ("namespaced", "other"))
+_CONTEXT_NAME = ONLY_NAME[CONTEXT]
+# The mode counts as something that the ConfigConnector makes, because what is made can be looked up from any build.
+_NAMESPACED, _ANY_OTHER_MODE = (Ref(INSTALLATION.group, "mode", "", name) for name in ("namespaced", "other"))
 
 
 def _mode(change: Change) -> Iterator[Made]:
-    if change.name == _OPERATORS_NAME:
+    if change.name == ONLY_NAME[INSTALLATION]:
         mode = Field(change.new)["spec"]["mode"]
         yield Made(mode.path, _NAMESPACED if mode.text() in ("", "namespaced") else _ANY_OTHER_MODE, is_guess=True)
 
 
-FINDER = Finder(CONFIG_CONNECTOR, makes=_mode)
+FINDER = Finder(INSTALLATION, makes=_mode)
 
 
 class Residents(NamedTuple):
@@ -54,16 +51,13 @@ def _residents(holdings: Holdings) -> Residents:
     first: dict[str, Ref] = {}
     served = set()
     for obj in holdings.objects:
-        ref = Ref(*type_of(obj)[::2], *Key.of(obj))
+        group, _, kind = type_of(obj)
+        ref = Ref(group, kind, *Key.of(obj))
         if ref == ref_to(CONTEXT, ref.namespace, _CONTEXT_NAME):
             served.add(ref.namespace)
-        elif _is_resource(ref):
+        elif manages_cloud_resources(ref.group):
             first.setdefault(ref.namespace, ref)
     return Residents(first, served, NearNames(served - first.keys()))
-
-
-def _is_resource(ref: Ref) -> bool:
-    return ref.group.endswith(GROUP_SUFFIX) and not ref.group.endswith(_CORE)
 
 
 def _check(change: Change, world: World) -> Iterator[Finding]:
@@ -86,7 +80,7 @@ def _check(change: Change, world: World) -> Iterator[Finding]:
             named = f"{resident.kind} {quote(resident.name)}{world.place_of(resident)}"
             message = f"without this ConfigConnectorContext, nothing reconciles {named} or the rest of its namespace"
             yield Finding((), None, message, "keep it until the namespace holds none of Config Connector's resources")
-    elif _is_resource(change.ref) and not is_deleted and (remedy := _evidence(namespace, world)):
+    elif manages_cloud_resources(change.group) and not is_deleted and (remedy := _evidence(namespace, world)):
         message = (
             f"namespace {quote(namespace)} has no ConfigConnectorContext, and the ConfigConnector"
             f"{world.place_of(_NAMESPACED)} is in namespaced mode, so nothing reconciles this object"

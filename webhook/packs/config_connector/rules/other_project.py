@@ -8,23 +8,21 @@ managed fields must show that no author wrote it. A project's number is not comp
 from collections.abc import Iterator
 from contextlib import suppress
 
-import msgspec
-
 from webhook.engine import provenance
 from webhook.engine.fields import Field, Malformed
-from webhook.engine.model import ABSENT, LAST_APPLIED, Change, Finding, Op, Path, value_at
+from webhook.engine.model import ABSENT, Change, Finding, Op, Path, value_at
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.rule import Mode, Rule, Stage
 from webhook.engine.world import World
 from webhook.packs.config_connector.catalog import GROUP_SUFFIX, Catalog, Kind
-from webhook.packs.config_connector.rules import keys, placement
+from webhook.packs.config_connector.rules import authors, keys, placement
 from webhook.syntax.text import quote
 
 _INHERITED = (f"{placement.FROM_NAMESPACE} project-id", placement.FROM_NAMESPACE_NAME, placement.FROM_CLUSTER)
-# An author names the project in either.
+# The fields in which an author can name the project.
 _FIELDS: tuple[Path, ...] = (keys.path(keys.PROJECT_ID), ("spec", "projectRef"))
 # These come to own fields that they did not choose.
-_NOT_AUTHORS = ("cnrm-controller-manager", "before-first-apply")
+_NOT_AUTHORS = (authors.CONTROLLER, "before-first-apply")
 
 
 def rule(catalog: Catalog) -> Rule:
@@ -59,24 +57,22 @@ def _check(change: Change, kind: Kind, named: str) -> Iterator[Finding]:
 
 
 def _is_inherited(change: Change, path: Path) -> bool:
-    """What is applied today counts most, since writing the project down is how an author settles the matter."""
+    """A project in today's manifest is never inherited, even if the provenance annotation says that it once was."""
     managers = Field(change.new)["metadata"]["managedFields"].items()
-    authors = [
+    operations = [
         each["operation"].text()
         for each in managers
         if each["manager"].text() not in _NOT_AUTHORS
         and any(_has(each["fieldsV1"].value, tuple(f"f:{step}" for step in field)) for field in _FIELDS)
     ]
-    applied = None
-    with suppress(ValueError, RecursionError):
-        applied = msgspec.json.decode(change.annotations.get(LAST_APPLIED, ""), type=dict)
-    if "Apply" in authors or any(_has(applied, field) for field in _FIELDS):
+    applied = authors.last_applied(change)
+    if "Apply" in operations or any(_has(applied, field) for field in _FIELDS):
         return False
     for edit in provenance.recorded(change.new):
         if path[: len(edit.path)] == edit.path:
             return edit.source in _INHERITED
     # The API server notes the owners of a new object's fields before any webhook adds to them.
-    return applied is not None or (bool(managers) and not authors)
+    return applied is not None or (bool(managers) and not operations)
 
 
 def _has(obj: object, path: Path) -> bool:
