@@ -87,6 +87,11 @@ def test_a_stored_deprecated_field_may_change_without_a_word():
             {"template": {"containers": [{"startupProbe": {"httpGet": {}, "tcpSocket": {}}}]}},
             "spec.template.containers[0].startupProbe.httpGet: httpGet and tcpSocket",
         ),
+        (
+            "MonitoringAlertPolicy",
+            {"conditions": [{"conditionAbsent": {"duration": "60s"}, "conditionThreshold": {"duration": "60s"}}]},
+            "spec.conditions[0].conditionAbsent: conditionAbsent and conditionThreshold",
+        ),
     ],
 )
 def test_fields_that_exclude_each_other_are_named(kind, spec, finding):
@@ -102,6 +107,10 @@ def test_fields_that_exclude_each_other_are_named(kind, spec, finding):
         ("ComputeURLMap", {"defaultService": {}, "defaultRouteAction": {"urlRewrite": {}}}),
         ("PubSubSubscription", {"pushConfig": {"pushEndpoint": ""}, "bigqueryConfig": {"writeMetadata": True}}),
         ("TranscoderJob", {"config": {"spriteSheets": [{"spriteWidthPixels": 64, "spriteHeightPixels": 32}]}}),
+        (
+            "DLPInspectTemplate",
+            {"inspectConfig": {"customInfoTypes": [{"regex": {"pattern": "a"}, "surrogateType": {}}]}},
+        ),
         ("BigtableGCPolicy", {"mode": "UNION", "maxAge": [{"duration": "1h"}], "maxVersion": [{"number": 1}]}),
     ],
 )
@@ -126,6 +135,11 @@ def test_values_that_are_listed_as_bullets_count():
         'description lists; did you mean "REGULAR"?'
     ]
     assert said("ContainerCluster", {"releaseChannel": {"channel": "EXTENDED"}}) == []
+
+
+def test_either_opens_a_list_unless_that_is_known_to_be_short():
+    assert len(said("SQLInstance", {"settings": {"activationPolicy": "ALWAYS_ON"}})) == 1
+    assert said("ComputeSubnetwork", {"purpose": "PRIVATE_NAT"}) == []
 
 
 def test_every_list_takes_the_value_that_means_not_set():
@@ -182,6 +196,33 @@ def test_an_external_has_the_form_of_its_slot_in_the_id():
 )
 def test_an_external_that_the_controller_can_read_stays_quiet(kind, field, external, annotations):
     assert said(kind, {field: {"external": external}}, annotations=annotations) == []
+
+
+def granting_on(kind, external):
+    grant = {"member": "user:a@example.com", "role": "roles/viewer"}
+    return said("IAMPolicyMember", grant | {"resourceRef": {"kind": kind, "external": external}})
+
+
+def test_iam_needs_the_path_of_what_is_in_a_project():
+    assert granting_on("PubSubTopic", "a") == [
+        '[kcc.dead-reference] spec.resourceRef.external: "a" is a bare name, and this reference takes a path; '
+        "write it as projects/PROJECT/.../NAME"
+    ]
+    assert len(granting_on("IAMServiceAccount", "builder@shop-prod.iam.gserviceaccount.com")) == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "external"),
+    [
+        ("PubSubTopic", "shop-prod/a"),
+        ("StorageBucket", "shop-assets"),
+        ("Project", "shop-prod"),
+        ("Folder", "123"),
+        ("BigQueryTable", "shop-prod:a.b"),
+    ],
+)
+def test_iam_takes_a_name_that_is_whole(kind, external):
+    assert granting_on(kind, external) == []
 
 
 def removing(kind, before, after, **options):
@@ -243,6 +284,11 @@ def test_a_removal_that_works_or_does_not_matter_stays_quiet(kind, before, after
 def test_most_terraform_kinds_cannot_switch_between_blocks():
     assert len(removing("PubSubSubscription", PUSH, TABLE)) == 1
     assert removing("PubSubSubscription", PUSH, TABLE, annotations=DIRECT) == []
+
+
+def test_a_new_value_that_is_no_rival_does_not_switch_a_block_off():
+    assert len(removing("CloudSchedulerJob", {"retryConfig": {"retryCount": 1}}, {"description": "a"})) == 1
+    assert removing("CloudBuildTrigger", {"build": {"timeout": "60s"}}, {"filename": "a.yaml"}) == []
 
 
 def test_a_block_that_only_the_controller_wrote_may_go():

@@ -10,7 +10,7 @@ from webhook.packs.config_connector.catalog import Area, Kind, ProjectForm, Scop
 _IN_SECONDS = re.compile(r"""(?:terminated by|end(?:s|ing) with) ['"`]s['"`]""")
 _LIST_OPENING = re.compile(
     r"(?i:\b(?:possible|valid|accepted|acceptable|allowed|supported) values(?: are:?|:)|\bmust be one of:?)"
-    r"|\b(?:One|Can be one) of:?"
+    r"|\b(?:One|Can be one) of:?|\b[Cc]an be either"
 )
 _VALUE = re.compile(r"""["'`]([\w./-]*+)["'`]|\b([A-Z][A-Z0-9_]*+)\b""")
 # Nothing but values up to the end of the sentence. A list with prose in it may be a list of examples.

@@ -8,7 +8,8 @@ object without a name. That is refused too.
 
 The Terraform controller puts an `external` into the resource's id as it is. So a node pool's `clusterRef` takes only a
 bare name, and a key's `keyRingRef` only a path, whatever their descriptions say. Likewise, `projectRef` takes no
-`projects/` on most Terraform kinds, although DCL and direct kinds take it. The other form gets a warning.
+`projects/` on most Terraform kinds, although DCL and direct kinds take it. The other form gets a warning. So does a
+bare name in an IAM `resourceRef` to something in a project, such as a topic or a service account, but not a bucket.
 """
 
 from collections.abc import Iterator
@@ -27,6 +28,8 @@ def rule(catalog: Catalog) -> Rule:
     kinds = [kind for kind in catalog.kinds if kind.object_refs]
     references = {(kind.group, kind.kind): Paths(kind.object_refs) for kind in kinds}
     by_name_only = {kind.kind for kind in catalog.kinds if kind.iam_needs_name}
+    # For IAM, `external` is imported into a Terraform provider that has no default project to complete a name with.
+    by_path_only = {kind.kind for kind in catalog.kinds if _is_named_by_a_path(kind)}
 
     def check(change: Change, _: World) -> Iterator[Finding]:
         for path, reference in references[change.group, change.kind].find(change.new):
@@ -40,6 +43,8 @@ def rule(catalog: Catalog) -> Rule:
             elif own.engine == "iam" and (kind := reference["kind"].text()) in by_name_only:
                 remedy = f"refer to the {kind} object by `name`"
                 yield reference["external"].finding(f"IAM on {kind} ignores `external`", remedy)
+            elif own.engine == "iam" and kind in by_path_only:
+                yield from _wrong_form(change, own, reference["external"], "projects/PROJECT/.../NAME")
 
     return Rule(
         id="kcc.dead-reference",
@@ -48,6 +53,10 @@ def rule(catalog: Catalog) -> Rule:
         resources=[kind.resource for kind in kinds],
         check=check,
     )
+
+
+def _is_named_by_a_path(kind: Kind) -> bool:
+    return bool(kind.short_names) and not kind.global_id and all("/" in form for form in kind.short_names)
 
 
 def _wrong_form(change: Change, kind: Kind, external: Field, form: str) -> Iterator[Finding]:

@@ -4,8 +4,9 @@ So an update that removes a block, such as a bucket's `retentionPolicy` or all o
 and the object still says UpToDate. It gets a warning.
 
 These do not: a single value or reference, an item of a list, what only the controller wrote, a block beside
-`enabled: false`, and one that gives way to a new field beside it on a kind that can switch between them. Those are the
-DCL kinds, BigtableAppProfile, CloudBuildTrigger and ResourceManagerPolicy. Nothing is said under a direct controller.
+`enabled: false`, and one that gives way to a new block or a conflicting field on a kind that can switch between them.
+Those are the DCL kinds, BigtableAppProfile, CloudBuildTrigger and ResourceManagerPolicy. Nothing is said under a direct
+controller.
 """
 
 from collections.abc import Iterator
@@ -37,10 +38,10 @@ def rule(catalog: Catalog) -> Rule:
 
 
 def _check(change: Change, kind: Kind) -> Iterator[Finding]:
-    if change.old is None or not isinstance(old := change.old.get("spec"), dict):
+    if change.old is None or not isinstance(old := change.old.get("spec"), dict) or controllers.is_direct(change, kind):
         return
     for path, block in _removed(kind, old, change.new.get("spec") or {}, ()):
-        if not controllers.is_direct(change, kind) and not only_the_controller_wrote(change.old, ("spec", *path)):
+        if not only_the_controller_wrote(change.old, ("spec", *path)):
             way = "write [] in its place" if isinstance(block, list) else "keep it with values that turn it off"
             yield Finding(("spec", *path), None, _MESSAGE, f"{way}, or also remove it in Google Cloud", gives_way=True)
 
@@ -53,9 +54,12 @@ def _removed(kind: Kind, old: dict[str, Any], new: object, path: Path) -> Iterat
     parent = ".".join(map(str, path))
     if parent in kind.maps_of_blocks:
         return
-    switches = (kind.switches_blocks or kind.engine == "dcl") and not new.keys() <= old.keys()
+    can_switch = kind.switches_blocks or kind.engine == "dcl"
+    # The catalog does not know every conflict, so any new block may be the one that takes over.
+    switches = can_switch and any(isinstance(new[name], dict | list) for name in new.keys() - old.keys())
     # Google never took two fields that exclude each other, and removing one is the remedy.
-    rivals = {name for group in kind.exclusive.get(parent, ()) if len(old.keys() & group) > 1 for name in group}
+    present = {*old, *new} if can_switch else set(old)
+    rivals = {name for group in kind.exclusive.get(parent, ()) if len(present & set(group)) > 1 for name in group}
     for name, block in old.items():
         if not _is_block(block) or _is_exempt(kind, f"{parent}.{name}".lstrip("."), block):
             continue
