@@ -1,6 +1,7 @@
 """What `gatehouse check` decides."""
 
 import json
+import signal
 import subprocess
 import sys
 
@@ -255,7 +256,9 @@ def test_no_server_client_or_terminal_code_is_loaded():
     modules = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "webhook.repo.reader" in modules
     heavy = {"aiohttp", "asyncio", "cryptography", "fastapi", "kubernetes", "pydantic", "rich", "structlog", "uvicorn"}
-    assert not modules & (heavy | {"webhook.kube", "webhook.server", "webhook.controller.reconciler"})
+    assert not modules & (
+        heavy | {"webhook.kube", "webhook.server", "webhook.controller.reconciler", "webhook.reports.plan"}
+    )
 
 
 def test_the_version_and_shell_completion(monkeypatch):
@@ -276,6 +279,12 @@ def test_completion_is_installed_once_and_keeps_the_start_up_file(monkeypatch, t
     [script] = tmp_path.glob(".*/*gatehouse*")
     assert (own, script.parent.name in loading) == ("alias k=kubectl", True)
     assert script.read_text().strip() == gatehouse("--show-completion", shell).out.strip()
+
+
+def test_an_interrupt_exits_as_in_a_shell_and_is_no_internal_error(monkeypatch):
+    monkeypatch.setattr("webhook.cli.inputs.build_engine", lambda _: signal.default_int_handler(signal.SIGINT, None))
+    result = gatehouse("check", "-")
+    assert (result.code, result.err.strip()) == (130, "")
 
 
 def test_a_shell_without_completion_is_named():

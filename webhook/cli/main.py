@@ -34,13 +34,13 @@ def app() -> None:
 def main() -> None:
     try:
         sys.exit(app(go_style_booleans(sys.argv[1:]) or ["--help"], prog_name="gatehouse", standalone_mode=False))
-    except click.Abort:
-        sys.exit(_INTERRUPTED)
     except (InputError, click.ClickException) as error:
         message = error.format_message() if isinstance(error, click.ClickException) else str(error)
         print(f"gatehouse: {printable(message)}", file=sys.stderr)
         sys.exit(2)
     except Exception as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):
+            sys.exit(_INTERRUPTED)
         import traceback
 
         # Python would exit with 1, which means "denied". The frames alone: an error's text may quote the input.

@@ -118,28 +118,30 @@ def _top_of(paths: Sequence[str]) -> str:
 
 def _merge_base(top: str, ref: str) -> str:
     try:
-        shallow = git.ask(top, "rev-parse", "--is-shallow-repository")
+        commit, merging = _commit(top, ref), _resolved(top, "MERGE_HEAD")
     except OSError as error:
         remedy = "install it, or name the earlier tree with --old instead"
         raise InputError(f"--since cannot run git: {error.strerror}; {remedy}") from error
-    if shallow.returncode:
-        raise _unreadable(top, shallow.stderr)
-    is_shallow = shallow.stdout.strip() == "true"
-    if not (commit := _commit(top, ref)):
+    # In the middle of a merge, the working tree already holds the other side's commits.
+    heads = filter(None, ["HEAD", merging])
+    if commit and (found := git.ask(top, "merge-base", commit, *heads).stdout.strip()):
+        return found
+    raise InputError(f"--since: {_why_no_base(top, ref, is_commit=bool(commit))}")
+
+
+def _why_no_base(top: str, ref: str, *, is_commit: bool) -> str:
+    is_shallow = _answer(top, "rev-parse", "--is-shallow-repository").strip() == "true"
+    if not is_commit:
         fetch = "git fetch origin BRANCH:refs/remotes/origin/BRANCH"
         remedy = f"correct it, or fetch it with `{fetch}`"
         if is_shallow:
             remedy = f"if it is spelt right, {_DEEPEN}. In a clone of one branch, also run `{fetch}`"
-        raise InputError(f"--since: this {'shallow ' * is_shallow}clone has no commit {quote(ref)}; {remedy}")
-    if not (head := _resolved(top, "HEAD")):
-        raise InputError("--since: this branch has no commit yet; leave out --since to check everything")
-    # In the middle of a merge, the working tree already holds the other side's commits.
-    found = git.ask(top, "merge-base", commit, head, *filter(None, [_resolved(top, "MERGE_HEAD")]))
-    if found.returncode and is_shallow:
-        raise InputError(f"--since: this shallow clone lacks the commit at which it left {quote(ref)}; {_DEEPEN}")
-    if found.returncode:
-        raise InputError(f"--since: {quote(ref)} shares no history with HEAD; name the branch that this one is for")
-    return found.stdout.strip()
+        return f"this {'shallow ' * is_shallow}clone has no commit {quote(ref)}; {remedy}"
+    if not _resolved(top, "HEAD"):
+        return "this branch has no commit yet; leave out --since to check everything"
+    if is_shallow:
+        return f"this shallow clone lacks the commit at which it left {quote(ref)}; {_DEEPEN}"
+    return f"{quote(ref)} shares no history with HEAD; name the branch that this one is for"
 
 
 def _commit(top: str, ref: str) -> str:
@@ -156,13 +158,9 @@ def _resolved(top: str, name: str) -> str:
 
 def _answer(top: str, *arguments: str) -> str:
     if (done := git.ask(top, *arguments)).returncode:
-        raise _unreadable(top, done.stderr)
+        cause = done.stderr.strip().partition("\n")[0].removeprefix("fatal: ")
+        raise InputError(f"--since: git cannot read the repository at {top}: {cause}; mend it, or clone it again")
     return done.stdout
-
-
-def _unreadable(top: str, complaint: str) -> InputError:
-    cause = complaint.strip().partition("\n")[0].removeprefix("fatal: ")
-    return InputError(f"--since: git cannot read the repository at {top}: {cause}; mend it, or clone it again")
 
 
 def _incomplete(top: str, what: str) -> InputError:

@@ -243,7 +243,7 @@ def files_of(kustomizations: Collection[Kustomization], known: Kustomizations) -
     """The real paths of these kustomizations, and of all that they name."""
     files = {each.real_file for each in kustomizations if not each.at}
     for each in kustomizations:
-        others = [*each.references(*PATCHES, *PLUGINS), *each.inputs(), *externals.plugin_inputs(each, known)]
+        others = [*each.references(*PATCHES, *PLUGINS), *each.inputs, *externals.plugin_inputs(each, known)]
         files.update(each.members, each.local(others))
     return files
 

@@ -95,7 +95,7 @@ class _Reading:
         if self._includes > _MAX_INCLUDES or not self._is_plain(kustomization):
             raise Unforeseeable
         self.inputs.append(kustomization.fields)
-        for reference in (*kustomization.references(*PATCHES), *kustomization.inputs()):
+        for reference in (*kustomization.references(*PATCHES), *kustomization.inputs):
             self._read(self._bounds.admit(kustomization, reference.text))
         objects = list(given)
         for reference in kustomization.references("resources", "bases"):

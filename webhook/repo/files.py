@@ -25,14 +25,12 @@ def shown(file: str) -> str:
     return STDIN_NAME if file == STDIN else file
 
 
-def real_path(path: str, real_folders: dict[str, str]) -> str:
-    """As `os.path.realpath`, which looks at every folder above each time. `real_folders` remembers those."""
+def real_path(path: str, real_folder: Callable[[str], str]) -> str:
+    """As `os.path.realpath`, which looks at every folder above each time. `real_folder` may remember those."""
     folder, name = os.path.split(path)
     if name in ("", os.curdir, os.pardir) or os.path.islink(path):
         return os.path.realpath(path)
-    if folder not in real_folders:
-        real_folders[folder] = os.path.realpath(folder)
-    return os.path.join(real_folders[folder], name)
+    return os.path.join(real_folder(folder), name)
 
 
 def read_text(file: str) -> str | ReadError:

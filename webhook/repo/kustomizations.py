@@ -71,6 +71,7 @@ class Kustomization:
             if isinstance(text, str) and text and "\n" not in text:
                 yield Reference(text, at)
 
+    @cached_property
     def inputs(self) -> list[Reference]:
         return inputs_in({field: value for field, value in self.fields.items() if field not in PATCHES})
 
@@ -80,8 +81,11 @@ class Kustomization:
 
     def resolve(self, reference: Reference) -> str:
         if (text := reference.text) not in self._resolved:
-            self._resolved[text] = real_path(self.joined(text), {self.folder: self.folder})
+            self._resolved[text] = real_path(self.joined(text), self._real_folder)
         return self._resolved[text]
+
+    def _real_folder(self, folder: str) -> str:
+        return folder if folder == self.folder else os.path.realpath(folder)
 
     @cached_property
     def _resolved(self) -> dict[str, str]:
@@ -121,7 +125,7 @@ class Kustomizations:
         self._absolute, self._read = absolute, read
         self._shown = cache(os.path.relpath)
         # As `os.path.realpath`. The many folders of a repository have few parents, which are resolved once.
-        self.real = cache(partial(real_path, real_folders={}))
+        self.real = cache(partial(real_path, real_folder=cache(os.path.realpath)))
         # By real path, the manifests that have been read already.
         self.texts: dict[str, str] = {}
         self._included: dict[Kustomization, list[Kustomization]] = {}
@@ -225,7 +229,7 @@ def fragments(kustomizations: Iterable[Kustomization]) -> dict[str, str]:
     roles: dict[str, str] = {}
     members: set[str] = set()
     for each in kustomizations:
-        roles |= dict.fromkeys(each.local([*each.inputs(), *each.references(*PLUGINS)]), "kustomize input")
+        roles |= dict.fromkeys(each.local([*each.inputs, *each.references(*PLUGINS)]), "kustomize input")
         roles |= dict.fromkeys(each.local(each.references(*PATCHES)), "kustomize patch")
         if not each.at:
             roles[each.real_file] = "kustomization"

@@ -93,7 +93,7 @@ class LinkIndex:
         self.roster = Roster(each.value for each in dict.fromkeys(one.document for one in facts.tree.manifests))
         self._rendered = {each.tree.identity for each in inventories if each.tree.manifests}
         self._near_names = cache(lambda scope: NearNames(self._names.get(scope, ())))
-        self._made: dict[Entry, list[Made]] = {}
+        self._made = cache(self._find_made)
         self._almost = cache(self._find_almost)
 
     def uses(self, entry: Entry) -> list[Use]:
@@ -102,14 +102,12 @@ class LinkIndex:
         return [use for use in uses if not use.link.is_guess] if uses and self._is_rendered(entry) else uses
 
     def makes(self, entry: Entry) -> list[Made]:
-        if (made := self._made.get(entry)) is None:
-            made = self._made[entry] = self._find_made(entry)
-        return made
+        if self.links.makes_more_than_itself(entry.ref[:2]):
+            return self._made(entry)
+        itself = entry.ref._replace(namespace=_namespace(entry)) if entry.rewrites else entry.ref
+        return [Made(NAME_PATH, _vague(itself))]
 
     def _find_made(self, entry: Entry) -> list[Made]:
-        if not self.links.makes_more_than_itself(entry.ref[:2]):
-            itself = entry.ref._replace(namespace=_namespace(entry)) if entry.rewrites else entry.ref
-            return [Made(NAME_PATH, _vague(itself))]
         made = self.links.makes(self.change_of(entry))
         is_partial = ABRIDGED in metadata_map(entry.object, "annotations") or any(
             each.path[:1] != ("metadata",) for each in entry.rewrites

@@ -39,9 +39,8 @@ class Survey:
         self.start = os.path.commonpath(self.named)
         self.leave_out, self._parse = leave_out, parse
         self.files, skipped, errors = folders.list_files(list(filter(os.path.isdir, paths)), leave_out)
-        real_folders: dict[str, str] = {}
-        self.real = {file: real_path(file, real_folders) for file in self.files}
         self.known = Kustomizations(absolute=any(map(os.path.isabs, paths)), read=parse)
+        self.real = {file: real_path(file, self.known.real) for file in self.files}
         self.rest = Tree(errors=errors, skipped=skipped)
         found = [
             self.known.read(folder or os.curdir) for folder, name in map(os.path.split, self.files) if name in NAMES

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from webhook.engine.verdict import Severity
 from webhook.reports import Paint
 from webhook.reports.escaping import as_lines
-from webhook.reports.plan.model import CloudPlan
-from webhook.reports.plan.wording import Wording
 from webhook.reports.results import ReportLine, Run
 from webhook.syntax.text import count, printable
+
+if TYPE_CHECKING:
+    from webhook.reports.plan.model import CloudPlan
 
 _MAX_POINTS = 20
 _LABELS = {
@@ -30,7 +32,9 @@ def report(run: Run, paint: Paint = plain) -> str:
     return plan + verdict(run, paint)
 
 
-def _plan(plan: CloudPlan, paint: Paint) -> Iterator[str]:
+def _plan(plan: "CloudPlan", paint: Paint) -> Iterator[str]:
+    from webhook.reports.plan.wording import Wording
+
     wording = Wording(str, str, lambda text: paint(text, "red"), "->")
     yield f"Plan: {wording.totals(plan)}."
     yield from filter(None, [wording.alarms(plan)])

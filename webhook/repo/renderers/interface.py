@@ -4,14 +4,16 @@ A deployer is an object that makes a tool apply further objects. Every deployer 
 its turn, so an ApplicationSet needs only to return its Applications. Renderers run on several threads at once.
 """
 
-import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path as FilePath
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from webhook.engine.model import Object, Path, Ref
 from webhook.repo.documents import ReadError
 from webhook.repo.manifests import Manifest
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 
 # The cause for a source whose URL is none of git's remotes.
 ANOTHER_REPOSITORY = "another repository"
@@ -112,7 +114,7 @@ class Workshop(Protocol):
     def patch(self, manifests: Sequence[Manifest], edits: Object, at: Path) -> list[Manifest]:
         """As `kustomize`, on objects that are already rendered. They keep their places."""
 
-    def run(self, program: str, arguments: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
+    def run(self, program: str, arguments: Sequence[str]) -> "CompletedProcess[bytes]":
         """Runs a program confined to `scratch`, with no network. Raises `CannotRender` if it is not on the PATH."""
 
     def use(self, real: str) -> None:
