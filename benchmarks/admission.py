@@ -182,9 +182,12 @@ def _with_ten_times_the_namespaces(cluster: ControlPlane, review: Object) -> Non
         Replica(cluster.folder, f"--facts={facts}", command=pinned) as one,
         large.client() as client,
     ):
+        # The first audit of so many namespaces lasts for several rounds, and its CPU is no call's.
+        audited = {"kind": "audit", "outcome": "success"}
+        wait_for(lambda: large.metric("gatehouse_reconciles_total", **audited), "the first audit", timeout=600)
         memory = large.resident_mib
         targets = [Target(name, each, f"{each.url}/mutate", review) for name, each in (("large", large), ("one", one))]
-        many, single = (each.cpu_microseconds for each in rig.compare(targets, client).values())
+        many, single = (each.cpu_microseconds for each in rig.compare(targets, client, rounds=21).values())
     report(
         "/mutate: CPU with 50,000 namespaces, against one", f"{many / single:.2f}x", "unchanged", many <= 1.1 * single
     )
