@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections import Counter
 
 import pytest
 from prometheus_client import CollectorRegistry
@@ -196,9 +197,36 @@ def test_one_users_searches_wait_for_each_other_and_nobody_elses_does():
             await asyncio.sleep(0)
         api.answers["Project"] = []
         assert not (await reader.read("shop", "ada", 30)).pending
-        assert [each[0] for each in api.asked] == ["n0", "shop"]
+        assert [each[0] for each in api.asked] == ["n0", "shop", ""]
         for each in flood:
             each.cancel()
+
+    asyncio.run(searches())
+
+
+class Cluster(Lists):
+    """Its lists take a moment, and give only the objects of the namespace that is asked for."""
+
+    async def pages(self, kind, namespace, query, *, metadata_only):
+        await asyncio.sleep(0)
+        if not namespace and kind.kind == "SQLInstance":
+            raise ApiError(500, "conversion failed")
+        async for page, version in super().pages(kind, namespace, query, metadata_only=metadata_only):
+            yield (each for each in page if namespace in ("", each["metadata"]["namespace"])), version
+
+
+def test_namespaces_that_go_together_share_which_kinds_are_unused_and_a_later_one_does_not():
+    async def searches():
+        api = Cluster(
+            Project=[], SQLInstance=[], ComputeRoute=[resource("ComputeRoute", namespace="n7", labels=PROTECTED)]
+        )
+        reader = contents.ContentsReader(api, ENGINE.deletions)
+        found = await asyncio.gather(*(reader.read(f"n{number}", "ada", 30) for number in range(30)))
+        assert [number for number, each in enumerate(found) if each.objects or each.pending] == [7]
+        lists = Counter(kind for _, kind, _ in api.asked)
+        assert lists == {"Project": 2, "SQLInstance": 30, "ComputeRoute": 31}
+        api.answers["Project"] = [resource("Project", namespace="shop", labels=PROTECTED)]
+        assert names(await reader.read("shop", "ada", 30)) == ["sample"]
 
     asyncio.run(searches())
 

@@ -2,6 +2,7 @@
 
 Hundreds of kinds can hold a protected object. Watching them would cost a connection each, all the time, and could lag.
 So they are listed when a Namespace is deleted, just as the namespace controller will list them a moment later.
+Most kinds have no objects in any Namespace. When several are deleted together, their searches find that out once.
 """
 
 import asyncio
@@ -76,10 +77,13 @@ class ContentsReader:
         self._pace = AsyncLimiter(_LISTS_IN_A_BURST, time_period=_LISTS_IN_A_BURST / _LISTS_PER_SECOND)
         self._beginning = asyncio.Lock()
         self._unfinished: dict[str, _Progress] = {}
+        # When the last list of a kind in all namespaces began, and the last one that found nothing.
+        self._surveyed_at: dict[Resource, float] = {}
+        self._unused_at: dict[Resource, float] = {}
 
     async def read(self, namespace: str, user: str, seconds: float) -> NamespaceContents:
         self._unfinished = {name: each for name, each in self._unfinished.items() if not each.is_stale}
-        progress = self._unfinished.get(namespace) or _Progress()
+        progress = self._unfinished.setdefault(namespace, _Progress())
         attempt = _Attempt(self._client, self._deletions, namespace)
         turn = self._turns.setdefault(user, asyncio.Lock())
         had_to_wait = turn.locked() or self._searches.locked()
@@ -90,7 +94,8 @@ class ContentsReader:
                 limit.reschedule(began_at + seconds)
                 if progress.kinds is None:
                     progress.kinds = await self._kinds_to_list()
-                await self._work_through(progress.kinds, attempt, until=began_at + seconds * _SHARE_FOR_BEGINNING)
+                until = began_at + seconds * _SHARE_FOR_BEGINNING
+                await self._work_through(progress.kinds, attempt, asked_at=progress.began_at, until=until)
 
         pending = [each.kind for each in progress.kinds or () if each not in attempt.done]
         if progress.kinds is not None and not pending:
@@ -101,29 +106,50 @@ class ContentsReader:
         elif not had_to_wait:
             progress.fruitless_tries += 1
         progress.tried_at = time.monotonic()
-        self._unfinished[namespace] = progress
         is_stalled = progress.fruitless_tries >= FRUITLESS_TRIES
         return NamespaceContents(list(attempt.objects.values()), attempt.skipped, pending or ["every kind"], is_stalled)
 
-    async def _work_through(self, kinds: dict[Resource, None], attempt: "_Attempt", *, until: float) -> None:
-        """Takes each kind that turns out to be empty out of `kinds`."""
+    async def _work_through(
+        self, kinds: dict[Resource, None], attempt: "_Attempt", *, asked_at: float, until: float
+    ) -> None:
+        """Takes each kind that turns out to be empty out of `kinds`. No list from before `asked_at` is believed."""
         waiting = deque(kinds)
 
         async def work() -> None:
             while waiting:
                 kind = waiting.popleft()
                 async with self._seats:
-                    # One list for each round of the event loop keeps the rounds short, and a create needs many.
-                    async with self._beginning, self._pace:
-                        await asyncio.sleep(0)
-                    if asyncio.get_running_loop().time() > until:
-                        return
-                    if await attempt.finds_none(kind):
+                    if self._unused_at.get(kind, -math.inf) > asked_at:
                         kinds.pop(kind, None)
+                    elif await self._may_begin(until) and await attempt.finds_none(kind):
+                        kinds.pop(kind, None)
+                        if len(self._unfinished) > 1 and self._surveyed_at.get(kind, -math.inf) < asked_at:
+                            await self._survey(kind, until)
 
         async with asyncio.TaskGroup() as workers:
             for _ in range(min(LISTS_AT_ONCE, len(waiting))):
                 workers.create_task(work())
+
+    async def _may_begin(self, until: float) -> bool:
+        """Waits for the turn of one more list."""
+        loop = asyncio.get_running_loop()
+        if loop.time() <= until:
+            # One list for each round of the event loop keeps the rounds short, and a create needs many.
+            async with self._beginning, self._pace:
+                await asyncio.sleep(0)
+        return loop.time() <= until
+
+    async def _survey(self, kind: Resource, until: float) -> None:
+        """Notes it for the other searches if no namespace has an object of this kind."""
+        began_at = self._surveyed_at[kind] = time.monotonic()
+        if not await self._may_begin(until):
+            return
+        with suppress(ApiError):
+            async with aclosing(self._client.pages(kind, "", {}, metadata_only=True)) as pages:
+                async for page, _ in pages:
+                    if any(page):
+                        return
+            self._unused_at[kind] = began_at
 
     async def _kinds_to_list(self) -> dict[Resource, None]:
         """Those that hold data come first, since a protected object is most likely among them."""
