@@ -19,7 +19,7 @@ from webhook.engine.model import Path as FieldPath
 from webhook.repo import externals, origins
 from webhook.repo.documents import Document, ReadError, read_documents
 from webhook.repo.externals import External, Omission
-from webhook.repo.files import as_text, read_text
+from webhook.repo.files import as_text
 from webhook.repo.folders import Skipped
 from webhook.repo.kustomizations import (
     MEMBERS,
@@ -35,7 +35,7 @@ from webhook.repo.kustomize import BuildFailed, Kustomize
 from webhook.repo.manifests import Manifest, is_local_config
 from webhook.repo.mirror import Bounds, Mirror, Refused, UnreadableBase
 from webhook.repo.outputs import Outputs
-from webhook.repo.reader import Tree, Unrendered, add_file
+from webhook.repo.reader import Tree, Unrendered, add_file, read_file
 from webhook.repo.renderers.interface import CannotRender, Failed
 from webhook.repo.rewrites import Rewrites
 from webhook.syntax.text import quote
@@ -257,12 +257,3 @@ def _noted_path(note: str) -> str:
 
 def _written_for(kustomization: Kustomization) -> list[str]:
     return [*kustomization.members, *kustomization.local(kustomization.references(*PATCHES))]
-
-
-def read_file(file: str) -> Tree:
-    tree = Tree()
-    if isinstance(text := read_text(file), str):
-        add_file(tree, file, text, named=True, with_local_config=True)
-    else:
-        tree.errors.append(text)
-    return tree

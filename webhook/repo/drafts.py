@@ -18,17 +18,16 @@ from webhook.engine.model import Object, metadata_map, metadata_text
 from webhook.repo import externals
 from webhook.repo.documents import Document
 from webhook.repo.files import read_text
-from webhook.repo.kustomizations import MEMBERS, NAMES, PATCHES, Kustomization, Kustomizations, folded
+from webhook.repo.kustomizations import GENERATORS, MEMBERS, NAMES, PATCHES, Kustomization, Kustomizations, folded
 from webhook.repo.manifests import Manifest
 from webhook.repo.mirror import Bounds, Refused
 from webhook.repo.reader import Parse, Tree, add_file
 from webhook.repo.rewrites import patch_documents
 
 ANY_KIND = ""
-_GENERATORS = {"configmapgenerator": "ConfigMap", "secretgenerator": "Secret"}
 # With any other field, such as `replacements` or `helmCharts`, only a build can tell what comes out.
 _FORESEEABLE = {
-    *(*MEMBERS, *PATCHES, *_GENERATORS, "apiversion", "kind", "metadata", "namespace", "nameprefix", "namesuffix"),
+    *(*MEMBERS, *PATCHES, *GENERATORS, "apiversion", "kind", "metadata", "namespace", "nameprefix", "namesuffix"),
     *("labels", "commonlabels", "commonannotations", "images", "replicas", "generatoroptions", "sortoptions"),
 }
 _KEEP_THEIR_NAMES = ("Namespace", "CustomResourceDefinition", "APIService")
@@ -128,8 +127,8 @@ class _Reading:
         return text
 
     def _generated(self, kustomization: Kustomization) -> Iterator[_FileObject]:
-        for entry, at in kustomization.entries(*_GENERATORS):
-            self.draft.generated.add(kind := _GENERATORS[str(at[0])])
+        for entry, at in kustomization.entries(*GENERATORS):
+            self.draft.generated.add(kind := GENERATORS[str(at[0])])
             metadata = {key: value for key, value in folded(entry).items() if key in ("name", "namespace")}
             yield _FileObject(kustomization.document.file, {"apiVersion": "v1", "kind": kind, "metadata": metadata})
 

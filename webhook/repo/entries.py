@@ -59,11 +59,7 @@ class Request(NamedTuple):
     drafter: Drafter | None = None
 
 
-def deploy(survey: Survey, repository: Repository, request: Request, past: Past) -> Deployed:
-    return _EntrySearch(survey, repository, request, past).run()
-
-
-class _EntrySearch:
+class EntrySearch:
     def __init__(self, survey: Survey, repository: Repository, request: Request, past: Past) -> None:
         self._survey, self._request, self._past = survey, request, past
         # Flux lifts kustomize's load restriction. Which folders it builds is not always written down, so all count.

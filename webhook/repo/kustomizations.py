@@ -14,6 +14,8 @@ from webhook.repo.files import Read, documents_of, real_path
 NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 MEMBERS = ("resources", "bases", "components")
 PLUGINS = ("generators", "transformers", "validators")
+# With the kind that each makes.
+GENERATORS = {"secretgenerator": "Secret", "configmapgenerator": "ConfigMap"}
 PATCHES = ("patchesstrategicmerge", "patches", "patchesjson6902")
 # Where a kustomization, or the configuration of a built-in plugin, names a file that is only read while building.
 _FILE_FIELDS = {

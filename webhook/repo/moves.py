@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Iterator
 
 from webhook.engine.model import metadata_text
-from webhook.repo.builds import read_file
 from webhook.repo.files import read_text
 from webhook.repo.kustomizations import NAMES, Kustomizations
+from webhook.repo.reader import read_file
 
 
 def moved_files(before: str, after: str, old: Iterable[str], new: Iterable[str]) -> set[str]:

@@ -248,6 +248,14 @@ def add_file(
         tree.files.add(file)
 
 
+def read_file(file: str, *, named: bool = True, parse: Parse = parse) -> Tree:
+    """A file that is named keeps its `local-config` objects, since a build may use them."""
+    if isinstance(text := read_text(file), ReadError):
+        return Tree(errors=[text])
+    add_file(tree := Tree(), file, text, named=named, with_local_config=named, parse=parse)
+    return tree
+
+
 def _holds_manifests(documents: list[Document | ReadError], text: str) -> bool:
     if any(isinstance(each, Document) and is_meant_as_manifest(each.value) for each in documents):
         return True

@@ -130,7 +130,7 @@ class Sources(NamedTuple):
         """The old trees are built first, since they bear on what is an entry point now."""
         from webhook.repo.builds import BuildTools, scratch_folder
         from webhook.repo.drafts import Drafter
-        from webhook.repo.entries import Past, Request, deploy
+        from webhook.repo.entries import EntrySearch, Past, Request
         from webhook.repo.externals import External
         from webhook.repo.outputs import Outputs
         from webhook.repo.survey import Survey
@@ -149,8 +149,8 @@ class Sources(NamedTuple):
                 inside = survey.start.removeprefix(repository.root)
                 is_alike = surveyed.start.endswith(inside)
                 root = surveyed.start.removesuffix(inside) if is_alike else surveyed.repository().root
-                old = deploy(surveyed, repository._replace(root=root), request, Past())
-            new = deploy(survey, repository, request, old.past if old else Past())
+                old = EntrySearch(surveyed, repository._replace(root=root), request, Past()).run()
+            new = EntrySearch(survey, repository, request, old.past if old else Past()).run()
             files = self._rest(new, named.paths)
             if not old:
                 return [*new.trees, files], []

@@ -10,12 +10,10 @@ from webhook.engine.resources import INFLATED_CHART
 from webhook.repo.documents import Document
 from webhook.repo.files import documents_of
 from webhook.repo.inventory import Entry
-from webhook.repo.kustomizations import NAMES, Kustomization, Kustomizations, folded
+from webhook.repo.kustomizations import GENERATORS, NAMES, Kustomization, Kustomizations, folded
 from webhook.repo.manifests import Manifest
 from webhook.repo.reader import Tree
 from webhook.syntax.nesting import nests_too_deeply
-
-_GENERATORS = {"secretgenerator": "Secret", "configmapgenerator": "ConfigMap"}
 
 
 class _ValuesFile(NamedTuple):
@@ -31,8 +29,8 @@ class _ValuesFile(NamedTuple):
 def generated(tree: Tree) -> Iterator[Entry]:
     """For files that are not built. Keys from an `envs` file, or on top of a base's, are left unknown."""
     for kustomization in tree.kustomizations:
-        for written, at in kustomization.entries(*_GENERATORS):
-            generator, kind = folded(written), _GENERATORS[str(at[0])]
+        for written, at in kustomization.entries(*GENERATORS):
+            generator, kind = folded(written), GENERATORS[str(at[0])]
             sources = (each for field in ("literals", "files") for each in _texts(generator.get(field)))
             keys = [each.partition("=")[0] if "=" in each else os.path.basename(each) for each in sources]
             is_known = generator.keys().isdisjoint({"env", "envs", "behavior"})

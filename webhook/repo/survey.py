@@ -15,7 +15,7 @@ from webhook.repo.files import read_text, real_path
 from webhook.repo.folders import Filter
 from webhook.repo.kustomizations import NAMES, Kustomization, Kustomizations, fragments
 from webhook.repo.manifests import Manifest
-from webhook.repo.reader import Parse, Tree, add_file
+from webhook.repo.reader import Parse, Tree, add_file, read_file
 from webhook.repo.renderers.fields import list_at, text_at
 from webhook.repo.renderers.registry import RENDERERS
 from webhook.repo.repository import Repository, remotes_of, root_of
@@ -69,10 +69,7 @@ class Survey:
         return {url for url in urls if url and not holds_placeholder(url)}
 
     def read(self, real: str) -> Tree:
-        if isinstance(text := read_text(file := self.known.shown(real)), ReadError):
-            return Tree(errors=[text])
-        add_file(tree := Tree(), file, text, named=False, parse=self._parse)
-        return tree
+        return read_file(self.known.shown(real), named=False, parse=self._parse)
 
     def paths_in(self, file: str) -> list[str]:
         objects = (each.object for each in self.deployers.get(file, ()))

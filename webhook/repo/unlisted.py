@@ -4,10 +4,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from webhook.repo.files import read_text
 from webhook.repo.inventory import Entry, Inventory, Placing
 from webhook.repo.kustomizations import NAMES
-from webhook.repo.reader import IN_NO_BUILD, Tree, add_file
+from webhook.repo.reader import IN_NO_BUILD, Tree, read_file
 
 # A file of such a name shows what to apply by hand.
 _EXAMPLE = re.compile(r"example|sample|template|\.tmpl|\.tpl", re.IGNORECASE)
@@ -38,9 +37,8 @@ def _left_out_of_builds(trees: Sequence[Tree], placing: Placing) -> Iterator[tup
     builds = {file: tree for tree in deployed for file in tree.used if file.endswith(NAMES)}
     for file in files:
         for owner in _kustomizations_beside(file):
-            if (build := builds.get(os.path.realpath(owner))) and isinstance(text := read_text(file), str):
-                add_file(read := Tree(), file, text, named=False)
-                for entry in Inventory(read, placing).entries:
+            if build := builds.get(os.path.realpath(owner)):
+                for entry in Inventory(read_file(file, named=False), placing).entries:
                     entry.tree = build
                     yield entry, owner
 

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -12,6 +11,7 @@ from webhook.engine.model import Object, Path, Ref, metadata_map, metadata_text,
 from webhook.repo import flux, origins, placeholders
 from webhook.repo.kustomizations import has_kustomization
 from webhook.repo.manifests import Manifest
+from webhook.repo.renderers.fields import list_at, text_at
 from webhook.repo.renderers.interface import ANOTHER_REPOSITORY, CannotRender, Delivery, Failed, Mistake, Workshop
 from webhook.syntax.envsubst import BadSubstitution, substitute
 from webhook.syntax.placeholders import NAME, PLACEHOLDER, is_encrypted
@@ -25,13 +25,13 @@ class FluxKustomization:
     group, kind = flux.GROUP, "Kustomization"
 
     def paths(self, deployer: Object) -> Iterable[str]:
-        return [_text(deployer, _PATH)]
+        return [text_at(deployer, *_PATH)]
 
     def delivery(self, deployer: Object) -> Delivery:
         prunes = value_at(deployer, ("spec", "prune")) is True
-        policy = _text(deployer, ("spec", "deletionPolicy"))
+        policy = text_at(deployer, "spec", "deletionPolicy")
         deletes = policy in ("Delete", "WaitForTermination") or (prunes and policy != "Orphan")
-        remote = (_text(deployer, ("spec", "kubeConfig", field, "name")) for field in ("secretRef", "configMapRef"))
+        remote = (text_at(deployer, "spec", "kubeConfig", field, "name") for field in ("secretRef", "configMapRef"))
         return Delivery(
             cluster="".join(remote),
             prunes=prunes,
@@ -47,7 +47,7 @@ class FluxKustomization:
         variables = _Variables(deployer, workshop)
         edits = flux.edits_of(obj)
         if value_at(obj, ("spec", "ignoreMissingComponents")) is True:
-            listed = _listed(obj, ("spec", "components"))
+            listed = list_at(obj, "spec", "components")
             edits["components"] = [each for each in listed if workshop.holds(os.path.join(folder, str(each)))]
         if not has_kustomization(folder):
             edits["resources"] = flux.resources_in(folder, workshop.root, ignore)
@@ -65,23 +65,23 @@ class FluxKustomization:
 
 def _source(obj: Object, workshop: Workshop) -> tuple[str, str]:
     """The real folder to build, and the patterns that its source ignores."""
-    kind, name, namespace = (_text(obj, ("spec", "sourceRef", field)) for field in ("kind", "name", "namespace"))
-    path = _text(obj, _PATH)
+    kind, name, namespace = (text_at(obj, "spec", "sourceRef", field) for field in ("kind", "name", "namespace"))
+    path = text_at(obj, *_PATH)
     source = workshop.find(Ref(flux.SOURCE_GROUP, kind, namespace or metadata_text(obj, "namespace"), name))
-    url = _text(source.object, ("spec", "url")) if source and kind == "GitRepository" else ""
+    url = text_at(source.object, "spec", "url") if source and kind == "GitRepository" else ""
     # An OCI artifact or a bucket may be made from this repository, but only its paths can show that.
     is_known = url or (kind, name) == ("GitRepository", flux.OWN_SOURCE)
     if not (is_known or (path.strip("./") and workshop.holds(os.path.join(workshop.root, path.lstrip("/"))))):
         raise CannotRender(ANOTHER_REPOSITORY)
     if source and any(
-        path.strip("./").startswith((_text(each, ("toPath",)) or _text(each, ("repository", "name"))).strip("./"))
-        for each in _listed(source.object, ("spec", "include"))
+        path.strip("./").startswith((text_at(each, "toPath") or text_at(each, "repository", "name")).strip("./"))
+        for each in list_at(source.object, "spec", "include")
     ):
         raise CannotRender(ANOTHER_REPOSITORY)
     folder = workshop.locate(path, _PATH, url=url)
     if not os.path.isdir(folder):
         raise Mistake(_PATH, f"{quote(path)} is a file", "name its folder")
-    return folder, _text(source.object, ("spec", "ignore")) if source else ""
+    return folder, text_at(source.object, "spec", "ignore") if source else ""
 
 
 class _Variables:
@@ -94,15 +94,15 @@ class _Variables:
         # The variables whose placeholders stand for an unknown value, and are not meant as text.
         self._unknown: set[str] = set()
         obj = deployer.object
-        for reference in _listed(obj, (*_POST_BUILD, "substituteFrom")):
-            ref = Ref("", "ConfigMap", metadata_text(obj, "namespace"), _text(reference, ("name",)))
-            if found := workshop.find(ref) if _text(reference, ("kind",)) == ref.kind else None:
+        for reference in list_at(obj, *_POST_BUILD, "substituteFrom"):
+            ref = Ref("", "ConfigMap", metadata_text(obj, "namespace"), text_at(reference, "name"))
+            if found := workshop.find(ref) if text_at(reference, "kind") == ref.kind else None:
                 self._add(found, ("data",))
             else:
                 # It may override whatever the sources before it have set.
                 self._values, self._is_open = {}, True
         stated = value_at(obj, (*_POST_BUILD, "substitute"))
-        is_always = _text(obj, (*_POST_BUILD, "substituteStrategy")) == "Always"
+        is_always = text_at(obj, *_POST_BUILD, "substituteStrategy") == "Always"
         self._is_on = bool(self._values or self._is_open or is_always or (isinstance(stated, dict) and stated))
         self._values |= workshop.variables
         self._add(deployer, (*_POST_BUILD, "substitute"))
@@ -155,7 +155,7 @@ class _Variables:
 
 def _finished(manifest: Manifest, deployer: Object) -> Manifest:
     obj, unknown = manifest.object, manifest.unknown or ()
-    if "sops" in obj and _text(deployer, ("spec", "decryption", "provider")):
+    if "sops" in obj and text_at(deployer, "spec", "decryption", "provider"):
         unknown = (
             *unknown,
             *(path for path in placeholders.paths_within(obj) if is_encrypted(str(value_at(obj, path)))),
@@ -186,11 +186,3 @@ def _is_marked(obj: Object, **marks: str) -> bool:
         for field in ("labels", "annotations")
         for key, value in marks.items()
     )
-
-
-def _text(value: Any, path: Path) -> str:
-    return found if isinstance(found := value_at(value, path), str) else ""
-
-
-def _listed(value: Any, path: Path) -> list[Any]:
-    return found if isinstance(found := value_at(value, path), list) else []

@@ -7,6 +7,7 @@ from functools import partial
 
 from webhook.engine.fields import Field
 from webhook.engine.model import Object, Ref, metadata_map, metadata_text, value_at
+from webhook.repo.flux import SOURCE_GROUP
 from webhook.repo.helm import releases, values
 from webhook.repo.helm.charts import REMOTE_CHART, chart_at
 from webhook.repo.helm.releases import CLUSTER_VALUES, Release
@@ -17,7 +18,6 @@ from webhook.repo.renderers.interface import CannotRender, Delivery, Failed, Mis
 from webhook.syntax.placeholders import holds_placeholder, holds_placeholder_within
 from webhook.syntax.text import quote
 
-_SOURCE_GROUP = "source.toolkit.fluxcd.io"
 _MAX_NAME = 53
 _HASH_LENGTH = 12
 
@@ -89,7 +89,7 @@ def _chart_source(deployer: Manifest, spec: Field, workshop: Workshop) -> tuple[
 
     def find(reference: Field, holder: Manifest) -> Manifest | None:
         namespace = reference["namespace"].text() or metadata_text(holder.object, "namespace")
-        return workshop.find(Ref(_SOURCE_GROUP, reference["kind"].text(), namespace, reference["name"].text()))
+        return workshop.find(Ref(SOURCE_GROUP, reference["kind"].text(), namespace, reference["name"].text()))
 
     chart, holder = spec["chart"]["spec"], deployer
     if spec["chartRef"]["kind"].text() == "HelmChart" and (found := find(spec["chartRef"], deployer)):
