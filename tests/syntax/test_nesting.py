@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import pytest
 
@@ -26,3 +27,17 @@ def test_no_text_hides_depth_from_the_quick_test_or_feigns_it(text, siblings):
     assert nests_too_deeply(nested(MAX_DEPTH + 1)) and not nests_too_deeply(nested(MAX_DEPTH))
     assert may_nest_too_deeply(json.dumps(nested(MAX_DEPTH + 1)).encode())
     assert not may_nest_too_deeply(json.dumps(nested(100)).encode())
+
+
+@pytest.mark.parametrize(
+    "value", ['"ab' * 50_000, "\\" * 50_000, [["["]] * 50_000], ids=["quotes", "slashes", "brackets"]
+)
+def test_no_text_makes_the_quick_test_take_much_memory(value):
+    text = json.dumps([[[]] * MAX_DEPTH, value]).encode()
+    tracemalloc.start()
+    try:
+        may_nest_too_deeply(text)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 4 * len(text)

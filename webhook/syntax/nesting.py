@@ -5,19 +5,23 @@ import re
 MAX_DEPTH = 256
 
 _STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
-_ESCAPE = re.compile(rb'\\[\\"]')
 _AS_LISTS = bytes.maketrans(b"{}", b"[]")
 _ALL_BUT_QUOTES_AND_BRACKETS = bytes(set(range(256)) - set(b'"[]{}'))
 _BRACKETS_AT_A_TIME = MAX_DEPTH // 2
+# Each piece between quotes takes about 100 bytes to split off and join. With more of them, walking is cheaper.
+_MAX_QUOTES = 20_000
 
 
 def may_nest_too_deeply(text: bytes) -> bool:
     """Clears nearly all well-formed JSON, at a third of the cost of `nests_too_deeply`."""
     if text.count(b"{") + text.count(b"[") <= MAX_DEPTH:
         return False
-    marks = _ESCAPE.sub(b"", text).translate(_AS_LISTS, _ALL_BUT_QUOTES_AND_BRACKETS)
+    unescaped = text.replace(rb"\\", b"").replace(rb"\"", b"")
+    marks = unescaped.translate(_AS_LISTS, _ALL_BUT_QUOTES_AND_BRACKETS).replace(b'""', b"")
+    if marks.count(b'"') > _MAX_QUOTES:
+        return True
     # Most strings are empty by now. Of the others, every second piece between quotes is inside one.
-    brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
+    brackets = b"".join(marks.split(b'"')[::2])
     depth = 0
     for start in range(0, len(brackets), _BRACKETS_AT_A_TIME):
         opened = brackets.count(b"[", start, start + _BRACKETS_AT_A_TIME)
