@@ -231,6 +231,49 @@ def test_namespaces_that_go_together_share_which_kinds_are_unused_and_a_later_on
     asyncio.run(searches())
 
 
+def test_no_search_waits_long_for_a_list_in_all_namespaces(monkeypatch):
+    monkeypatch.setattr(contents, "_SURVEY_SECONDS", 0.01)
+
+    class Hanging(Cluster):
+        async def pages(self, kind, namespace, query, *, metadata_only):
+            if not namespace:
+                await asyncio.Event().wait()
+            async for page in super().pages(kind, namespace, query, metadata_only=metadata_only):
+                yield page
+
+    async def searches():
+        reader = contents.ContentsReader(Hanging(Project=[]), ENGINE.deletions)
+        async with asyncio.timeout(20):
+            return await asyncio.gather(*(reader.read(f"n{number}", "ada", 3600) for number in range(3)))
+
+    assert asyncio.run(searches()) == [NamespaceContents([], [])] * 3
+
+
+def test_searches_that_cannot_use_a_list_in_all_namespaces_cause_none():
+    async def searches():
+        api = Cluster(Project=[], ComputeRoute=ApiError(500, "conversion failed"))
+        reader = contents.ContentsReader(api, ENGINE.deletions)
+        for name in ("n0", "n1", "n2"):
+            assert (await reader.read(name, "ada", 30)).pending == ["ComputeRoute"]
+        assert all(name for name, _, _ in api.asked)
+
+    asyncio.run(searches())
+
+
+def test_a_delete_takes_nothing_from_a_first_try_that_is_under_way():
+    async def searches():
+        api = Lists(Project=[], SQLInstance=None)
+        reader = contents.ContentsReader(api, ENGINE.deletions)
+        first = asyncio.create_task(reader.read("shop", "eve", 30))
+        while len(api.asked) < 2:
+            await asyncio.sleep(0)
+        api.answers |= {"Project": [resource("Project", labels=PROTECTED)], "SQLInstance": []}
+        assert names(await reader.read("shop", "ada", 30)) == ["sample"]
+        first.cancel()
+
+    asyncio.run(searches())
+
+
 def test_the_index_of_users_follows_changes_and_is_bounded():
     topic, schema = KINDS["PubSubTopic"].resource, KINDS["PubSubSchema"].resource
     is_current = [True]

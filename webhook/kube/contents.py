@@ -10,7 +10,7 @@ import math
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
-from contextlib import aclosing, suppress
+from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
@@ -37,6 +37,8 @@ _LISTS_IN_A_BURST, _LISTS_PER_SECOND = 1500, 250
 # Of a try's time, the part that it may wait for its turn, and the part in which it begins lists. A list that is cut off
 # is wasted, and so is its connection.
 _SHARE_FOR_WAITING, _SHARE_FOR_BEGINNING = 0.4, 0.85
+# A list in all namespaces can hang on another namespace's objects, and the search that makes it does not need it.
+_SURVEY_SECONDS = 0.5
 MAX_OBJECTS_PER_KIND = 1000
 # For the labelled objects together, and again for the others. A small object counts for more, as it must be judged.
 MAX_BYTES = 2 * 1024 * 1024
@@ -46,7 +48,7 @@ _DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryLi
 _LABELLED = {"labelSelector": f"{PROTECT},{PROTECT}!=false"}
 
 
-@dataclass
+@dataclass(eq=False)
 class _Progress:
     """What one try leaves to the next. It has no objects, since their labels may change in between."""
 
@@ -76,6 +78,7 @@ class ContentsReader:
         self._seats = asyncio.Semaphore(LISTS_AT_ONCE)
         self._pace = AsyncLimiter(_LISTS_IN_A_BURST, time_period=_LISTS_IN_A_BURST / _LISTS_PER_SECOND)
         self._beginning = asyncio.Lock()
+        self._under_way: list[_Progress] = []
         self._unfinished: dict[str, _Progress] = {}
         # When the last list of a kind in all namespaces began, and the last one that found nothing.
         self._surveyed_at: dict[Resource, float] = {}
@@ -83,13 +86,13 @@ class ContentsReader:
 
     async def read(self, namespace: str, user: str, seconds: float) -> NamespaceContents:
         self._unfinished = {name: each for name, each in self._unfinished.items() if not each.is_stale}
-        progress = self._unfinished.setdefault(namespace, _Progress())
+        progress = self._unfinished.get(namespace) or _Progress()
         attempt = _Attempt(self._client, self._deletions, namespace)
         turn = self._turns.setdefault(user, asyncio.Lock())
         had_to_wait = turn.locked() or self._searches.locked()
         before = progress.kinds_left
         began_at = asyncio.get_running_loop().time()
-        with suppress(TimeoutError, ApiError):
+        with suppress(TimeoutError, ApiError), self._trying(progress):
             async with asyncio.timeout(seconds * _SHARE_FOR_WAITING) as limit, turn, self._searches:
                 limit.reschedule(began_at + seconds)
                 if progress.kinds is None:
@@ -106,8 +109,17 @@ class ContentsReader:
         elif not had_to_wait:
             progress.fruitless_tries += 1
         progress.tried_at = time.monotonic()
+        self._unfinished[namespace] = progress
         is_stalled = progress.fruitless_tries >= FRUITLESS_TRIES
         return NamespaceContents(list(attempt.objects.values()), attempt.skipped, pending or ["every kind"], is_stalled)
+
+    @contextmanager
+    def _trying(self, progress: _Progress) -> Iterator[None]:
+        self._under_way.append(progress)
+        try:
+            yield
+        finally:
+            self._under_way.remove(progress)
 
     async def _work_through(
         self, kinds: dict[Resource, None], attempt: "_Attempt", *, asked_at: float, until: float
@@ -123,7 +135,7 @@ class ContentsReader:
                         kinds.pop(kind, None)
                     elif await self._may_begin(until) and await attempt.finds_none(kind):
                         kinds.pop(kind, None)
-                        if len(self._unfinished) > 1 and self._surveyed_at.get(kind, -math.inf) < asked_at:
+                        if self._surveyed_at.get(kind, -math.inf) < asked_at and self._is_worth_a_survey(kind):
                             await self._survey(kind, until)
 
         async with asyncio.TaskGroup() as workers:
@@ -139,13 +151,19 @@ class ContentsReader:
                 await asyncio.sleep(0)
         return loop.time() <= until
 
+    def _is_worth_a_survey(self, kind: Resource) -> bool:
+        """It costs one list, so it has to spare more than one."""
+        searches = {*self._under_way, *self._unfinished.values()}
+        return sum(each.kinds is None or kind in each.kinds for each in searches) > 1
+
     async def _survey(self, kind: Resource, until: float) -> None:
         """Notes it for the other searches if no namespace has an object of this kind."""
         began_at = self._surveyed_at[kind] = time.monotonic()
         if not await self._may_begin(until):
             return
-        with suppress(ApiError):
-            async with aclosing(self._client.pages(kind, "", {}, metadata_only=True)) as pages:
+        pages = self._client.pages(kind, "", {}, metadata_only=True)
+        with suppress(ApiError, TimeoutError):
+            async with asyncio.timeout(_SURVEY_SECONDS), aclosing(pages):
                 async for page, _ in pages:
                     if any(page):
                         return
