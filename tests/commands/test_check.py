@@ -1,6 +1,7 @@
 """What `gatehouse check` decides."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -273,6 +274,7 @@ def test_the_version_and_shell_completion(monkeypatch):
 def test_completion_is_installed_once_and_keeps_the_start_up_file(monkeypatch, tmp_path, shell, start_up):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("SHELL", f"/bin/{shell}")
+    monkeypatch.setattr("shellingham.detect_shell", lambda: ("sh", "/bin/sh"))
     write(start_up, "alias k=kubectl")
     assert [gatehouse("--install-completion").code for _ in range(2)] == [0, 0]
     own, loading = (tmp_path / start_up).read_text().splitlines()
@@ -285,6 +287,14 @@ def test_an_interrupt_exits_as_in_a_shell_and_is_no_internal_error(monkeypatch):
     monkeypatch.setattr("webhook.cli.inputs.build_engine", lambda _: signal.default_int_handler(signal.SIGINT, None))
     result = gatehouse("check", "-")
     assert (result.code, result.err.strip()) == (130, "")
+
+
+@pytest.mark.parametrize("login", [{}, {"SHELL": "/bin/zsh"}])
+def test_completion_is_for_the_shell_that_asks(monkeypatch, login):
+    monkeypatch.delenv("SHELL", raising=False)
+    command = ["bash", "-c", '"$0" -m webhook --show-completion; exit', sys.executable]
+    result = subprocess.run(command, env=os.environ | login, capture_output=True, text=True, check=True)
+    assert "bash_complete" in result.stdout
 
 
 def test_a_shell_without_completion_is_named():

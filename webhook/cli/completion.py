@@ -1,6 +1,7 @@
 """`--show-completion` and `--install-completion`."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -18,14 +19,14 @@ _PLACES = {
 
 def show(context: click.Context, _option: click.Parameter, shell: str | None) -> None:
     if shell is not None and not context.resilient_parsing:
-        print(_script(context, shell or _login_shell()))
+        print(_script(context, shell or _current_shell()))
         context.exit()
 
 
 def install(context: click.Context, _option: click.Parameter, shell: str | None) -> None:
     if shell is None or context.resilient_parsing:
         return
-    text = _script(context, shell := shell or _login_shell())
+    text = _script(context, shell := shell or _current_shell())
     if shell not in _PLACES:
         raise InputError(f"for {shell}, add what `gatehouse --show-completion {shell}` prints to your profile")
     name, start_up, line = _PLACES[shell]
@@ -41,7 +42,14 @@ def install(context: click.Context, _option: click.Parameter, shell: str | None)
     context.exit()
 
 
-def _login_shell() -> str:
+def _current_shell() -> str:
+    """$SHELL comes second: it names the login shell, and a container has none."""
+    import shellingham
+
+    with suppress(shellingham.ShellDetectionFailure):
+        name: str = shellingham.detect_shell()[0].replace("pwsh", "powershell")
+        if name in (*_PLACES, "powershell"):
+            return name
     return Path(os.environ.get("SHELL", "")).name
 
 

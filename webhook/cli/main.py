@@ -25,7 +25,7 @@ _for_a_shell = partial(click.option, metavar="[SHELL]", is_flag=False, flag_valu
     help=f"Defaults and checks for {', '.join(pack.covers for pack in PACKS if pack.covers)}.",
 )
 @click.version_option(package_name="gatehouse", message="%(prog)s %(version)s", help="Print the version and exit.")
-@_for_a_shell("--install-completion", callback=completion.install, help="Set up completion, by default for $SHELL.")
+@_for_a_shell("--install-completion", callback=completion.install, help="Set up completion, by default for this shell.")
 @_for_a_shell("--show-completion", callback=completion.show, help="Print the script that completes commands.")
 def app() -> None:
     """What a command returns is the exit code."""
