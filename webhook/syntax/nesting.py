@@ -5,20 +5,23 @@ import re
 MAX_DEPTH = 256
 
 _STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
+_ESCAPE = re.compile(rb'\\[\\"]')
 _AS_LISTS = bytes.maketrans(b"{}", b"[]")
 _ALL_BUT_QUOTES_AND_BRACKETS = bytes(set(range(256)) - set(b'"[]{}'))
 _BRACKETS_AT_A_TIME = MAX_DEPTH // 2
-# Each piece between quotes takes about 100 bytes to split off and join. With more of them, walking is cheaper.
-_MAX_QUOTES = 20_000
+# Each piece between escapes or quotes takes about 100 bytes to cut out and join. With more of them, walking is cheaper.
+_MAX_PIECES = 2000
 
 
 def may_nest_too_deeply(text: bytes) -> bool:
-    """Clears nearly all well-formed JSON, at a third of the cost of `nests_too_deeply`."""
+    """Clears most well-formed JSON, at less than half of the cost of `nests_too_deeply`."""
     if text.count(b"{") + text.count(b"[") <= MAX_DEPTH:
         return False
-    unescaped = text.replace(rb"\\", b"").replace(rb"\"", b"")
+    unescaped, escapes = _ESCAPE.subn(b"", text, count=_MAX_PIECES)
+    if escapes == _MAX_PIECES:
+        return True
     marks = unescaped.translate(_AS_LISTS, _ALL_BUT_QUOTES_AND_BRACKETS).replace(b'""', b"")
-    if marks.count(b'"') > _MAX_QUOTES:
+    if marks.count(b'"') > _MAX_PIECES:
         return True
     # Most strings are empty by now. Of the others, every second piece between quotes is inside one.
     brackets = b"".join(marks.split(b'"')[::2])
