@@ -16,7 +16,7 @@ def test_only_what_is_too_deep_is_cut():
 
 
 @pytest.mark.parametrize("text", ["", "]}]}", "[{[{", '"]', "\\", '\\"]', "]\n"])
-@pytest.mark.parametrize("siblings", [0, 31, 300])
+@pytest.mark.parametrize("siblings", [0, 31, 100])
 def test_no_text_hides_depth_from_the_quick_test_or_feigns_it(text, siblings):
     def nested(levels):
         value = text

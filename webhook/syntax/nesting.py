@@ -10,7 +10,7 @@ _AS_LISTS = bytes.maketrans(b"{}", b"[]")
 _ALL_BUT_QUOTES_AND_BRACKETS = bytes(set(range(256)) - set(b'"[]{}'))
 _BRACKETS_AT_A_TIME = MAX_DEPTH // 2
 # Each piece between escapes or quotes takes about 100 bytes to cut out and join. With more of them, walking is cheaper.
-_MAX_PIECES = 2000
+_MAX_PIECES = 1000
 
 
 def may_nest_too_deeply(text: bytes) -> bool:
