@@ -26,12 +26,13 @@ class Budget:
         self, work: Callable[..., T], *arguments: object, tries: int = 1, seconds: float = CPU_SECONDS_IN_PLACE
     ) -> T:
         """Raises `OverBudget` if no try ends in time. A first try may only have met a full garbage collection."""
-        while True:
+        for _ in range(tries):
             try:
                 return self._once(work, arguments, seconds)
             except OverBudget:
-                if not (tries := tries - 1):
-                    raise
+                continue
+        # A new exception, because the traceback of the other would keep all that the work had built.
+        raise OverBudget
 
     def _once(self, work: Callable[..., T], arguments: tuple[object, ...], seconds: float) -> T:
         # The timer repeats, because Python ignores an exception that is raised while a finalizer runs.
