@@ -1,6 +1,7 @@
 """Answers a request: at once where it can, and else at its turn, after live reads or from a child process."""
 
 import asyncio
+import random
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -36,6 +37,11 @@ _SECONDS_FOR_A_READ = 0.0005
 Search = Callable[[str, str, float], Awaitable[NamespaceContents]]
 
 log = structlog.get_logger()
+
+
+def patience(deadline: float) -> float:
+    """How long a request may wait for a turn. It varies, so that a flood is not shed and sent again all at once."""
+    return min(TURN_SECONDS * random.uniform(0.75, 1.25), deadline - time.monotonic())
 
 
 class Admission:
@@ -129,8 +135,7 @@ class Admission:
         try:
             if len(body) <= MAX_BYTES_IN_PLACE:
                 with suppress(OverBudget):
-                    patience = min(TURN_SECONDS, deadline - time.monotonic())
-                    return await self._lanes.in_place(work, tenant, patience=patience)
+                    return await self._lanes.in_place(work, tenant, patience=patience(deadline))
             return await self._apart(route, body, work, tenant, deadline)
         except NoTurn:
             return self.shed(body, NO_TURN) or _NO_UID
@@ -144,7 +149,7 @@ class Admission:
         self._metrics.isolated.inc()
         try:
             async with asyncio.timeout(deadline - time.monotonic()):
-                return await self._lanes.apart(work, tenant, patience=TURN_SECONDS)
+                return await self._lanes.apart(work, tenant, patience=patience(deadline))
         except TooCostly as limit:
             if envelope.operation == "DELETE":
                 return undecided_delete(f"judging this delete takes {limit}", "error", self._kind(envelope))

@@ -32,7 +32,7 @@ BACKLOG_PAUSE_SECONDS = 0.025
 LIVE_READ_SECONDS = 4.0
 # The part of that time in which a Namespace is searched. The rest is for judging what was found.
 SEARCH_SHARE = 0.625
-# Only a tenant that asks for more than its share waits this long for a turn. Its request is then shed.
+# Only a tenant that asks for more than its share waits about this long for a turn. Its request is then shed.
 TURN_SECONDS = 2.0
 
 MAX_FINDINGS_LISTED = 100

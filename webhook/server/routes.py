@@ -8,11 +8,11 @@ from starlette.types import Receive, Scope, Send
 
 from webhook.isolation.limits import MAX_BYTES_IN_PLACE
 from webhook.isolation.turns import Tenant
-from webhook.server.admission import NO_TURN, Admission
+from webhook.server.admission import NO_TURN, Admission, patience
 from webhook.server.decision import Answer, Deferred, refusal
 from webhook.server.envelope import tenant_of
 from webhook.server.held import HeldBodies, NoRoom
-from webhook.server.limits import MAX_BODY_BYTES, MIB, TURN_SECONDS
+from webhook.server.limits import MAX_BODY_BYTES, MIB
 from webhook.server.live import Overloaded, time_allowed
 from webhook.server.metrics import AdmissionMetrics
 
@@ -24,7 +24,7 @@ _JSON = (b"content-type", b"application/json")
 # The API server retries a 429 that has Retry-After, and on a new connection it may reach another replica.
 _RETRY_ELSEWHERE = [(b"retry-after", b"1"), (b"connection", b"close")]
 # About what it costs the event loop to decrypt and copy a body.
-_SECONDS_PER_BYTE = 0.002 / MIB
+_SECONDS_PER_BYTE = 0.004 / MIB
 
 
 class ReviewRoute:
@@ -36,7 +36,7 @@ class ReviewRoute:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = time.monotonic()
-        body = await self._read(receive, _declared_length(scope))
+        body = await self._read(scope, receive, started)
         if isinstance(body, Answer):
             answer = body
         elif isinstance(first := self._admission.answer(self._name, body), Answer):
@@ -57,8 +57,8 @@ class ReviewRoute:
         await send({"type": "http.response.start", "status": answer.status, "headers": headers})
         await send({"type": "http.response.body", "body": answer.body})
 
-    async def _read(self, receive: Receive, declared: int) -> bytes | Answer:
-        if declared > MAX_BODY_BYTES:
+    async def _read(self, scope: Scope, receive: Receive, started: float) -> bytes | Answer:
+        if (declared := _declared_length(scope)) > MAX_BODY_BYTES:
             return _TOO_LARGE
         start = b""
         while len(start) <= MAX_BYTES_IN_PLACE:
@@ -67,23 +67,25 @@ class ReviewRoute:
             start += bytes(message.get("body", b""))
             if not message.get("more_body"):
                 return start
-        tenant = tenant_of(start)
+        tenant, deadline = tenant_of(start), started + time_allowed(scope["query_string"])
         try:
             with self._held.holding(tenant, declared or MAX_BODY_BYTES):
-                return await self._read_on(receive, start, tenant, keep=True)
+                return await self._read_on(receive, start, tenant, deadline, keep=True)
         except NoRoom as reason:
             # After an answer uvicorn would discard the rest as fast as it comes, at every other tenant's cost.
             with suppress(TimeoutError):
-                async with asyncio.timeout(TURN_SECONDS):
-                    await self._read_on(receive, start, tenant, keep=False)
+                async with asyncio.timeout(patience(deadline)):
+                    await self._read_on(receive, start, tenant, deadline, keep=False)
             return self._shed(start, str(reason))
 
-    async def _read_on(self, receive: Receive, start: bytes, tenant: Tenant, *, keep: bool) -> bytes | Answer:
+    async def _read_on(
+        self, receive: Receive, start: bytes, tenant: Tenant, deadline: float, *, keep: bool
+    ) -> bytes | Answer:
         """Takes the rest of a large body a piece at a time, each at its tenant's turn. TCP holds the sender back."""
         pieces, piece, size = [start], start, len(start)
         while size <= MAX_BODY_BYTES:
             try:
-                async with asyncio.timeout(TURN_SECONDS):
+                async with asyncio.timeout(patience(deadline)):
                     await self._admission.turns.run(tenant, lambda: None, entails=len(piece) * _SECONDS_PER_BYTE)
             except TimeoutError:
                 return self._shed(start, NO_TURN)
