@@ -187,7 +187,7 @@ def _with_ten_times_the_namespaces(cluster: ControlPlane, review: Object) -> Non
         wait_for(lambda: large.metric("gatehouse_reconciles_total", **audited), "the first audit", timeout=600)
         memory = large.resident_mib
         targets = [Target(name, each, f"{each.url}/mutate", review) for name, each in (("large", large), ("one", one))]
-        many, single = (each.cpu_microseconds for each in rig.compare(targets, client, rounds=21).values())
+        many, single = (each.cpu_microseconds for each in rig.compare(targets, client).values())
     report(
         "/mutate: CPU with 50,000 namespaces, against one", f"{many / single:.2f}x", "unchanged", many <= 1.1 * single
     )

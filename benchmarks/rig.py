@@ -123,7 +123,7 @@ def load(target: Target, client: httpx.Client, seconds: int = SECONDS) -> Load:
     return Load((target.process.cpu_seconds - cpu_before) / requests * 1e6, requests / microseconds * 1e6, p99 / 1000)
 
 
-def compare(targets: Sequence[Target], client: httpx.Client, rounds: int = 11) -> dict[str, Load]:
+def compare(targets: Sequence[Target], client: httpx.Client, rounds: int = 21) -> dict[str, Load]:
     """Medians over rounds in which the targets take turns, so that a noisy minute hits them all."""
     results = [[load(target, client) for target in targets] for _ in range(rounds)]
     return {

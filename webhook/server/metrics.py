@@ -1,6 +1,7 @@
 """Metrics of admission. Every label takes its values from a fixed set, never from a request."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
@@ -9,12 +10,13 @@ _BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.2
 
 class AdmissionMetrics:
     def __init__(self, registry: CollectorRegistry) -> None:
-        self._requests = Counter(
+        requests = Counter(
             "gatehouse_admission_requests_total",
             "Requests by outcome: allowed, defaulted, denied, error, invalid or shed.",
             ["route", "kind", "operation", "outcome"],
             registry=registry,
         )
+        self._requests = cache(requests.labels)
         durations = Histogram(
             "gatehouse_admission_duration_seconds",
             "Time from a request's headers to its answer.",
@@ -35,7 +37,7 @@ class AdmissionMetrics:
         )
 
     def count_request(self, route: str, kind: str, operation: str, outcome: str, seconds: float) -> None:
-        self._requests.labels(route, kind, operation, outcome).inc()
+        self._requests(route, kind, operation, outcome).inc()
         self._durations[route].observe(seconds)
 
     def count_findings(self, findings: Sequence[tuple[str, bool]], *, crashed: Sequence[str]) -> None:
