@@ -70,7 +70,10 @@ class ReviewRoute:
         tenant, deadline = tenant_of(start), started + time_allowed(scope["query_string"])
         try:
             with self._held.holding(tenant, declared or MAX_BODY_BYTES):
-                return await self._read_on(receive, start, tenant, deadline, keep=True)
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    return await self._read_on(receive, start, tenant, deadline, keep=True)
+        except TimeoutError:
+            return self._shed(start, "this large object could not be read within the call's timeout")
         except NoRoom as reason:
             # After an answer uvicorn would discard the rest as fast as it comes, at every other tenant's cost.
             with suppress(TimeoutError):
