@@ -176,6 +176,37 @@ def test_other_tasks_run_between_the_large_objects_of_different_readers():
     assert all(later - earlier > 2 for earlier, later in pairwise(decoded_at))
 
 
+MANY_MAPS = [{"find": {}}] * 60_000
+
+
+def test_other_tasks_run_while_one_object_of_many_maps_is_decoded():
+    async def main():
+        tracemalloc.start()
+        decoding, held = asyncio.create_task(decode(text)), []
+        while not decoding.done():
+            held.append(tracemalloc.get_traced_memory()[0])
+            await asyncio.sleep(0.001)
+        tracemalloc.stop()
+        return held
+
+    text = json.dumps({"spec": {"dataFrom": MANY_MAPS}}).encode()
+    held = asyncio.run(main())
+    assert max(later - earlier for earlier, later in pairwise(held)) < max(held) / 2
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [MANY_MAPS, "{[" * 100_000, {f"é{number}": [1.5, None] for number in range(60_000)}, [1, [], MANY_MAPS, "a"]],
+    ids=["a list", "brackets in text", "a map", "beside small values"],
+)
+@pytest.mark.parametrize("depth", [0, 20])
+def test_an_object_that_is_decoded_in_pieces_comes_out_whole(spec, depth):
+    for _ in range(depth):
+        spec = {"below": spec}
+    obj = {"kind": "Thing", "spec": spec, "status": {}}
+    assert json.dumps(asyncio.run(decode(json.dumps(obj, indent=0).encode()))) == json.dumps(obj)
+
+
 TEXTS = st.text('[]{}",:\\ é\n', max_size=6)
 VALUES = st.recursive(TEXTS | st.none(), lambda inner: st.lists(inner) | st.dictionaries(TEXTS, inner), max_leaves=12)
 

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -13,13 +13,18 @@ from webhook.syntax.nesting import cut_below_the_limit, may_nest_too_deeply, nes
 
 Json = bytes | bytearray | msgspec.Raw
 
-# How much JSON is worked on before other tasks get a turn. One object is never divided.
+# How much JSON is worked on before other tasks get a turn.
 SLICE_BYTES = 128 * 1024
+# Maps and lists are most of the cost of decoding. An object with more of them than this is decoded member by member.
+_MAX_CONTAINERS_AT_ONCE = 50_000
+# Each level that is taken apart reads the text once more.
+_MAX_LEVELS_APART = 8
 # An admission call needs several turns of the loop, so after a large object one turn is not enough.
 _PAUSE_SECONDS = 0.005
 _pausing = WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock]()
 
 _OBJECT = msgspec.json.Decoder(Object)
+_MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw] | str)
 
 _IN_STRING = rb'(?:[^"\\]++|\\.)*+'
 _NO_BRACKET = rb'[^"\[\]{}]++|"' + _IN_STRING + rb'"'
@@ -145,7 +150,7 @@ async def decode(text: Json) -> Object:
         return _decode(text)
     await _pause()
     try:
-        obj = _OBJECT.decode(text)
+        obj: Object = await _in_pieces(text, _MAX_LEVELS_APART)
         await _pause()
         too_deep = may_nest_too_deeply(bytes(text)) and nests_too_deeply(obj)
     except RecursionError:
@@ -176,6 +181,18 @@ def _decode(text: Json) -> Object:
     except RecursionError:
         return _cut(text)
     return _cut(text) if may_nest_too_deeply(bytes(text)) and nests_too_deeply(obj) else obj
+
+
+async def _in_pieces(text: Json, levels: int) -> Any:
+    if not levels or sum(map(bytes(text).count, (b"{", b"["))) <= _MAX_CONTAINERS_AT_ONCE:
+        return msgspec.json.decode(text)
+    if isinstance(members := _MEMBERS.decode(text), str):
+        return members
+    values: list[Any] = []
+    for run in slices(members if isinstance(members, list) else list(members.values())):
+        await _pause()
+        values += [await _in_pieces(run[0], levels - 1)] if len(run) == 1 else map(msgspec.json.decode, run)
+    return values if isinstance(members, list) else dict(zip(members, values, strict=True))
 
 
 def _cut(text: Json) -> Object:
