@@ -108,7 +108,7 @@ def _beside_the_peers(cluster: ControlPlane, gatehouse: Replica, review: Object)
             ratio = loads[route].per_second / loads["kopf"].per_second
             report(f"{route}: rate against kopf", f"{ratio:.1f}x", ">= 4x", ratio >= 4)
         for shape, large in _large(review):
-            _ratios_to_the_floor(f"100 KB of {shape}", rig.compare(targets(large), client, rounds=5))
+            _ratios_to_the_floor(f"100 KB of {shape}", rig.compare(targets(large), client, rounds=11))
     return loads
 
 

@@ -19,7 +19,7 @@ from webhook.engine.model import Change, Edit, Object, Op, Resource, Unknown, me
 from webhook.engine.modes import Ruling
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.plans import Plans
-from webhook.engine.protection import is_labelled
+from webhook.engine.protection import protects
 from webhook.engine.rule import ADMISSION, Mode, Rule, RuleSet, Stage
 from webhook.engine.secret_fields import BUILT_IN, Redactor
 from webhook.engine.secret_names import PUBLIC, Secrecy
@@ -88,7 +88,7 @@ class Engine:
                 # Each rule of the webhook would only stumble over it.
                 findings = as_malformed([Field(spec, ("spec",)).wrong_type("a map")], change)
                 plan = plan._replace(defaults=(), early_checks=(), checks=())
-        if (change.op is Op.DELETE and plan.others) or is_labelled(change.new):
+        if (change.op is Op.DELETE and plan.others) or protects(change.labels):
             change = replace(change, cover=self.deletions.cover(change, world))
         exceptions = self.exceptions.for_object(change, world, plan.namespaced) if self.exceptions.entries else None
         judging, sent = Judging(world, self._usual, exceptions), change

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from webhook.engine.errors import InputError
-from webhook.engine.model import Change, metadata_map
+from webhook.engine.model import Change
 from webhook.engine.modes import Ruling, ids_matching
 from webhook.engine.namespaces import NAME_LABEL, NAMESPACES
 from webhook.engine.resources import NAMESPACE
@@ -170,7 +170,7 @@ class ObjectModes:
 
     def _labels(self) -> Mapping[str, str]:
         if _is_a_namespace(self._change):
-            return {**metadata_map(self._change.new, "labels"), NAME_LABEL: self._change.name}
+            return {**self._change.labels, NAME_LABEL: self._change.name}
         return self._world.require(NAMESPACES, self._change.namespace).labels
 
 

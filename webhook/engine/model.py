@@ -156,7 +156,8 @@ class Change(msgspec.Struct, frozen=True, gc=False):
     new: Object
     old: Object | None
     user: str
-    # The new object's annotations, which nearly every rule reads.
+    # Those of the new object, which nearly every judgement reads.
+    labels: Mapping[str, str]
     annotations: Mapping[str, str]
     # Where the object is written, if it comes from files: its own file, and the kustomization that built it.
     files: tuple[str, ...] = ()
@@ -180,7 +181,7 @@ class Change(msgspec.Struct, frozen=True, gc=False):
         group, version, kind = type_of(new)
         namespace = metadata_text(new, "namespace") or namespace
         op = Op.CREATE if old is None else Op.UPDATE
-        return cls(op, group, version, kind, namespace, new, old, user, metadata_map(new, "annotations"))
+        return cls(op, group, version, kind, namespace, new, old, user, *labels_and_annotations(new))
 
     @classmethod
     def at_rest(cls, stored: Object) -> "Change":
@@ -191,7 +192,8 @@ class Change(msgspec.Struct, frozen=True, gc=False):
         return msgspec.structs.replace(self.with_object(obj), old=None, op=Op.STORED)
 
     def with_object(self, new: Object) -> "Change":
-        return msgspec.structs.replace(self, new=new, annotations=metadata_map(new, "annotations"))
+        labels, annotations = labels_and_annotations(new)
+        return msgspec.structs.replace(self, new=new, labels=labels, annotations=annotations)
 
     def with_unknown(self, more: Iterable[Unknown]) -> "Change":
         return msgspec.structs.replace(self, unknown=(*self.unknown, *more))
@@ -253,5 +255,9 @@ def metadata_map(obj: Object, field: str) -> Mapping[str, str]:
     return {key: value or "" for key, value in entries.items() if value is None or isinstance(value, str)}
 
 
+def labels_and_annotations(obj: Object) -> tuple[Mapping[str, str], Mapping[str, str]]:
+    return metadata_map(obj, "labels"), metadata_map(obj, "annotations")
+
+
 def holds_only_text(entries: dict[str, Any]) -> bool:
-    return set(map(type, entries.values())) <= {str}
+    return {str}.issuperset(map(type, entries.values()))

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from webhook.engine.model import Change, Op, metadata_map, metadata_text, type_of
+from webhook.engine.model import Change, Op, labels_and_annotations, metadata_text, type_of
 from webhook.server.envelope import envelope_of
 from webhook.server.limits import MAX_UID_LENGTH, MAX_VALUES
 from webhook.syntax.nesting import MAX_DEPTH, may_nest_too_deeply, nests_too_deeply
@@ -108,16 +108,14 @@ def change_of(review: AdmissionReview, group: str, version: str, kind: str) -> C
     namespace = request.namespace or metadata_text(new, "namespace")
     user = request.user_info.username if request.user_info else ""
     op = Op.CREATE if old is None else Op.UPDATE
-    return Change(
-        op, group, version or type_of(new)[1], kind, namespace, new, old, user, metadata_map(new, "annotations")
-    )
+    return Change(op, group, version or type_of(new)[1], kind, namespace, new, old, user, *labels_and_annotations(new))
 
 
 def delete_of(request: AdmissionRequest, group: str, version: str, kind: str) -> Change:
     """The name is the stored object's, since the request for a whole collection has none."""
     old, user = request.old_object, request.user_info.username if request.user_info else ""
     namespace = request.namespace or metadata_text(old, "namespace")
-    return Change(Op.DELETE, group, version, kind, namespace, old, None, user, metadata_map(old, "annotations"))
+    return Change(Op.DELETE, group, version, kind, namespace, old, None, user, *labels_and_annotations(old))
 
 
 def _is_a_review_but_for_its_objects(body: bytes) -> bool:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from webhook.engine.fields import Field, Malformed
-from webhook.engine.model import DOMAIN, Change, Object, Op, metadata_map, value_at
+from webhook.engine.model import DOMAIN, Change, Object, Op, value_at
 from webhook.engine.settings import Settings
 from webhook.engine.verdict import Verdict
 from webhook.packs.config_connector.catalog import Catalog, Kind, manages_cloud_resources
@@ -86,9 +86,8 @@ def _content(change: Change, kind: Kind | None) -> Object:
     if isinstance(spec, dict) and kind and "resourceID" in kind.identity and not kind.generated_id:
         # The name stands in for the id, so stating it changes nothing.
         spec = spec | {"resourceID": Field(spec)["resourceID"].value or change.name}
-    labels = metadata_map(change.new, "labels")
     metadata = {
-        "labels": {key: value for key, value in labels.items() if "/" not in key or key.startswith(f"{DOMAIN}/")},
+        "labels": {key: text for key, text in change.labels.items() if "/" not in key or key.startswith(f"{DOMAIN}/")},
         "annotations": {key: value for key, value in change.annotations.items() if key in keys.SET_BY_USERS},
     }
     return {"spec": spec, "metadata": metadata}

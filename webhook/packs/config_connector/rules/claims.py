@@ -80,11 +80,11 @@ class Claims:
             return []
         source, scope = self.sources[change.group, change.kind], _scope(change, kind)
         found = world.first(source, _term(scope, id_), 2)
-        if kind.inherits_project and scope.startswith(_PROJECT):
-            # Objects in files may not have inherited their project yet. If few of them share the id, look up the
-            # project of each. If many do, search the namespaces of this project instead.
+        project = scope.removeprefix(_PROJECT)
+        if kind.inherits_project and project != scope and world.first(self.projects, project, 1):
+            # Some namespace passes this project on, to files that may not have it yet. If few objects share the id,
+            # look up the project of each. If many do, search the namespaces of this project instead.
             undecided = world.first(source, _term(_NOT_YET_DEFAULTED, id_), MAX_FIRST)
-            project = scope.removeprefix(_PROJECT)
             if len(undecided) == MAX_FIRST:
                 for namespace, _ in world.find(self.projects, project):
                     found += world.first(source, _term(_within(namespace), id_), 2)

@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from webhook.engine.fields import Field
-from webhook.engine.model import Change, Finding, Path, metadata_map
+from webhook.engine.model import Change, Finding, Path
 from webhook.engine.rule import Rule
 from webhook.packs.config_connector.catalog import Catalog, Kind
 from webhook.packs.config_connector.rules.values import refusal
@@ -42,7 +42,7 @@ def rule(catalog: Catalog) -> Rule:
 def _check(change: Change, kind: Kind) -> Iterator[Finding]:
     if kind.labels == "spec" and (own := Field(change.new)["spec"]["labels"]).present:
         return _faults({key: value.text() for key, value in own.entries()}, own.path, "")
-    sent = {key: value for key, value in metadata_map(change.new, "labels").items() if "/" not in key}
+    sent = {key: value for key, value in change.labels.items() if "/" not in key}
     return _faults(sent, ("metadata", "labels"), ", or keep it from Google with a prefix such as example.com/")
 
 

@@ -20,7 +20,8 @@ from webhook.syntax.text import MAX_QUOTED, closest, either, quote
 
 # Finding the nearest value is slow, and one object must not be able to ask for it thousands of times.
 _MAX_SUGGESTIONS = 20
-_REGION_OR_ZONE = re.compile("([a-z]{2,20}-[a-z]{4,20}[0-9]{1,2})(-[a-z])?")
+_REGION = re.compile("[a-z]{2,20}+-[a-z]{4,20}+[0-9]{1,2}+")
+_ZONE = re.compile(f"({_REGION.pattern})-[a-z]")
 
 
 def rule(catalog: Catalog) -> Rule:
@@ -33,7 +34,8 @@ def rule(catalog: Catalog) -> Rule:
             if not isinstance(field.value, str) or not field.value:
                 continue
             if area := kind.areas.get(path):
-                yield from _wrong_area(field, area)
+                if finding := _wrong_area(field, area):
+                    yield finding
                 continue
             listed = kind.values[path]
             # Every enum of Google's has an UNSPECIFIED value for "not set", which descriptions tend to leave out.
@@ -53,11 +55,9 @@ def rule(catalog: Catalog) -> Rule:
     )
 
 
-def _wrong_area(field: Field, wanted: Area) -> Iterator[Finding]:
-    if not (name := _REGION_OR_ZONE.fullmatch(field.text())):
-        return
-    region, is_zone = name[1], bool(name[2])
-    if wanted == "zone" and not is_zone:
-        yield refusal(field, "is a region, and this field takes a zone", "name one of its zones")
-    elif wanted == "region" and is_zone:
-        yield refusal(field, "is a zone, and this field takes a region", f"write {quote(region)}")
+def _wrong_area(field: Field, wanted: Area) -> Finding | None:
+    if wanted == "zone" and _REGION.fullmatch(field.text()):
+        return refusal(field, "is a region, and this field takes a zone", "name one of its zones")
+    if wanted == "region" and (zone := _ZONE.fullmatch(field.text())):
+        return refusal(field, "is a zone, and this field takes a region", f"write {quote(zone[1])}")
+    return None

@@ -72,7 +72,7 @@ def _misplaced_fences(change: Change) -> Iterator[Finding]:
     for key in _meant_as_the_fence(change.annotations):
         if key != keys.ALLOWED_PROJECTS:
             yield Finding(keys.path(key), None, "Gatehouse does not read this key", f"write {keys.ALLOWED_PROJECTS}")
-    for key in _meant_as_the_fence(metadata_map(change.new, "labels")):
+    for key in _meant_as_the_fence(change.labels):
         remedy = f"write it as the annotation {keys.ALLOWED_PROJECTS}"
         yield Finding(("metadata", "labels", key), None, "as a label this confines nothing", remedy)
 
@@ -91,7 +91,7 @@ def _concerns(change: Change) -> bool:
         key.startswith(keys.PREFIX) for key in (*change.annotations, *metadata_map(change.old or {}, "annotations"))
     ):
         return True
-    return any(map(_LIKE_THE_FENCE.search, (*change.annotations, *metadata_map(change.new, "labels"))))
+    return any(map(_LIKE_THE_FENCE.search, (*change.annotations, *change.labels)))
 
 
 def _allowed_projects(allowed: str, own_project: str | None) -> Iterator[Finding]:

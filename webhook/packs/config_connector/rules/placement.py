@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, get_args
+from typing import get_args
+
+import msgspec
 
 from webhook.engine.fields import Field
 from webhook.engine.model import Change, Finding, Object, Path
@@ -28,7 +30,7 @@ _NUMBER = re.compile("[0-9]+")
 _PLACEHOLDER = re.compile(r"[$<{%\[]")
 
 
-class NamedParent(NamedTuple):
+class NamedParent(msgspec.Struct, frozen=True, gc=False):
     """A project, folder, organization or billing account, and the field that names it."""
 
     type: str

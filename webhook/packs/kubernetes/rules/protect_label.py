@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from webhook.engine.model import Change, Cover, Edit, Finding, Op, metadata_map
+from webhook.engine.model import Change, Cover, Edit, Finding, Op
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.protection import NEVER_PROTECTED, PROTECT, PROTECT_LABEL, is_labelled, protects
 from webhook.engine.rule import Mode, Rule, Stage
@@ -25,7 +25,7 @@ _MAX_KEY_LENGTH = 100
 
 
 def _check(change: Change, world: World) -> Iterator[Finding]:
-    labels = metadata_map(change.new, "labels")
+    labels = change.labels
     for field, entries in (("labels", labels), ("annotations", change.annotations)):
         for key in islice((key for key in entries if "ate" in key and "prot" in key.lower()), _MAX_COMPARED):
             if (field, key) != _PATH[1:] and closest(key[:_MAX_KEY_LENGTH], [PROTECT], cutoff=0.8):

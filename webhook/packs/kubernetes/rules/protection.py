@@ -9,7 +9,7 @@ Every value but `"false"` protects. An abandoned resource and a grant may always
 
 from collections.abc import Iterator
 
-from webhook.engine.model import Change, Cover, Finding, Op, metadata_map
+from webhook.engine.model import Change, Cover, Finding, Op
 from webhook.engine.namespaces import NAMESPACES
 from webhook.engine.protection import PROTECT, PROTECTION, protects
 from webhook.engine.rule import Rule, Stage
@@ -20,7 +20,7 @@ from webhook.syntax.text import quote
 def _check(change: Change, world: World) -> Iterator[Finding]:
     if change.cover in (Cover.FREE, Cover.NO_LABEL):
         return
-    labels, holder = metadata_map(change.new, "labels"), ""
+    labels, holder = change.labels, ""
     # Where the Namespace goes too, its own delete is the one to refuse.
     if not protects(labels) and change.cover is Cover.OWN_OR_NAMESPACE_LABEL and not change.goes_with_namespace:
         namespace = world.get(NAMESPACES, change.namespace)

@@ -25,7 +25,7 @@ _KEYS_BY_NAME = {key.partition("/")[2]: key for key in ANNOTATIONS}
 
 
 def _check(change: Change, _: World) -> Iterator[Finding]:
-    if not concerns_tailscale(change) or MANAGED in metadata_map(change.new, "labels"):
+    if not concerns_tailscale(change) or MANAGED in change.labels:
         return
     for place, known in KNOWN.items():
         unknown = (key for key in metadata_map(change.new, place) if key[:3].lower() == "tai" and key not in known)
