@@ -134,7 +134,7 @@ class Engine:
 
     def undecodable(self, change: Change) -> list[Judged]:
         """Why the API server could not decode the metadata of an object, which may be of any kind."""
-        found = list(islice(malformed_metadata(change.new), MAX_FINDINGS_PER_RULE))
+        found = list(islice(malformed_metadata(change), MAX_FINDINGS_PER_RULE))
         return self._presentable(as_malformed(found, change), change, change.new) if found else []
 
     def sources_for(self, resources: Container[Resource]) -> list[Source[Any]]:

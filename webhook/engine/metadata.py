@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from webhook.engine.fields import Field
-from webhook.engine.model import Finding, Object, holds_only_text
+from webhook.engine.model import Change, Finding
 from webhook.syntax.labels import MAX_ANNOTATION_BYTES, annotation_key_fault, label_key_fault, name_fault
 from webhook.syntax.text import quote
 
 
-def malformed_metadata(obj: Object) -> Iterator[Finding]:
+def malformed_metadata(change: Change) -> Iterator[Finding]:
     """What would stop the API server from decoding an object's metadata, such as an unquoted number."""
-    metadata = obj.get("metadata")
+    metadata = change.new.get("metadata")
     if not isinstance(metadata, dict):
         if metadata is not None:
             yield Field(metadata, ("metadata",)).wrong_type("a map")
@@ -18,13 +18,14 @@ def malformed_metadata(obj: Object) -> Iterator[Finding]:
     for field in ("name", "namespace"):
         if not isinstance(value := metadata.get(field), str) and value is not None:
             yield Field(value, ("metadata", field)).wrong_type("a string")
-    for field in ("labels", "annotations"):
+    for field, texts in (("labels", change.labels), ("annotations", change.annotations)):
         entries = metadata.get(field)
-        if entries is None:
+        # A change has the object's own map only if that holds nothing but text.
+        if entries is None or entries is texts:
             continue
         if not isinstance(entries, dict):
             yield Field(entries, ("metadata", field)).wrong_type("a map")
-        elif not holds_only_text(entries):
+        else:
             for _, entry in Field(entries, ("metadata", field)).entries():
                 if entry.present and not isinstance(entry.value, str):
                     yield entry.wrong_type("a string")

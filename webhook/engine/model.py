@@ -250,14 +250,10 @@ def metadata_map(obj: Object, field: str) -> Mapping[str, str]:
     entries = metadata.get(field) if isinstance(metadata, dict) else None
     if not isinstance(entries, dict):
         return {}
-    if holds_only_text(entries):
+    if {str}.issuperset(map(type, entries.values())):
         return entries
     return {key: value or "" for key, value in entries.items() if value is None or isinstance(value, str)}
 
 
 def labels_and_annotations(obj: Object) -> tuple[Mapping[str, str], Mapping[str, str]]:
     return metadata_map(obj, "labels"), metadata_map(obj, "annotations")
-
-
-def holds_only_text(entries: dict[str, Any]) -> bool:
-    return {str}.issuperset(map(type, entries.values()))

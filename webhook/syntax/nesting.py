@@ -15,7 +15,7 @@ _MAX_PIECES = 1000
 
 def may_nest_too_deeply(text: bytes) -> bool:
     """Clears most well-formed JSON, at less than half of the cost of `nests_too_deeply`."""
-    if text.count(b"{") + text.count(b"[") <= MAX_DEPTH:
+    if not _opens_many(text):
         return False
     unescaped, escapes = _ESCAPE.subn(b"", text, count=_MAX_PIECES)
     if escapes == _MAX_PIECES:
@@ -32,6 +32,12 @@ def may_nest_too_deeply(text: bytes) -> bool:
             return True
         depth += opened - (_BRACKETS_AT_A_TIME - opened)
     return False
+
+
+def _opens_many(text: bytes) -> bool:
+    """More than `MAX_DEPTH` maps and lists. Unlike `count`, `replace` stops at the bound and skims over the rest."""
+    without = text.replace(b"{", b"", MAX_DEPTH + 1).replace(b"[", b"", MAX_DEPTH + 1)
+    return len(text) - len(without) > MAX_DEPTH
 
 
 def nests_too_deeply(value: object) -> bool:

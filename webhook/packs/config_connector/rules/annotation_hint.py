@@ -30,8 +30,7 @@ def rule(catalog: Catalog) -> Rule:
 
     def check(change: Change, _: object) -> Iterator[Finding]:
         kind = catalog[change]
-        if ours := suspects(change.annotations.keys() - usual[kind.has_conflict_policy]):
-            ours.sort()
+        if ours := sorted(set(suspects(change.annotations)) - usual[kind.has_conflict_policy]):
             yield from misspelt(ours)
             yield from _ignored_values(change, kind, ours)
         elif _placed_by_its_annotation(change, kind):
