@@ -13,6 +13,7 @@ from benchmarks.rig import PROJECT
 from benchmarks.targets import exit_with_the_verdict, report
 from tools.controlplane import ControlPlane, Object
 from tools.replica import Replica
+from webhook.server.limits import LIVE_READ_SECONDS
 
 _CONNECTIONS, _SECONDS = 100, 7
 # The flood's TLS handshakes fall into this time. They come before any request, so they cannot be charged to a tenant.
@@ -37,6 +38,8 @@ def main() -> None:
             gatehouse.register(cluster)
             for flood in _floods():
                 _beside(flood, cluster, gatehouse)
+                # The calls that a flood leaves behind end within this time. Until then they would add to the next.
+                time.sleep(LIVE_READ_SECONDS)
     exit_with_the_verdict()
 
 

@@ -78,6 +78,10 @@ def test_patience_varies_around_the_limit_and_ends_with_the_call(monkeypatch):
     assert patience(time.monotonic()) <= 0
 
 
+def test_patience_leaves_a_good_part_of_a_calls_time_for_the_work():
+    assert max(patience(time.monotonic() + 1) for _ in range(1000)) <= 0.625
+
+
 def test_large_and_small_requests_are_shed_when_the_patience_drawn_for_them_ends(monkeypatch, one_turn_only):
     monkeypatch.setattr("random.uniform", lambda *_: 0)
     shed = statuses("/validate", in_two_pieces(), START.rstrip())

@@ -39,8 +39,9 @@ async def in_a_child(work: Callable[[], T], sources: Iterable[Source[Any]]) -> T
             os.kill(pid, signal.SIGKILL)
             raise
         finally:
-            code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    _check_end(code)
+            # A child takes a while to give its memory back. It is reaped even if this is cancelled meanwhile.
+            _, status = await asyncio.shield(asyncio.to_thread(os.waitpid, pid, 0))
+    _check_end(os.waitstatus_to_exitcode(status))
     received.seek(0)
     result: T = _Unpickler(received, sources).load()
     return result

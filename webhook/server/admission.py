@@ -40,8 +40,12 @@ log = structlog.get_logger()
 
 
 def patience(deadline: float) -> float:
-    """How long a request may wait for a turn. It varies, so that a flood is not shed and sent again all at once."""
-    return min(TURN_SECONDS * random.uniform(0.75, 1.25), deadline - time.monotonic())
+    """How long a request may wait for a turn.
+
+    About half of its time is kept for the work, or a backlog would start one child after another just to end each.
+    It varies, so that a flood is not shed and sent again all at once.
+    """
+    return min(TURN_SECONDS, (deadline - time.monotonic()) / 2) * random.uniform(0.75, 1.25)
 
 
 class Admission:
