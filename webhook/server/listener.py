@@ -50,6 +50,9 @@ class _Connection(HttpToolsProtocol):
         # After a reset uvicorn leaves this timer running, which would hold 256 KiB of TLS buffers until it fires.
         if self.timeout_keep_alive_task:
             self.timeout_keep_alive_task.cancel()
+        # So would requests that were never begun, since they and the connection refer to each other.
+        self.pipeline.clear()
+        self.cycle = None  # type: ignore[assignment]
 
     def data_received(self, data: bytes) -> None:
         if self.idle:
@@ -76,7 +79,7 @@ class _Connection(HttpToolsProtocol):
 
     def on_response_complete(self) -> None:
         super().on_response_complete()
-        if self.cycle.response_complete and not self._body_is_arriving:
+        if self.cycle and self.cycle.response_complete and not self._body_is_arriving:
             self._become_idle()
 
     def _become_idle(self) -> None:
