@@ -22,6 +22,7 @@ from webhook.isolation.limits import CHILD_CPU_SECONDS, CHILD_MEMORY_MIB, ChildF
 T = TypeVar("T")
 
 _CRASHED, _OUT_OF_MEMORY = 1, 2
+_POLL_SECONDS = 0.001
 
 
 async def in_a_child(work: Callable[[], T], sources: Iterable[Source[Any]]) -> T:
@@ -39,9 +40,9 @@ async def in_a_child(work: Callable[[], T], sources: Iterable[Source[Any]]) -> T
             os.kill(pid, signal.SIGKILL)
             raise
         finally:
-            # A child takes a while to give its memory back. It is reaped even if this is cancelled meanwhile.
-            _, status = await asyncio.shield(asyncio.to_thread(os.waitpid, pid, 0))
-    _check_end(os.waitstatus_to_exitcode(status))
+            # The child is reaped even if this is cancelled meanwhile.
+            code = await asyncio.shield(_exit_code(pid))
+    _check_end(code)
     received.seek(0)
     result: T = _Unpickler(received, sources).load()
     return result
@@ -66,6 +67,15 @@ def _start(work: Callable[[], object], output: int) -> int:
     if pid == 0:
         _be_the_child(work, output)
     return pid
+
+
+async def _exit_code(pid: int) -> int:
+    """A child takes a while to give its memory back, and the event loop must not wait for that."""
+    while True:
+        ended, status = os.waitpid(pid, os.WNOHANG)
+        if ended:
+            return os.waitstatus_to_exitcode(status)
+        await asyncio.sleep(_POLL_SECONDS)
 
 
 def _check_end(code: int) -> None:
@@ -104,10 +114,16 @@ def _limit_this_process() -> None:
     signal.setitimer(signal.ITIMER_PROF, CHILD_CPU_SECONDS)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":
-        inherited = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        _, hard = resource.getrlimit(resource.RLIMIT_AS)
-        wanted = inherited + (CHILD_MEMORY_MIB << 20)
-        resource.setrlimit(resource.RLIMIT_AS, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard), hard))
+        mapped, *_, writable, _ = map(int, Path("/proc/self/statm").read_text().split())
+        _limit_growth(resource.RLIMIT_AS, mapped)
+        # malloc maps 64 MiB ahead for each thread of the parent. Only this limit keeps the child out of those.
+        _limit_growth(resource.RLIMIT_DATA, writable)
+
+
+def _limit_growth(limit: int, inherited_pages: int) -> None:
+    wanted = inherited_pages * resource.getpagesize() + (CHILD_MEMORY_MIB << 20)
+    _, hard = resource.getrlimit(limit)
+    resource.setrlimit(limit, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard), hard))
 
 
 class _Pickler(pickle.Pickler):

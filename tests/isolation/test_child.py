@@ -1,0 +1,69 @@
+"""A child's limits and its end."""
+
+import asyncio
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+from webhook.isolation.child import in_a_child
+from webhook.isolation.limits import CHILD_MEMORY_MIB
+
+# In a process of its own, since a child can also use whatever its parent has freed.
+FILL_A_CHILD = """
+import asyncio
+from webhook.isolation.child import in_a_child
+
+def mib_that_fit():
+    held = []
+    try:
+        while True:
+            held.append(bytearray(16 << 10))
+    except MemoryError:
+        return len(held) // 64
+
+async def main():
+    await asyncio.to_thread(bytearray, 16 << 10)
+    print(await in_a_child(mib_that_fit, []))
+
+asyncio.run(main())
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a child's memory")
+def test_a_thread_of_the_parent_gives_the_child_no_more_memory():
+    filled = subprocess.run([sys.executable, "-c", FILL_A_CHILD], capture_output=True, check=True, timeout=60)
+    assert int(filled.stdout) == pytest.approx(CHILD_MEMORY_MIB, abs=8)
+
+
+@pytest.mark.parametrize("cancellations", [1, 2])
+def test_a_child_that_is_given_up_leaves_no_process_behind(tmp_path, cancellations):
+    def stay():
+        (tmp_path / str(os.getpid())).touch()
+        time.sleep(60)
+
+    def exists(pid):
+        try:
+            os.kill(pid, 0)
+        except ProcessLookupError:
+            return False
+        return True
+
+    async def until(condition):
+        async with asyncio.timeout(30):
+            while not condition():
+                await asyncio.sleep(0.01)
+
+    async def scenario():
+        call = asyncio.create_task(in_a_child(stay, []))
+        await until(lambda: any(tmp_path.iterdir()))
+        [child] = tmp_path.iterdir()
+        for _ in range(cancellations):
+            call.cancel()
+            await asyncio.sleep(0)
+        await until(lambda: call.done() and not exists(int(child.name)))
+        return call
+
+    assert asyncio.run(scenario()).cancelled()
