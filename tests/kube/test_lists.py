@@ -5,6 +5,7 @@ import json
 import tracemalloc
 from itertools import pairwise
 
+import msgspec
 import pytest
 from aiohttp import web
 from hypothesis import given
@@ -205,6 +206,12 @@ def test_an_object_that_is_decoded_in_pieces_comes_out_whole(spec, depth):
         spec = {"below": spec}
     obj = {"kind": "Thing", "spec": spec, "status": {}}
     assert json.dumps(asyncio.run(decode(json.dumps(obj, indent=0).encode()))) == json.dumps(obj)
+
+
+@pytest.mark.parametrize("answer", [[], MANY_MAPS, "x" * 200_000], ids=["small", "a large list", "a large text"])
+def test_an_answer_that_is_no_object_is_refused(answer):
+    with pytest.raises(msgspec.DecodeError, match="Expected `object`"):
+        asyncio.run(decode(json.dumps(answer).encode()))
 
 
 TEXTS = st.text('[]{}",:\\ é\n', max_size=6)

@@ -150,7 +150,7 @@ async def decode(text: Json) -> Object:
         return _decode(text)
     await _pause()
     try:
-        obj: Object = await _in_pieces(text, _MAX_LEVELS_APART)
+        obj: Object = msgspec.convert(await _in_pieces(text, _MAX_LEVELS_APART), Object)
         await _pause()
         too_deep = may_nest_too_deeply(bytes(text)) and nests_too_deeply(obj)
     except RecursionError:
