@@ -90,7 +90,7 @@ class Outcomes:
             entry.manifest,
             subject,
             verdict,
-            lines,
+            tuple(lines),
             lacks_namespace,
             entry.build,
             is_deployed,

@@ -126,10 +126,10 @@ class Engine:
         if plan.others:
             findings += judging.in_turn(plan.others, change)[1]
 
-        lacks = None
-        if findings:
-            lacks = next((each.error for each in findings if isinstance(each.error, FactMissing)), None)
-            findings = self._presentable(list(self._explained(findings, judging, sent)), sent, change.new)
+        if not findings:
+            return Verdict(sent, edits, (), plan.by_rule, by_schema, None, unfilled)
+        lacks = next((each.error for each in findings if isinstance(each.error, FactMissing)), None)
+        findings = self._presentable(list(self._explained(findings, judging, sent)), sent, change.new)
         return Verdict(sent, edits, findings, plan.by_rule, by_schema, lacks, unfilled)
 
     def undecodable(self, change: Change) -> list[Judged]:

@@ -4,7 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
+
+import msgspec
 
 from webhook.engine.fields import Field, Malformed
 from webhook.engine.model import Change, Path, Ref, Resource
@@ -49,7 +52,7 @@ class Use(NamedTuple):
     is_optional: bool = False
 
 
-class Made(NamedTuple):
+class Made(msgspec.Struct, frozen=True, gc=False):
     """What an object brings into being, as the field at `path` names it. An empty namespace may be any."""
 
     path: Path
@@ -223,5 +226,6 @@ def fields_at(field: Field, path: str) -> list[Field]:
     return found
 
 
-def _steps(path: str) -> list[str]:
-    return path.replace("[]", ".[]").split(".")
+@cache
+def _steps(path: str) -> tuple[str, ...]:
+    return tuple(path.replace("[]", ".[]").split("."))

@@ -25,7 +25,7 @@ def rivals_of(entry: Entry, index: LinkIndex) -> Iterator[tuple[Made, Held[Made]
 
 def _claims(maker: Held[Made], index: LinkIndex) -> bool:
     """A Secret without keys is a placeholder, and one with an owner or from a cluster is what its maker made."""
-    entry, made = maker
+    entry, made = maker.entry, maker.item
     is_unsure = made.is_guess or made.lacks_hash or holds_placeholder(made.target.name) or entry.rewrite_of(NAME)
     if is_unsure or entry.tree is index.facts.tree or entry in index.unlisted:
         return False
@@ -48,7 +48,7 @@ def _meet(own: Held[Made], other: Held[Made], index: LinkIndex) -> bool:
 
 def _gives_way(own: Held[Made], other: Held[Made]) -> bool:
     """The one that wipes is to change. Between equals it is the later one, or each where they are in two builds."""
-    (entry, made), (rival, theirs) = own, other
+    entry, made, rival, theirs = own.entry, own.item, other.entry, other.item
     is_one_tree = entry.tree is rival.tree
     # Within one tree, `duplicate-object` and the operator's own rule see both.
     is_reported = is_one_tree and (entry.ref == rival.ref or (made.has_own_rule and theirs.has_own_rule))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-import msgspec
+from msgspec.structs import replace
 
 from webhook.engine.links import Absent, BrokenLink, Clue, End, Made, Use
 from webhook.engine.model import Change, Ref
@@ -64,7 +64,7 @@ class Evidence:
             lost = self._before.makes(self._entry) if self._before else []
         else:
             kept = {each.target for each in self._index.makes(self._entry)}
-            was = msgspec.structs.replace(self._index.change_of(self._entry), new=change.old).with_object(change.old)
+            was = replace(self._index.change_of(self._entry), new=change.old).with_object(change.old)
             lost = [each for each in self._index.links.makes(was)[1:] if each.target not in kept]
         for made in (each for each in lost if not (each.outlives or each.is_guess or each.only_adds)):
             users = [
@@ -132,12 +132,12 @@ class Evidence:
         ]
         certain = (each for each in makers if not each.item.only_adds and self._clues.is_meant(use, each))
         if missing and (maker := next(certain, None)):
-            end = self._index.end(Held(maker.entry, maker.item._replace(keys=known, key_starts=starts)))
+            end = self._index.end(Held(maker.entry, replace(maker.item, keys=known, key_starts=starts)))
             yield BrokenLink(use._replace(keys=tuple(missing)), Clue.LACKS_KEY, end)
 
     def _misses(self, user: Held[Use], made: Made, change: Change) -> bool:
         """The facts still hold what the change removes, so they make up for nothing."""
-        entry, use = user
+        entry, use = user.entry, user.item
         if self._before and change.old is None and (olds := self._earlier.get(entry)):
             is_apart = all(self._before.reach.are_apart(old, self._entry) for old in olds)
         else:

@@ -1,5 +1,6 @@
 """Puts manifests where a cluster would: each in its namespace, and one to a name."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -54,7 +55,7 @@ class Entry:
     # What kustomizations would still change in it.
     rewrites: Sequence[Rewrite] = ()
     # Later documents that define the same object differently.
-    rivals: list["Entry"] = field(default_factory=list)
+    rivals: Sequence["Entry"] = ()
     # Its creation as it is written, with nothing said of its file or of what is unknown.
     written: Change = field(init=False)
 
@@ -89,6 +90,7 @@ class Inventory:
         self.by_ref: dict[Ref, Entry] = {}
         self._placing = placing
         self._contents: set[tuple[Ref, bytes]] = set()
+        self._rivals: dict[Ref, list[Entry]] = defaultdict(list)
         # The items of a List share a document, which is searched once.
         document: Document | None = None
         has_dollar = False
@@ -128,7 +130,8 @@ class Inventory:
             if (content := (entry.ref, entry.manifest.content())) in self._contents and not entry.rewrites:
                 return
             self._contents.add(content)
-            first.rivals.append(entry)
+            self._rivals[first.ref].append(entry)
+            first.rivals = self._rivals[first.ref]
         self.entries.append(entry)
 
 

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from itertools import chain, islice
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
+import msgspec
 from msgspec.structs import replace
 
 from webhook.engine.engine import Engine
@@ -31,7 +32,7 @@ MAX_ENDS = 64
 _Kind = tuple[str, str]
 
 
-class Held(NamedTuple, Generic[T]):
+class Held(msgspec.Struct, Generic[T], frozen=True, gc=False):
     """A use or a product, with the object that has it."""
 
     entry: Entry
@@ -45,6 +46,7 @@ class _Shelf(Generic[T]):
         self._reach = reach
         self._by_target: dict[Ref, list[Held[T]]] = defaultdict(list)
         self._by_home: dict[Ref, dict[object, list[Held[T]]]] = {}
+        self._namespaces = cache(self._namespaces_by_name)
         for end in ends:
             self._by_target[end.item.target].append(end)
 
@@ -65,22 +67,29 @@ class _Shelf(Generic[T]):
 
     def matching(self, target: Ref, viewer: Entry) -> Iterator[Held[T]]:
         group, kind, namespace, name = target
-        for each in (namespace, "") if namespace else ("", *self.namespaces_of(target)):
+        yield from self.at(target, viewer)
+        for each in [""] if namespace else self.namespaces_of(target):
             yield from self.at(Ref(group, kind, each, name), viewer)
 
     def namespaces_of(self, target: Ref) -> list[str]:
-        return self._namespaces.get((target.group, target.kind, target.name), [])[:MAX_ENDS]
+        return self._namespaces(target[:2]).get(target.name, [])[:MAX_ENDS]
 
     def _home(self, entry: Entry) -> object:
         return entry.tree.cluster, self._reach.homes(entry)
 
-    @cached_property
-    def _namespaces(self) -> dict[tuple[str, str, str], list[str]]:
+    def _namespaces_by_name(self, kind: _Kind) -> dict[str, list[str]]:
         namespaces = defaultdict(list)
-        for group, kind, namespace, name in self._by_target:
-            if namespace:
-                namespaces[group, kind, name].append(namespace)
+        for target in self._by_kind.get(kind, ()):
+            if target.namespace:
+                namespaces[target.name].append(target.namespace)
         return namespaces
+
+    @cached_property
+    def _by_kind(self) -> dict[_Kind, list[Ref]]:
+        targets = defaultdict(list)
+        for target in self._by_target:
+            targets[target[:2]].append(target)
+        return targets
 
 
 class LinkIndex:
@@ -116,11 +125,11 @@ class LinkIndex:
             made = made[:1]
         if entry.build and entry.manifest.file.endswith(NAMES) and (end := GENERATORS_HASH.search(entry.ref.name)):
             made.append(
-                made[0]._replace(target=entry.ref._replace(name=entry.ref.name[: end.start()]), lacks_hash=True)
+                replace(made[0], target=entry.ref._replace(name=entry.ref.name[: end.start()]), lacks_hash=True)
             )
         if not (is_partial or entry.placeholders):
             return made
-        return [each._replace(target=_vague(each.target), keys=None if is_partial else each.keys) for each in made]
+        return [replace(each, target=_vague(each.target), keys=None if is_partial else each.keys) for each in made]
 
     def change_of(self, entry: Entry) -> Change:
         change, namespace = entry.written, _namespace(entry)
@@ -181,7 +190,7 @@ class LinkIndex:
         return self._unlisted_makers.get(target._replace(namespace=""), [])[:MAX_ENDS]
 
     def end(self, held: Held[T]) -> End:
-        entry, item = held
+        entry, item = held.entry, held.item
         shown = entry.ref._replace(name=self._engine.display_name(entry.object))
         end = End(shown, lambda: entry.manifest.place(item.path))
         return end._replace(use=item) if isinstance(item, Use) else end._replace(made=item)

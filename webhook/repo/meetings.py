@@ -11,6 +11,8 @@ from functools import cache
 from itertools import product, starmap
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from webhook.engine.engine import Engine
 from webhook.engine.fields import Malformed
 from webhook.engine.links import Made
@@ -83,7 +85,7 @@ class Meetings:
                 kept.append(source.keep(entry.object))
         seen = entry.manifest.content() if entry.ref.kind in (NAMESPACE.kind, CRD.kind) else repr(kept)
         for target, made in self.ends(entry).makes.items():
-            yield target, (made._replace(path=()), made.target[:2] == entry.ref[:2] and seen)
+            yield target, (replace(made, path=()), made.target[:2] == entry.ref[:2] and seen)
 
     def stands_for(self, entry: Entry) -> Iterator[LooseTarget]:
         for stands_for in filter(None, (each.stands_for for each in self._sources[entry.ref.kind])):

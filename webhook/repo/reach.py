@@ -34,6 +34,7 @@ class Reach:
                     self._listed_by[member].append(folder)
         self._real = cache(os.path.realpath)
         self._homes_of_file = cache(self._find_homes)
+        self._homes_of_folder = cache(lambda folder: frozenset([self._real(folder)]))
         self._are_alternatives = cache(self._compare)
 
     def homes(self, entry: Entry) -> frozenset[str]:
@@ -71,7 +72,7 @@ class Reach:
     def _find_homes(self, file: str) -> frozenset[str]:
         if not self._listed_by:
             # Resolving a path takes a system call for each step, and folders are far fewer than files.
-            return frozenset([self._real(os.path.dirname(file))])
+            return self._homes_of_folder(os.path.dirname(file))
         real = self._real(file)
         found = list(self._listed_by.get(real, [os.path.dirname(real)]))
         for folder in found:

@@ -100,8 +100,10 @@ class ReportLine(msgspec.Struct, frozen=True, gc=False):
     def of(cls, finding: Judged, subject: Subject) -> "ReportLine":
         message, remedy, field = printable(finding.message), printable(finding.remedy), format_path(finding.path)
         cause = finding.message if finding.error else ""
-        about = {"subject": subject, "field": field, "cause": cause, "fault": hash(identity(finding))}
-        return replace(cls(finding.severity, finding.rule, message, remedy), **about)
+        fault = hash(identity(finding))
+        return cls(
+            finding.severity, finding.rule, message, remedy, subject=subject, field=field, cause=cause, fault=fault
+        )
 
     @property
     def place(self) -> str:

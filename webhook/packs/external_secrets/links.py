@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from webhook.engine.fields import Field
 from webhook.engine.links import Finder, Link, Made, Use, ref_to, uses_at
 from webhook.engine.model import Change
@@ -112,7 +114,7 @@ def _targets(change: Change) -> Iterator[Made]:
         )
         yield made
         if is_copied:
-            yield made._replace(target=made.target._replace(namespace=""), selectors=(), is_guess=True)
+            yield replace(made, target=made.target._replace(namespace=""), selectors=(), is_guess=True)
 
 
 def _places(change: Change) -> Iterator[tuple[str, tuple[Selector, ...]]]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from webhook.engine.fields import Field
 from webhook.engine.links import NAME_PATH, Finder, Link, Made, Use, fields_at, ref_to, uses_at
 from webhook.engine.model import Change, Resource, metadata_map, metadata_text
@@ -171,7 +173,7 @@ def _generated_by_policy(change: Change) -> Iterator[Made]:
 def _with_copies(made: Made, obj: Field) -> Iterator[Made]:
     yield made
     if any(key in metadata_map(obj.mapping(), "annotations") for key in _COPYING):
-        yield made._replace(target=made.target._replace(namespace=""), is_guess=True)
+        yield replace(made, target=made.target._replace(namespace=""), is_guess=True)
 
 
 def _known(keys: Iterable[object]) -> frozenset[str] | None:
