@@ -13,6 +13,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import httpx
+
 from benchmarks import rig
 from benchmarks.rig import POLICY, PROJECT, Load, Target
 from benchmarks.targets import exit_with_the_verdict, report
@@ -133,41 +135,62 @@ def _large(review: Object) -> Iterator[tuple[str, Object]]:
     yield from (("spec", nested), ("annotations", annotated))
 
 
-def _while_reconciling(cluster: ControlPlane, review: Object) -> None:
-    def proxy_class(number: int) -> Object:
-        spec = {"statefulSet": {"labels": {"number": str(number)}}}
-        return {
-            "apiVersion": "tailscale.com/v1alpha1",
-            "kind": "ProxyClass",
-            "metadata": {"name": f"class-{number}"},
-            "spec": spec,
-        }
+def _proxy_class(number: int) -> Object:
+    return {
+        "apiVersion": "tailscale.com/v1alpha1",
+        "kind": "ProxyClass",
+        "metadata": {"name": f"class-{number}"},
+        "spec": {"statefulSet": {"labels": {"number": str(number)}}},
+    }
 
-    rig.create_all(cluster, _CLASSES, map(proxy_class, range(2000)))
+
+def _while_reconciling(cluster: ControlPlane, review: Object) -> None:
+    rig.create_all(cluster, _CLASSES, map(_proxy_class, range(2000)))
     # It shares a core with wrk, whose waits for that core would otherwise count as our latency.
     cluster.yield_to_others()
     flags = (_NO_READ, f"--client-qps={_CLIENT_QPS}", f"--client-burst={_CLIENT_BURST}")
     with rig.gatehouse(cluster, *flags) as gatehouse, gatehouse.client() as client:
         started, target = time.monotonic(), Target("/mutate", gatehouse, f"{gatehouse.url}/mutate", review)
-        busy = statistics.median(rig.load(target, client, 6).p99_milliseconds for _ in range(5))
-        done = {"kind": "ProxyClass", "outcome": "success"}
-        wait_for(
-            lambda: gatehouse.metric("gatehouse_reconciles_total", **done) >= 2000, "2,000 reconciles", timeout=600
-        )
-        while not all("status" in each for each in (cluster.get(_CLASSES) or {})["items"]):
-            time.sleep(0.1)
-        took, allowed = time.monotonic() - started, (2000 - _CLIENT_BURST) / _CLIENT_QPS
-        idle = statistics.median(rig.load(target, client, 6).p99_milliseconds for _ in range(5))
+        rig.load(target, client, 30)
+        took, allowed = _when_all_have_a_status(cluster) - started, (2000 - _CLIENT_BURST) / _CLIENT_QPS
+        cluster.delete(_CLASSES)
+        rounds = [_p99_busy_and_idle(cluster, target, client) for _ in range(7)]
     report(
         "2,000 ProxyClasses to Ready, under that load", f"{took:.1f} s", f"{allowed:.0f} s + 10%", took <= allowed * 1.1
     )
+    busy, idle = map(statistics.median, zip(*rounds, strict=True))
     report(
         "p99 while reconciling, against idle",
         f"{busy / idle:.2f}x ({busy:.1f} and {idle:.1f} ms)",
         "<= 2x",
         busy <= 2 * idle,
     )
+
+
+def _when_all_have_a_status(cluster: ControlPlane) -> float:
+    """A list shows the moment at which it began, and takes a second or more to arrive."""
+
+    def moment() -> float | None:
+        asked = time.monotonic()
+        return asked if _all_have_a_status(cluster) else None
+
+    return wait_for(moment, "a status on every ProxyClass", timeout=600)
+
+
+def _all_have_a_status(cluster: ControlPlane) -> bool:
+    return all("status" in each for each in (cluster.get(_CLASSES) or {})["items"])
+
+
+def _p99_busy_and_idle(cluster: ControlPlane, target: Target, client: httpx.Client) -> tuple[float, float]:
+    """One right after the other, so that a noisy minute hits both."""
+    rig.create_all(cluster, _CLASSES, map(_proxy_class, range(600)))
+    busy = rig.load(target, client, 4)
+    if _all_have_a_status(cluster):
+        sys.exit("the reconciler ran out of work under the load, so that was no measure of it")
+    _when_all_have_a_status(cluster)
+    idle = rig.load(target, client, 4)
     cluster.delete(_CLASSES)
+    return busy.p99_milliseconds, idle.p99_milliseconds
 
 
 def _with_ten_times_the_namespaces(cluster: ControlPlane, review: Object) -> None:

@@ -1,21 +1,28 @@
 -- Sends the reviews in the given files in turn, and counts the answers by what they are.
+-- Before the files come the number of connections, and a file to create once they are all open.
 local threads = {}
 
 function setup(thread)
   table.insert(threads, thread)
 end
 
-function init(files)
-  requests, turn, judged, shed, other = {}, 0, 0, 0, 0
-  for _, name in ipairs(files) do
+function init(args)
+  connections, all_open = tonumber(args[1]), args[2]
+  -- wrk asks for one request that it only inspects.
+  requests, sent, judged, shed, other = {}, -1, 0, 0, 0
+  for _, name in ipairs({ unpack(args, 3) }) do
     local body = assert(io.open(name)):read("*a")
     table.insert(requests, wrk.format("POST", nil, {["Content-Type"] = "application/json"}, body))
   end
 end
 
 function request()
-  turn = turn % #requests + 1
-  return requests[turn]
+  sent = sent + 1
+  if all_open and sent - judged - shed - other == connections then
+    assert(io.open(all_open, "w")):close()
+    all_open = nil
+  end
+  return requests[sent % #requests + 1]
 end
 
 function response(status, _, body)

@@ -16,7 +16,8 @@ from tools.replica import Replica
 from webhook.server.limits import LIVE_READ_SECONDS
 
 _CONNECTIONS, _SECONDS = 100, 7
-# The flood's TLS handshakes fall into this time. They come before any request, so they cannot be charged to a tenant.
+# The opening lasts this long, or until the flood's last TLS handshake if that is later. A handshake comes before any
+# request, so it cannot be charged to a tenant.
 _OPENING_SECONDS = 1
 
 
@@ -82,23 +83,27 @@ def _beside(flood: _Flood, cluster: ControlPlane, gatehouse: Replica) -> None:
         "--timeout=5s",
         f"-s{Path(__file__).with_name('flood.lua')}",
     ]
-    files = map(str, _reviews(flood, cluster.folder))
+    (all_open := cluster.folder / "all-open").unlink(missing_ok=True)
+    arguments = map(str, (_CONNECTIONS, all_open, *_reviews(flood, cluster.folder)))
     opening, waits, begun = list[float](), list[float](), time.monotonic()
     # wrk shares a core with the API server, whose waits for that core would otherwise count as ours.
     route = "mutate" if flood.reads else "validate"
-    command = ["nice", "-19", "wrk", *options, f"{gatehouse.url}/{route}?timeout=5s", "--", *files]
+    command = ["nice", "-19", "wrk", *options, f"{gatehouse.url}/{route}?timeout=5s", "--", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
         while wrk.poll() is None:
             started = time.monotonic()
+            is_opening = started < begun + _OPENING_SECONDS or not all_open.exists()
             stored = cluster.create(rig.DRY_RUN_OF_A_TOPIC.format("team-a"), rig.topic("team-a"))
-            (opening if started < begun + _OPENING_SECONDS else waits).append(time.monotonic() - started)
+            (opening if is_opening else waits).append(time.monotonic() - started)
             if stored["metadata"]["annotations"][PROJECT] != "acme-prod":
                 sys.exit(f"a create gave {stored['metadata']}")
             time.sleep(0.02)
         judged, shed, failed = map(int, wrk.communicate()[0].partition("RESULT")[2].split())
+    if not waits:
+        sys.exit(f"the connections for {flood.name} were never all open")
     figure = f"{max(waits) * 1000:.0f} ms, of {len(waits)}"
     report(f"the longest create beside {flood.name}", figure, "<= 250 ms", max(waits) <= 0.25)
-    report("  in the second in which its connections open", f"{max(opening) * 1000:.0f} ms")
+    report("  while its connections open", f"{max(opening) * 1000:.0f} ms, of {len(opening)}")
     report(
         "  the flood's calls: judged, shed, and without a review",
         f"{judged}, {shed}, {failed}",
