@@ -16,9 +16,9 @@ from tools.replica import Replica
 from webhook.server.limits import LIVE_READ_SECONDS
 
 _CONNECTIONS, _SECONDS = 100, 7
-# The opening lasts this long, or until the flood's last TLS handshake if that is later. A handshake comes before any
-# request, so it cannot be charged to a tenant.
-_OPENING_SECONDS = 1
+# Within these bounds, the opening lasts until every connection has made its TLS handshake and begun a request. A
+# handshake comes before any request, so it cannot be charged to a tenant.
+_SHORTEST_OPENING, _LONGEST_OPENING = 1, 2
 
 
 class _Flood(NamedTuple):
@@ -92,15 +92,13 @@ def _beside(flood: _Flood, cluster: ControlPlane, gatehouse: Replica) -> None:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
         while wrk.poll() is None:
             started = time.monotonic()
-            is_opening = started < begun + _OPENING_SECONDS or not all_open.exists()
+            is_opening = started - begun < (_SHORTEST_OPENING if all_open.exists() else _LONGEST_OPENING)
             stored = cluster.create(rig.DRY_RUN_OF_A_TOPIC.format("team-a"), rig.topic("team-a"))
             (opening if is_opening else waits).append(time.monotonic() - started)
             if stored["metadata"]["annotations"][PROJECT] != "acme-prod":
                 sys.exit(f"a create gave {stored['metadata']}")
             time.sleep(0.02)
         judged, shed, failed = map(int, wrk.communicate()[0].partition("RESULT")[2].split())
-    if not waits:
-        sys.exit(f"the connections for {flood.name} were never all open")
     figure = f"{max(waits) * 1000:.0f} ms, of {len(waits)}"
     report(f"the longest create beside {flood.name}", figure, "<= 250 ms", max(waits) <= 0.25)
     report("  while its connections open", f"{max(opening) * 1000:.0f} ms, of {len(opening)}")
