@@ -4,6 +4,7 @@ import contextlib
 import json
 import socket
 import struct
+from http.client import HTTPResponse
 
 import pytest
 
@@ -56,6 +57,28 @@ def test_a_larger_one_is_refused_on_its_headers_alone(gatehouse):
     with connect(gatehouse) as connection:
         connection.sendall(head(MAX_BODY_BYTES + 1))
         assert connection.recv(1000).startswith(b"HTTP/1.1 413")
+
+
+def test_the_rest_of_a_refused_body_is_discarded_although_another_sender_stalls(gatehouse):
+    body = with_spec("1")
+    with connect(gatehouse) as stalled, connect(gatehouse) as going_on:
+        for connection in (stalled, going_on):
+            connection.sendall(head(MAX_BODY_BYTES + 1))
+            refusal = HTTPResponse(connection)
+            refusal.begin()
+            assert refusal.status == 413 and refusal.read()
+            connection.sendall(bytes(MIB))
+        going_on.sendall(bytes(MAX_BODY_BYTES + 1 - MIB) + head(len(body)) + body)
+        assert going_on.recv(1000).startswith(b"HTTP/1.1 200 ")
+
+
+def test_a_first_request_whose_address_cannot_be_read_is_refused(gatehouse):
+    with connect(gatehouse) as connection:
+        connection.sendall(b"POST http://localhost:99999/mutate HTTP/1.1\r\nContent-Length: 5\r\n\r\n")
+        assert connection.recv(1000).startswith(b"HTTP/1.1 400 ")
+        while not was_closed(connection):
+            pass
+    assert "AttributeError" not in gatehouse.log.read_text()
 
 
 def test_a_larger_one_is_refused_when_it_states_no_length(client):

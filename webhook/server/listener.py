@@ -6,6 +6,7 @@ import socket
 import ssl
 import time
 from collections.abc import Iterator
+from weakref import WeakValueDictionary
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -13,6 +14,8 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from webhook.engine.errors import InputError
 from webhook.server import limits
+
+_one_discards = WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock]()
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -40,6 +43,7 @@ class _Connection(HttpToolsProtocol):
     idle = True
     _header_bytes = 0
     _body_is_arriving = False
+    _discarding: asyncio.Task[None] | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -61,6 +65,16 @@ class _Connection(HttpToolsProtocol):
         super().data_received(data)
         if self._header_bytes > limits.MAX_HEADER_BYTES:
             self.transport.abort()
+        elif self._body_is_arriving and not self.transport.is_closing() and self.cycle.response_complete:
+            self.flow.pause_reading()
+            self._discarding = self.loop.create_task(self._discard_more_at_its_turn())
+
+    async def _discard_more_at_its_turn(self) -> None:
+        """The rest of a body that is already answered. All at once, many would make each round of the loop long."""
+        async with _one_discards.setdefault(self.loop, asyncio.Lock()):
+            await asyncio.sleep(0)
+        if not self.transport.is_closing():
+            self.flow.resume_reading()
 
     def on_headers_complete(self) -> None:
         self._body_is_arriving = True

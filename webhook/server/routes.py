@@ -75,7 +75,7 @@ class ReviewRoute:
         except TimeoutError:
             return self._shed(start, "this large object could not be read within the call's timeout")
         except NoRoom as reason:
-            # After an answer uvicorn would discard the rest as fast as it comes, at every other tenant's cost.
+            # After an answer the listener discards the rest, and no tenant is charged for that.
             with suppress(TimeoutError):
                 async with asyncio.timeout(patience(deadline)):
                     await self._read_on(receive, start, tenant, deadline, keep=False)
