@@ -14,15 +14,16 @@ from webhook.isolation.limits import CHILD_MEMORY_MIB
 # In a process of its own, since a child can also use whatever its parent has freed.
 FILL_A_CHILD = """
 import asyncio
+import sys
 from webhook.isolation.child import in_a_child
 
 def mib_that_fit():
-    held = []
+    held, kib = [], int(sys.argv[1])
     try:
         while True:
-            held.append(bytearray(16 << 10))
+            held.append(bytearray(kib << 10))
     except MemoryError:
-        return len(held) // 64
+        return len(held) * kib // 1024
 
 async def main():
     await asyncio.to_thread(bytearray, 16 << 10)
@@ -33,9 +34,10 @@ asyncio.run(main())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a child's memory")
-def test_a_thread_of_the_parent_gives_the_child_no_more_memory():
-    filled = subprocess.run([sys.executable, "-c", FILL_A_CHILD], capture_output=True, check=True, timeout=60)
-    assert int(filled.stdout) == pytest.approx(CHILD_MEMORY_MIB, abs=8)
+@pytest.mark.parametrize("kib_at_a_time", ["16", "1024"])
+def test_a_thread_of_the_parent_gives_the_child_no_more_memory(kib_at_a_time):
+    filled = subprocess.check_output([sys.executable, "-c", FILL_A_CHILD, kib_at_a_time], timeout=60)
+    assert int(filled) == pytest.approx(CHILD_MEMORY_MIB, abs=8)
 
 
 @pytest.mark.parametrize("cancellations", [1, 2])

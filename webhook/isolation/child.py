@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 _CRASHED, _OUT_OF_MEMORY = 1, 2
 _POLL_SECONDS = 0.001
+_THREAD_ARENA_MIB = 64
 
 
 async def in_a_child(work: Callable[[], T], sources: Iterable[Source[Any]]) -> T:
@@ -115,13 +116,14 @@ def _limit_this_process() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":
         mapped, *_, writable, _ = map(int, Path("/proc/self/statm").read_text().split())
-        _limit_growth(resource.RLIMIT_AS, mapped)
-        # malloc maps 64 MiB ahead for each thread of the parent. Only this limit keeps the child out of those.
-        _limit_growth(resource.RLIMIT_DATA, writable)
+        # Unlike a limit on address space, this also counts use of the arena that malloc maps ahead for each thread.
+        _limit_growth(resource.RLIMIT_DATA, writable, CHILD_MEMORY_MIB)
+        # For sandboxes that ignore that limit. Linux skips it too where this one is passed, so this one is wider.
+        _limit_growth(resource.RLIMIT_AS, mapped, CHILD_MEMORY_MIB + _THREAD_ARENA_MIB)
 
 
-def _limit_growth(limit: int, inherited_pages: int) -> None:
-    wanted = inherited_pages * resource.getpagesize() + (CHILD_MEMORY_MIB << 20)
+def _limit_growth(limit: int, inherited_pages: int, mib: int) -> None:
+    wanted = inherited_pages * resource.getpagesize() + (mib << 20)
     _, hard = resource.getrlimit(limit)
     resource.setrlimit(limit, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard), hard))
 
