@@ -11,6 +11,7 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -152,9 +153,9 @@ def _while_reconciling(cluster: ControlPlane, review: Object) -> None:
     with rig.gatehouse(cluster, *flags) as gatehouse, gatehouse.client() as client:
         started, target = time.monotonic(), Target("/mutate", gatehouse, f"{gatehouse.url}/mutate", review)
         rig.load(target, client, 30)
-        took, allowed = _when_all_have_a_status(cluster) - started, (2000 - _CLIENT_BURST) / _CLIENT_QPS
+        took, allowed = _when_all_are_ready(cluster) - started, (2000 - _CLIENT_BURST) / _CLIENT_QPS
         cluster.delete(_CLASSES)
-        rounds = [_p99_busy_and_idle(cluster, target, client) for _ in range(7)]
+        rounds = [_p99_busy_and_idle(cluster, gatehouse, target, client) for _ in range(7)]
     report(
         "2,000 ProxyClasses to Ready, under that load", f"{took:.1f} s", f"{allowed:.0f} s + 10%", took <= allowed * 1.1
     )
@@ -167,27 +168,31 @@ def _while_reconciling(cluster: ControlPlane, review: Object) -> None:
     )
 
 
-def _when_all_have_a_status(cluster: ControlPlane) -> float:
+def _when_all_are_ready(cluster: ControlPlane) -> float:
     """A list shows the moment at which it began, and takes a second or more to arrive."""
 
     def moment() -> float | None:
         asked = time.monotonic()
-        return asked if _all_have_a_status(cluster) else None
+        return asked if _all_are_ready(cluster) else None
 
-    return wait_for(moment, "a status on every ProxyClass", timeout=600)
-
-
-def _all_have_a_status(cluster: ControlPlane) -> bool:
-    return all("status" in each for each in (cluster.get(_CLASSES) or {})["items"])
+    return wait_for(moment, "every ProxyClass to be Ready", timeout=600)
 
 
-def _p99_busy_and_idle(cluster: ControlPlane, target: Target, client: httpx.Client) -> tuple[float, float]:
+def _all_are_ready(cluster: ControlPlane) -> bool:
+    conditions = (each.get("status", {}).get("conditions", []) for each in (cluster.get(_CLASSES) or {})["items"])
+    return all([each["status"] for each in listed] == ["True"] for listed in conditions)
+
+
+def _p99_busy_and_idle(
+    cluster: ControlPlane, gatehouse: Replica, target: Target, client: httpx.Client
+) -> tuple[float, float]:
     """One right after the other, so that a noisy minute hits both."""
     rig.create_all(cluster, _CLASSES, map(_proxy_class, range(600)))
-    busy = rig.load(target, client, 4)
-    if _all_have_a_status(cluster):
-        sys.exit("the reconciler ran out of work under the load, so that was no measure of it")
-    _when_all_have_a_status(cluster)
+    reconciles = partial(gatehouse.metric, "gatehouse_reconciles_total", kind="ProxyClass", outcome="success")
+    before, busy = reconciles(), rig.load(target, client, 4)
+    if reconciles() - before < 3 * _CLIENT_QPS or _all_are_ready(cluster):
+        sys.exit("the reconciler was not at work throughout the load, so that was no measure of it")
+    _when_all_are_ready(cluster)
     idle = rig.load(target, client, 4)
     cluster.delete(_CLASSES)
     return busy.p99_milliseconds, idle.p99_milliseconds
