@@ -11,6 +11,7 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -209,16 +210,17 @@ def _with_ten_times_the_namespaces(cluster: ControlPlane, review: Object) -> Non
         rig.gatehouse(cluster, _NO_READ) as large,
         Replica(cluster.folder, f"--facts={facts}", command=pinned) as one,
         large.client() as client,
+        ThreadPoolExecutor(2) as pool,
     ):
         # The first audit of so many namespaces lasts for several rounds, and its CPU is no call's.
         audited = {"kind": "audit", "outcome": "success"}
         wait_for(lambda: large.metric("gatehouse_reconciles_total", **audited), "the first audit", timeout=600)
         memory = large.resident_mib
         targets = [Target(name, each, f"{each.url}/mutate", review) for name, each in (("large", large), ("one", one))]
-        many, single = (each.cpu_microseconds for each in rig.compare(targets, client).values())
-    report(
-        "/mutate: CPU with 50,000 namespaces, against one", f"{many / single:.2f}x", "unchanged", many <= 1.1 * single
-    )
+        # Both at once, since the machine's speed changes by more between two turns than this target allows.
+        rounds = [list(pool.map(partial(rig.load, client=client), targets)) for _ in range(21)]
+    ratio = statistics.median(many.cpu_microseconds / single.cpu_microseconds for many, single in rounds)
+    report("/mutate: CPU with 50,000 namespaces, against one", f"{ratio:.2f}x", "<= 1.1x", ratio <= 1.1)
     report(
         "resident with 50,000 namespaces",
         f"{memory:.0f} MiB, {(memory - small_memory) / 45 * 1.024:.2f} KiB for each more",
