@@ -1,6 +1,7 @@
 """Runs a tenant's work where it holds up nobody else: on the event loop at its turn, or in a child process."""
 
 import asyncio
+import gc
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable
@@ -38,7 +39,7 @@ class Lanes:
         """Raises `NoTurn` after waiting for `patience` seconds, or `OverBudget`."""
         try:
             async with asyncio.timeout(patience):
-                return await self.turns.run(tenant, partial(self.budget.run, work))
+                return await self.turns.run(tenant, partial(self._within_budget, work))
         except TimeoutError:
             raise NoTurn from None
 
@@ -71,6 +72,16 @@ class Lanes:
         except OverBudget:
             return await self.apart(work, Tenant.of_stored_objects(namespace))
 
+    def _within_budget(self, work: Callable[[], T]) -> T:
+        """A full garbage collection alone can use up a budget. A second try then costs far less than a child."""
+        before = _full_collections()
+        try:
+            return self.budget.run(work)
+        except OverBudget:
+            if _full_collections() == before:
+                raise
+        return self.budget.run(work)
+
     @asynccontextmanager
     async def _a_child_for(self, tenant: Tenant) -> AsyncIterator[None]:
         async with AsyncExitStack() as held:
@@ -92,3 +103,8 @@ class Lanes:
 
     def _leave(self, user: str) -> None:
         self._namespaces_of_user -= Counter([user])
+
+
+def _full_collections() -> int:
+    collections: int = gc.get_stats()[-1]["collections"]
+    return collections
