@@ -31,6 +31,13 @@ def test_work_that_met_a_full_collection_is_tried_again():
     assert run_in_place(collect_and_burn, lambda: "done") == "done"
 
 
+def test_a_stored_object_gets_two_tries_and_no_more():
+    left = [collect_and_burn, collect_and_burn, lambda: "done"]
+    with pytest.raises(OverBudget):
+        asyncio.run(Lanes([]).on_a_stored_object(lambda: left.pop(0)(), "shop"))
+    assert len(left) == 1
+
+
 @pytest.mark.parametrize("tries", [[burn], [collect_and_burn, collect_and_burn]])
 def test_costly_work_is_given_up(tries):
     gc.collect()

@@ -5,7 +5,7 @@ import gc
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -21,6 +21,10 @@ T = TypeVar("T")
 
 class NoTurn(Exception):
     """The work was not begun in time."""
+
+
+class _MetACollection(Exception):
+    """A full garbage collection alone can use up a budget. A second try then costs far less than a child."""
 
 
 class Lanes:
@@ -39,7 +43,9 @@ class Lanes:
         """Raises `NoTurn` after waiting for `patience` seconds, or `OverBudget`."""
         try:
             async with asyncio.timeout(patience):
-                return await self.turns.run(tenant, partial(self._within_budget, work))
+                with suppress(_MetACollection):
+                    return await self.turns.run(tenant, partial(self._first_try, work))
+                return await self.turns.run(tenant, partial(self.budget.run, work))
         except TimeoutError:
             raise NoTurn from None
 
@@ -59,11 +65,10 @@ class Lanes:
 
     async def on_a_stored_object(self, work: Callable[[], T], namespace: str) -> T:
         """In place only. Raises `OverBudget` after two tries, since the first may have met a garbage collection."""
-        tenant = Tenant.of_stored_objects(namespace)
-        try:
-            return await self.in_place(work, tenant)
-        except OverBudget:
-            return await self.in_place(work, tenant)
+        tenant, one_try = Tenant.of_stored_objects(namespace), partial(self.budget.run, work)
+        with suppress(OverBudget):
+            return await self.turns.run(tenant, one_try)
+        return await self.turns.run(tenant, one_try)
 
     async def in_the_background(self, work: Callable[[], T], namespace: str = "") -> T:
         """For work on a stored object: in place if it is cheap, and else apart."""
@@ -72,15 +77,14 @@ class Lanes:
         except OverBudget:
             return await self.apart(work, Tenant.of_stored_objects(namespace))
 
-    def _within_budget(self, work: Callable[[], T]) -> T:
-        """A full garbage collection alone can use up a budget. A second try then costs far less than a child."""
+    def _first_try(self, work: Callable[[], T]) -> T:
         before = _full_collections()
         try:
             return self.budget.run(work)
         except OverBudget:
             if _full_collections() == before:
                 raise
-        return self.budget.run(work)
+        raise _MetACollection
 
     @asynccontextmanager
     async def _a_child_for(self, tenant: Tenant) -> AsyncIterator[None]:
