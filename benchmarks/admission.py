@@ -220,7 +220,9 @@ def _with_ten_times_the_namespaces(cluster: ControlPlane, review: Object) -> Non
         # Both at once, since the machine's speed changes by more between two turns than this target allows.
         rounds = [list(pool.map(partial(rig.load, client=client), targets)) for _ in range(21)]
     ratio = statistics.median(many.cpu_microseconds / single.cpu_microseconds for many, single in rounds)
-    report("/mutate: CPU with 50,000 namespaces, against one", f"{ratio:.2f}x", "<= 1.1x", ratio <= 1.1)
+    many, single = (statistics.median(load.cpu_microseconds for load in each) for each in zip(*rounds, strict=True))
+    figure = f"{ratio:.2f}x ({many:.0f} and {single:.0f} µs)"
+    report("/mutate: CPU with 50,000 namespaces, against one", figure, "<= 1.1x", ratio <= 1.1)
     report(
         "resident with 50,000 namespaces",
         f"{memory:.0f} MiB, {(memory - small_memory) / 45 * 1.024:.2f} KiB for each more",

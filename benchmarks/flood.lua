@@ -10,6 +10,7 @@ function init(args)
   connections, all_open = tonumber(args[1]), args[2]
   -- wrk asks for one request that it only inspects.
   requests, sent, judged, shed, other = {}, -1, 0, 0, 0
+  answered_at = 0
   for _, name in ipairs({ unpack(args, 3) }) do
     local body = assert(io.open(name)):read("*a")
     table.insert(requests, wrk.format("POST", nil, {["Content-Type"] = "application/json"}, body))
@@ -26,6 +27,7 @@ function request()
 end
 
 function response(status, _, body)
+  answered_at = os.time()
   if status ~= 200 then
     other = other + 1
   elseif body:find('"code":503', 1, true) then
@@ -38,5 +40,6 @@ end
 function done(summary)
   local thread, errors = threads[1], summary.errors
   local failed = thread:get("other") + errors.connect + errors.read + errors.write + errors.timeout
-  io.write(string.format("RESULT %d %d %d\n", thread:get("judged"), thread:get("shed"), failed))
+  local silent = os.time() - thread:get("answered_at")
+  io.write(string.format("RESULT %d %d %d %d\n", thread:get("judged"), thread:get("shed"), failed, silent))
 end

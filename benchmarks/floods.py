@@ -17,8 +17,10 @@ from webhook.server.limits import LIVE_READ_SECONDS
 
 _CONNECTIONS, _SECONDS = 100, 7
 # Within these bounds, the opening lasts until every connection has made its TLS handshake and begun a request. A
-# handshake comes before any request, so it cannot be charged to a tenant. The first requests are shed after 1.5 s.
+# handshake comes before any request, so it cannot be charged to a tenant.
 _SHORTEST_OPENING, _LONGEST_OPENING = 1, 1.5
+# A flood's calls may all be waiting for their turn, which they do for up to 2 s. wrk's clock counts whole seconds.
+_LONGEST_SILENCE = 3
 
 
 class _Flood(NamedTuple):
@@ -98,8 +100,8 @@ def _beside(flood: _Flood, cluster: ControlPlane, gatehouse: Replica) -> None:
             if stored["metadata"]["annotations"][PROJECT] != "acme-prod":
                 sys.exit(f"a create gave {stored['metadata']}")
             time.sleep(0.02)
-        judged, shed, failed = map(int, wrk.communicate()[0].partition("RESULT")[2].split())
-    if judged + shed <= _CONNECTIONS:
+        judged, shed, failed, silent_seconds = map(int, wrk.communicate()[0].partition("RESULT")[2].split())
+    if judged + shed <= _CONNECTIONS or silent_seconds > _LONGEST_SILENCE:
         sys.exit(f"the flood of {flood.name} died down after {judged + shed} calls")
     figure = f"{max(waits) * 1000:.0f} ms, of {len(waits)}"
     report(f"the longest create beside {flood.name}", figure, "<= 250 ms", max(waits) <= 0.25)

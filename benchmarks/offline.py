@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from http.client import HTTPConnection, HTTPException
@@ -158,7 +158,7 @@ def cpu_until_exit(process: subprocess.Popen[bytes]) -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def run(command: list[str], *, expect: Sequence[str] = ()) -> Cost:
+def run(command: list[str], *, expect: list[str] | None = None) -> Cost:
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=output)
@@ -166,7 +166,7 @@ def run(command: list[str], *, expect: Sequence[str] = ()) -> Cost:
         cost = Cost(time.perf_counter() - start, cpu)
         output.seek(0)
         said = output.read()
-        if (missing := [each for each in expect if each not in said]) or process.returncode:
+        if (missing := [each for each in expect or () if each not in said]) or process.returncode:
             sys.exit(f"{' '.join(command)} exited with {process.returncode}, and did not say {missing}")
     return cost
 

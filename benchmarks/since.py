@@ -137,7 +137,7 @@ def write_repository(builds: int) -> None:
 def check_change(name: str, old: str, new: str, expect: str) -> Cost:
     file = Path(f"teams/team-0/{name}.yaml")
     file.write_text((text := file.read_text()).replace(old, new))
-    cost = run([*GATEHOUSE, "check", "-k", ".", "--since", "HEAD"], expect=expect)
+    cost = run([*GATEHOUSE, "check", "-k", ".", "--since", "HEAD"], expect=[expect])
     file.write_text(text)
     return cost
 
@@ -149,7 +149,7 @@ def main() -> None:
     # kustomize is the harder case: it starts much sooner than kubectl, which leaves less to save.
     parser.add_argument("--program", choices=["kubectl", "kustomize"], default="kustomize")
     options = parser.parse_args()
-    whole = partial(run, [*GATEHOUSE, "check", "-k", "."], expect="builds: 0 errors, 0 warnings.")
+    whole = partial(run, [*GATEHOUSE, "check", "-k", "."], expect=["builds: 0 errors, 0 warnings."])
     commands = [whole, *(partial(check_change, *change) for change in CHANGES.values())]
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         write_repository(options.builds)

@@ -1,6 +1,7 @@
 """Child processes on loopback, and waiting for them."""
 
 import contextlib
+import os
 import random
 import socket
 import subprocess
@@ -76,10 +77,11 @@ class Process:
 
     @property
     def cpu_seconds(self) -> float:
-        return (
-            sum(int(stat.read_text().split()[0]) for stat in Path(f"/proc/{self.popen.pid}/task").glob("*/schedstat"))
-            / 1e9
-        )
+        """With that of the children that have ended."""
+        process = Path(f"/proc/{self.popen.pid}")
+        own = sum(int(stat.read_text().split()[0]) for stat in process.glob("task/*/schedstat")) / 1e9
+        children_ticks = (process / "stat").read_text().rpartition(")")[2].split()[13:15]
+        return own + sum(map(int, children_ticks)) / os.sysconf("SC_CLK_TCK")
 
     @property
     def resident_mib(self) -> float:
