@@ -1,6 +1,6 @@
 """How fast `gatehouse check` is, as ratios to other work on the same machine in the same minute.
 
-    python -m benchmarks.offline [--runs 5] [--manifests 10000]
+    python -m benchmarks.offline [--runs 8] [--manifests 10000]
 
 Each figure is the least of its runs, which take turns, and covers a whole process. Exits with 1 if a ratio of wall
 times misses its target.
@@ -227,7 +227,7 @@ def compare(title: str, ours: Callable[[], Cost], reference: Callable[[], Cost],
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measures `gatehouse check`.")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=8)
     parser.add_argument("--manifests", type=int, default=10_000)
     options = parser.parse_args()
     count, runs = options.manifests, options.runs

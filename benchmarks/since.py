@@ -1,6 +1,6 @@
 """How fast `gatehouse check -k . --since` is for a change of one file, as a ratio to checking the repository whole.
 
-    python -m benchmarks.since [--runs 2] [--builds 200] [--program kustomize]
+    python -m benchmarks.since [--runs 8] [--builds 200] [--program kustomize]
 
 Each figure is the least of its runs, which take turns, and covers a whole process with the builds that it starts.
 Exits with 1 if a ratio of wall times misses its target.
@@ -144,7 +144,7 @@ def check_change(name: str, old: str, new: str, expect: str) -> Cost:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measures `gatehouse check --since`.")
-    parser.add_argument("--runs", type=int, default=2)
+    parser.add_argument("--runs", type=int, default=8)
     parser.add_argument("--builds", type=int, default=200)
     # kustomize is the harder case: it starts much sooner than kubectl, which leaves less to save.
     parser.add_argument("--program", choices=["kubectl", "kustomize"], default="kustomize")
