@@ -13,7 +13,9 @@ from benchmarks.targets import exit_with_the_verdict, report
 from tools.controlplane import ControlPlane, checked
 from tools.replica import Replica
 
-_ROUNDS, _CREATES_A_ROUND, _WRITERS = 10, 100, 16
+# The machine's speed changes from one second to the next, so the rounds are many and short.
+_ROUNDS, _CREATES_A_ROUND = 40, 50
+_WRITERS, _CREATES_A_WRITER = 16, 100
 
 
 def main() -> None:
@@ -52,14 +54,14 @@ def _alone(cluster: ControlPlane, reading: Replica, caching: Replica) -> None:
 def _in_a_burst(cluster: ControlPlane, replica: Replica) -> None:
     def write(_: int) -> None:
         with cluster.client(cluster.token) as client:
-            for _ in range(_CREATES_A_ROUND):
+            for _ in range(_CREATES_A_WRITER):
                 _create(client, "team-a")
 
     _hand_over_to(cluster, replica)
     before = replica.metric("gatehouse_live_reads_total")
     with ThreadPoolExecutor(_WRITERS) as pool:
         list(pool.map(write, range(_WRITERS)))
-    reads = (replica.metric("gatehouse_live_reads_total") - before) / (_WRITERS * _CREATES_A_ROUND)
+    reads = (replica.metric("gatehouse_live_reads_total") - before) / (_WRITERS * _CREATES_A_WRITER)
     report(f"reads for each create, with {_WRITERS} writers in one namespace", f"{reads:.2f}", "<= 0.5", reads <= 0.5)
 
 
