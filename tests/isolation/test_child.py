@@ -40,6 +40,19 @@ def test_a_thread_of_the_parent_gives_the_child_no_more_memory(kib_at_a_time):
     assert int(filled) == pytest.approx(CHILD_MEMORY_MIB, abs=8)
 
 
+IGNORE_THE_DATA_LIMIT = """
+import resource
+set_limit = resource.setrlimit
+resource.setrlimit = lambda limit, values: limit == resource.RLIMIT_DATA or set_limit(limit, values)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a child's memory")
+def test_a_sandbox_that_ignores_the_data_limit_still_bounds_the_child():
+    filled = subprocess.check_output([sys.executable, "-c", IGNORE_THE_DATA_LIMIT + FILL_A_CHILD, "1024"], timeout=60)
+    assert CHILD_MEMORY_MIB - 8 <= int(filled) <= CHILD_MEMORY_MIB + 64 + 8
+
+
 @pytest.mark.parametrize("cancellations", [1, 2])
 def test_a_child_that_is_given_up_leaves_no_process_behind(tmp_path, cancellations):
     def stay():

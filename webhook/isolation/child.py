@@ -6,6 +6,7 @@ A fork has them as they are, and all that it allocates is given back when it end
 
 import asyncio
 import io
+import mmap
 import os
 import pickle
 import resource
@@ -23,7 +24,6 @@ T = TypeVar("T")
 
 _CRASHED, _OUT_OF_MEMORY = 1, 2
 _POLL_SECONDS = 0.001
-_THREAD_ARENA_MIB = 64
 
 
 async def in_a_child(work: Callable[[], T], sources: Iterable[Source[Any]]) -> T:
@@ -118,8 +118,17 @@ def _limit_this_process() -> None:
         mapped, *_, writable, _ = map(int, Path("/proc/self/statm").read_text().split())
         # Unlike a limit on address space, this also counts use of the arena that malloc maps ahead for each thread.
         _limit_growth(resource.RLIMIT_DATA, writable, CHILD_MEMORY_MIB)
-        # For sandboxes that ignore that limit. Linux skips it too where this one is passed, so this one is wider.
-        _limit_growth(resource.RLIMIT_AS, mapped, CHILD_MEMORY_MIB + _THREAD_ARENA_MIB)
+        # Some sandboxes ignore that limit. Elsewhere the two must not be combined: at this one, Linux skips the other.
+        if _can_map(CHILD_MEMORY_MIB + 1):
+            _limit_growth(resource.RLIMIT_AS, mapped, CHILD_MEMORY_MIB)
+
+
+def _can_map(mib: int) -> bool:
+    try:
+        mmap.mmap(-1, mib << 20, flags=mmap.MAP_PRIVATE).close()
+    except OSError:
+        return False
+    return True
 
 
 def _limit_growth(limit: int, inherited_pages: int, mib: int) -> None:
