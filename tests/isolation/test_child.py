@@ -20,10 +20,11 @@ from webhook.isolation.child import in_a_child
 def mib_that_fit():
     held, kib = [], int(sys.argv[1])
     try:
-        while True:
+        while len(held) * kib < 512 << 10:
             held.append(bytearray(kib << 10))
     except MemoryError:
-        return len(held) * kib // 1024
+        pass
+    return len(held) * kib // 1024
 
 async def main():
     await asyncio.to_thread(bytearray, 16 << 10)

@@ -119,7 +119,7 @@ def _limit_this_process() -> None:
         # Unlike a limit on address space, this also counts use of the arena that malloc maps ahead for each thread.
         _limit_growth(resource.RLIMIT_DATA, writable, CHILD_MEMORY_MIB)
         # Some sandboxes ignore that limit. Elsewhere the two must not be combined: at this one, Linux skips the other.
-        if _can_map(CHILD_MEMORY_MIB + 1):
+        if _can_map(2 * CHILD_MEMORY_MIB):
             _limit_growth(resource.RLIMIT_AS, mapped, CHILD_MEMORY_MIB)
 
 
