@@ -19,6 +19,8 @@ from tools.replica import Replica
 
 _CONNECTIONS = 200
 _NAMESPACES = 1000
+# One user on so many connections would pass its share of the live reads, and be shed.
+_USERS = 100
 _MAX_REQUESTS = 20_000_000
 _MAX_GROWTH_MIB = 2
 
@@ -55,16 +57,21 @@ class Soak:
         async with self._session.post(route, data=body, ssl=self._tls) as answer:
             return answer.status, await answer.json()
 
+    def _review_of(self, obj: Object, uid: str) -> Object:
+        review = rig.review_of(obj, uid)
+        review["request"]["userInfo"] = {"username": f"user-{self._random.randrange(_USERS)}"}
+        return review
+
     async def _denies(self, route: str, obj: Object, spec: str = "{}") -> bool:
         uid = str(self.sent.total())
         status, answer = await self._post(
-            route, json.dumps(rig.review_of(obj | {"spec": "?"}, uid)).replace('"?"', spec)
+            route, json.dumps(self._review_of(obj | {"spec": "?"}, uid)).replace('"?"', spec)
         )
         return (status, answer["response"]["uid"], answer["response"]["status"]["code"]) == (200, uid, 403)
 
     async def _good(self) -> bool:
         number, uid = self._random.randrange(_NAMESPACES), str(self.sent.total())
-        review = rig.review_of(obj := rig.topic(f"team-{number}"), uid)
+        review = self._review_of(obj := rig.topic(f"team-{number}"), uid)
         route = self._random.choice(["/mutate", "/validate"])
         status, answer = await self._post(route, json.dumps(review))
         response, defaults = answer["response"], {PROJECT: f"project-{number}", POLICY: "none"}
