@@ -48,7 +48,8 @@ def too_costly(limit: Exception) -> Judged:
     return Judged((), None, message, remedy, rule=TOO_COSTLY, severity=Severity.ERROR, blocks_readiness=True)
 
 
-class Verdict(msgspec.Struct, frozen=True, gc=False):
+# The collector must see it: the traceback of an error in it leads to the caller that holds it.
+class Verdict(msgspec.Struct, frozen=True):
     change: Change
     edits: Sequence[Edit] = ()
     findings: Sequence[Judged] = ()
