@@ -117,10 +117,10 @@ def _limit_this_process() -> None:
     if sys.platform == "linux":
         mapped, *_, writable, _ = map(int, Path("/proc/self/statm").read_text().split())
         # Unlike a limit on address space, this also counts use of the arena that malloc maps ahead for each thread.
-        _limit_growth(resource.RLIMIT_DATA, writable, CHILD_MEMORY_MIB)
+        _limit_growth(resource.RLIMIT_DATA, writable)
         # Some sandboxes ignore that limit. Elsewhere the two must not be combined: at this one, Linux skips the other.
         if _can_map(2 * CHILD_MEMORY_MIB):
-            _limit_growth(resource.RLIMIT_AS, mapped, CHILD_MEMORY_MIB)
+            _limit_growth(resource.RLIMIT_AS, mapped)
 
 
 def _can_map(mib: int) -> bool:
@@ -131,8 +131,8 @@ def _can_map(mib: int) -> bool:
     return True
 
 
-def _limit_growth(limit: int, inherited_pages: int, mib: int) -> None:
-    wanted = inherited_pages * resource.getpagesize() + (mib << 20)
+def _limit_growth(limit: int, inherited_pages: int) -> None:
+    wanted = inherited_pages * resource.getpagesize() + (CHILD_MEMORY_MIB << 20)
     _, hard = resource.getrlimit(limit)
     resource.setrlimit(limit, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard), hard))
 
